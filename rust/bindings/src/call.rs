@@ -1,0 +1,51 @@
+//! Calling the core: without the GIL, open to Ctrl-C, with errors translated in one place.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+use std::time::Instant;
+
+use capscore_core::{Error, Result, Workers};
+use pyo3::exceptions::PyKeyboardInterrupt;
+use pyo3::prelude::*;
+
+pyo3::import_exception!(capscore.errors, InputError);
+pyo3::import_exception!(capscore.errors, ItemError);
+pyo3::import_exception!(capscore.errors, ResourceError);
+
+/// Looking for signals takes the GIL, which can mean a wait of several milliseconds.
+const MILLISECONDS_BETWEEN_SIGNAL_CHECKS: u64 = 100;
+
+pub fn to_python(error: Error) -> PyErr {
+    match error {
+        Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+        Error::Item { index, problem } => ItemError::new_err((index, problem)),
+        Error::Input(message) => InputError::new_err(message),
+        Error::Stored(message) => ResourceError::new_err(message),
+    }
+}
+
+/// Runs `work` detached from the interpreter. An exception from a signal handler stops it.
+pub fn detached<T: Send>(
+    py: Python<'_>,
+    threads: usize,
+    work: impl FnOnce(Workers<'_>) -> Result<T> + Send,
+) -> PyResult<T> {
+    let (caller, start) = (thread::current().id(), Instant::now());
+    let due = AtomicU64::new(MILLISECONDS_BETWEEN_SIGNAL_CHECKS);
+    let raised = Mutex::new(None);
+    let slot = || raised.lock().unwrap_or_else(PoisonError::into_inner);
+    let interrupted = || {
+        let now = start.elapsed().as_millis() as u64;
+        if now >= due.load(Ordering::Relaxed) && thread::current().id() == caller {
+            due.store(now + MILLISECONDS_BETWEEN_SIGNAL_CHECKS, Ordering::Relaxed);
+            if let Some(Err(error)) = Python::try_attach(|py| py.check_signals()) {
+                *slot() = Some(error);
+            }
+        }
+        slot().is_some()
+    };
+    let outcome = py.detach(|| work(Workers::interruptible(threads, &interrupted)));
+    let signal = slot().take();
+    signal.map_or_else(|| outcome.map_err(to_python), Err)
+}
