@@ -1,0 +1,16 @@
+"""From files, lists and mappings to items: an id, a candidate and its references."""
+
+from capscore.readers.items import Items, load_items, load_references, match_candidates
+from capscore.readers.options import Candidates, ReadOptions, References
+from capscore.readers.sources import ReferenceSet
+
+__all__ = [
+    "Candidates",
+    "Items",
+    "ReadOptions",
+    "ReferenceSet",
+    "References",
+    "load_items",
+    "load_references",
+    "match_candidates",
+]

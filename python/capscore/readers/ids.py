@@ -1,0 +1,92 @@
+"""When two spellings are the same id, and why ids that differ may have been meant to match."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+_EXACT_FLOATS = 2**53
+_SAMPLE = 200
+
+
+def tidy(value: Any) -> Any:
+    """An id without what saving adds to it: spaces around it, and the `.0` of a whole number."""
+    if isinstance(value, str):
+        value = value.strip()
+        whole, point, fraction = value.partition(".")
+        if point and fraction and not fraction.strip("0") and whole.removeprefix("-").isdecimal():
+            return whole
+    elif isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_FLOATS:
+        return int(value)
+    return value
+
+
+def canonical(value: Any) -> str:
+    """The one spelling of `42`, `"42"`, `42.0` and `"42.0"`."""
+    if getattr(value, "ndim", None) == 0:  # NumPy and PyTorch scalars
+        value = value.item()
+    return str(tidy(value))
+
+
+def show(value: Any, width: int = 60) -> str:
+    """A value as messages quote it."""
+    if isinstance(value, str):
+        return repr(value[:width] + "..." if len(value) > width else str(value))
+    if isinstance(value, dict | list):
+        return "an object" if isinstance(value, dict) else "a list"
+    if isinstance(value, int) and value.bit_length() > 256:
+        return "a huge number"
+    return str(value)[:width]
+
+
+def examples(values: Iterable[Any], count: int = 3) -> str:
+    """The first few values, for a message."""
+    first = list(islice(values, count + 1))
+    return ", ".join(map(show, first[:count])) + (", ..." if len(first) > count else "")
+
+
+def _without_folder(text: str) -> str:
+    return text.replace("\\", "/").rpartition("/")[2]
+
+
+def _without_extension(text: str) -> str:
+    return re.sub(r"\.\w{2,4}$", "", _without_folder(text))
+
+
+def _last_number(text: str) -> str:
+    numbers = re.findall(r"\d+", _without_extension(text))
+    return numbers[-1].lstrip("0") if numbers else text
+
+
+_CAUSES: tuple[tuple[Callable[[str], str], str], ...] = (
+    (str.casefold, "they differ in upper and lower case"),
+    (lambda text: text.lstrip("0"), "one side has leading zeros, which spreadsheets remove"),
+    (_without_folder, "they differ in the folder before the file name"),
+    (_without_extension, "one side has a file name's extension"),
+    (lambda text: text.partition("#")[0], "one side has a caption number after '#'"),
+    (lambda text: text.removeprefix("v_"), "one side has the prefix 'v_'"),
+)
+
+
+def likely_cause(missing: Sequence[Any], known: Sequence[Any]) -> str | None:
+    """Why the `missing` ids are not among the `known` ones, if one change would mend most."""
+    sample = [canonical(value)[:_SAMPLE] for value in missing[:_SAMPLE]]
+    others = [canonical(value)[:_SAMPLE] for value in known]
+
+    def mends(change: Callable[[str], str]) -> bool:
+        changed = set(map(change, others))
+        return 2 * sum(change(text) in changed for text in sample) > len(sample)
+
+    for change, cause in _CAUSES:
+        if mends(change):
+            return cause
+    if any(re.fullmatch(r"#NAME\?|\d(\.\d+)?E\+\d+", text) for text in sample + others):
+        return "a spreadsheet has rewritten some as formulas or rounded numbers"
+    if sample[0].isdecimal() != others[0].isdecimal():
+        named = others[0] if sample[0].isdecimal() else sample[0]
+        if _without_extension(named) != named:
+            return "one side has file names and the other numbers"
+        return "one side has names and the other numbers"
+    if not sample[0].isdecimal() and mends(_last_number):
+        return "they hold the same numbers in different names"
+    return None

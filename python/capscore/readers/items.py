@@ -1,0 +1,76 @@
+"""Candidates and references, read and paired."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from capscore.errors import InputError
+from capscore.readers import memory
+from capscore.readers.matching import locate
+from capscore.readers.options import DEFAULTS, Candidates, ReadOptions, References
+from capscore.readers.sources import ReferenceSet, Source
+
+
+class Items(NamedTuple):
+    """What is scored, in the candidates' order.
+
+    `unused` counts the items of the references that have no candidate.
+    """
+
+    ids: Sequence[Any]
+    candidates: Sequence[str]
+    references: Sequence[Sequence[str]]
+    unused: int = 0
+    candidates_name: str = memory.CANDIDATES
+    references_name: str = memory.REFERENCES
+
+
+def load_items(
+    candidates: Candidates, references: References | None, options: ReadOptions | None = None
+) -> Items:
+    """Read both sides and pair them. Without `references`, `candidates` holds both."""
+    options = options or DEFAULTS
+    if references is None:
+        ours, theirs = memory.read_both(candidates, options)
+    else:
+        ours = memory.read_candidates(candidates, options, repeats=False)
+        theirs = memory.read_references(references, options)
+    if options is not DEFAULTS:
+        _check_applied(options, ours, theirs)
+    positions = locate(ours, theirs, repeats=False)
+    captions = theirs.captions
+    if not isinstance(positions, range):
+        captions = list(map(captions.__getitem__, positions))
+    unused = len(theirs.ids) - len(positions)
+    return Items(ours.ids, ours.captions, captions, unused, ours.name, theirs.name)
+
+
+def load_references(references: References, options: ReadOptions | None = None) -> ReferenceSet:
+    """Read references, to be matched with any number of sets of candidates."""
+    return memory.read_references(references, options or DEFAULTS)
+
+
+def match_candidates(
+    candidates: Candidates,
+    reference_set: ReferenceSet,
+    options: ReadOptions | None = None,
+    repeats: bool = False,
+) -> tuple[Sequence[Any], Sequence[str], Sequence[int]]:
+    """The candidates' ids, their captions, and where in `reference_set` their references are.
+
+    With `repeats`, an id may have several candidates, each of which becomes a row.
+    """
+    options = options or DEFAULTS
+    source = memory.read_candidates(candidates, options, repeats=repeats)
+    return source.ids, source.captions, locate(source, reference_set, repeats=repeats)
+
+
+def _check_applied(options: ReadOptions, candidates: Source, references: Source) -> None:
+    """Refuse an option that changed nothing, which is probably misspelled."""
+    used = candidates.options_used | references.options_used
+    for option in ("id_field", "caption_field", "reference_field", "split"):
+        value = getattr(options, option)
+        if value and option not in used:
+            raise InputError(
+                f"--{option.replace('_', '-')} is {value!r}, but neither {candidates.name} nor "
+                f"{references.name} has such a field. Correct it or leave it out."
+            )

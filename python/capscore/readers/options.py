@@ -1,0 +1,70 @@
+"""What callers hand to the readers."""
+
+import codecs
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, get_args
+
+from capscore.errors import InputError
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Candidates: TypeAlias = (
+    FilePath | Mapping[Any, str | Sequence[str]] | Iterable[str] | Iterable[Mapping[str, Any]]
+)
+References: TypeAlias = (
+    FilePath
+    | Sequence[FilePath]
+    | Mapping[Any, Any]
+    | Iterable[Sequence[str]]
+    | Iterable[Mapping[str, Any]]
+)
+Duplicates: TypeAlias = Literal["error", "first", "last"]
+Format: TypeAlias = Literal["json", "jsonl", "csv", "tsv", "text", "parquet", "pickle"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """How to read files whose content leaves room for doubt.
+
+    The field options take one name or several; each file uses the first that it has.
+
+    Attributes:
+        id_field: The field that identifies an item. `"video+start+end"` joins several.
+        caption_field: The field that holds the captions. In a file that holds both candidates
+            and references, the candidate's.
+        reference_field: The field or fields that hold the references, if not `caption_field`.
+        split: Keep only the references of this split, such as `"test"`.
+        duplicates: What to do with differing candidates for one id.
+        encoding: The encoding of the text files that are not Unicode, such as `"cp1251"`.
+        format: The files' format, where content and name do not show it.
+    """
+
+    id_field: str | tuple[str, ...] | None = None
+    caption_field: str | tuple[str, ...] | None = None
+    reference_field: str | tuple[str, ...] | None = None
+    split: str | None = None
+    duplicates: Duplicates = "error"
+    encoding: str | None = None
+    format: Format | None = None
+
+    def __post_init__(self) -> None:
+        _check_choice("duplicates", self.duplicates, get_args(Duplicates))
+        if self.format is not None:
+            _check_choice("format", self.format, get_args(Format))
+        if self.encoding is not None:
+            try:
+                codecs.lookup(self.encoding)
+                "".encode(self.encoding)  # Refuses codecs that are not for text, such as "zip".
+            except (LookupError, ValueError):
+                raise InputError(
+                    f"unknown encoding {self.encoding!r}. Give a name such as cp1252 or gb18030."
+                ) from None
+
+
+def _check_choice(option: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{option} cannot be {value!r}. Choose from {', '.join(choices)}.")
+
+
+DEFAULTS = ReadOptions()
