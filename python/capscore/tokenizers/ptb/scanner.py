@@ -1,0 +1,86 @@
+"""Applies the rules to a text: longest match first, from left to right."""
+
+import re
+from functools import cache
+
+from capscore.errors import InputError
+from capscore.tokenizers.ptb.characters import shape
+from capscore.tokenizers.ptb.rules import ANY, RULES, Rule, is_listed
+from capscore.tokenizers.ptb.words import CONTRACTIONS
+
+MAX_CHARACTERS = 1_000_000
+
+# Below this, retrying a rule costs less than compiling the pattern that avoids it.
+_SHORT = 200
+_LINE_ENDS = dict.fromkeys(map(ord, "\n\r\v\f\u2028\u2029"), " ")
+_PUNCTUATION = frozenset([".", "?", "!", ",", ":", ";", "-", "--", "...", "'", "''", "`", "``"])
+_lone_word = re.compile("([A-Za-z]+) ").match
+
+
+@cache
+def _rules_from(character: str) -> list[Rule]:
+    return [rule for rule in RULES if rule.first is ANY or character in rule.first]
+
+
+def scan(text: str) -> list[str]:
+    """All tokens of `text` in lower case, punctuation included."""
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(
+            f"the caption with {text[:30]!r}... is over the ptb tokenizer's limit of "
+            f"{MAX_CHARACTERS:,} characters; shorten it, or choose another tokenizer"
+        )
+    if not text.isprintable():
+        text = text.translate(_LINE_ENDS)
+    # Rules look ahead. They see a neutral word where Stanford's would see the next caption.
+    view = shape(text) + " x"
+    present = set(view)
+    candidates: dict[str, list[Rule]] = {}
+    asleep: dict[Rule, int] = {}
+    tokens = []
+    start = 0
+    while start < len(text):
+        if (word := _lone_word(view, start)) and (token := word[1].lower()) not in CONTRACTIONS:
+            tokens.append(token)
+            start = word.end()
+            continue
+        first = view[start]
+        if first not in candidates:
+            candidates[first] = [
+                rule
+                for rule in _rules_from(first)
+                if not rule.needs or not present.isdisjoint(rule.needs)
+            ]
+        winner, end = _longest(candidates[first], view, start, asleep)
+        if winner and (token := winner.action(text[start:end])):
+            tokens.append(token.lower())
+        start = end
+    return tokens
+
+
+def _longest(
+    rules: list[Rule], view: str, start: int, asleep: dict[Rule, int]
+) -> tuple[Rule | None, int]:
+    """The rule that wins at `start`, and where its token ends. Without one, skip a character."""
+    winner, end, reach = None, start + 1, start
+    for rule in rules:
+        if asleep and asleep.get(rule, 0) > start:
+            continue
+        found = rule.match(view, start)
+        if found is None:
+            if (
+                rule.barren
+                and len(view) > _SHORT
+                and (barren := re.compile(rule.barren, re.DOTALL).match(view, start))
+            ):
+                asleep[rule] = barren.end()
+        elif found.end() > reach and (not rule.listed or is_listed(found["word"], rule.listed)):
+            winner, reach = rule, found.end()
+            end = found.start("ahead") if rule.looks_ahead and found["ahead"] else reach
+    return winner, end
+
+
+def without_punctuation(tokens: list[str]) -> str:
+    """Join what pycocoevalcap keeps. It means to drop brackets too, but looks for `-LRB-`."""
+    if tokens:
+        tokens = [*tokens[:-1], tokens[-1].rstrip()]
+    return " ".join([token for token in tokens if token not in _PUNCTUATION])

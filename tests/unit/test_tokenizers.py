@@ -1,0 +1,69 @@
+import pickle
+
+import pytest
+from tokenizing import tokenized
+
+from capscore.errors import CapscoreWarning, InputError
+from capscore.tokenizers import NAMES, resolve
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("A man's hat, on a Table.", "a man 's hat on a table"),
+        ('They don\'t "gonna" (yet)!', "they do n't gon na -lrb- yet -rrb-"),
+        ("A 22 3/4 inch black-and-white TV", "a 22\xa03/4 inch black-and-white tv"),
+        ("St. Mary's art.", "st. mary 's art"),
+        ("bus No. 5 and plan B. The end", "bus no. 5 and plan b the end"),
+        ("ends with plan B.", "ends with plan b."),
+        ("one\r\ntwo\u2028three", "one two three"),
+        ("Café 😀 costs €3.50…", "café costs $ 3.50"),
+        ("?", ""),
+    ],
+)
+def test_ptb(text, tokens):
+    assert tokenized("ptb", text) == tokens
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_named_tokenizers_pickle(name):
+    assert pickle.loads(pickle.dumps(resolve(name))) == resolve(name)
+    assert resolve(name).name == name
+
+
+@pytest.mark.parametrize("wrong", ["treebank", "", None, ["ptb"]])
+def test_unknown_tokenizers_are_refused(wrong):
+    with pytest.raises(InputError, match="tokenizer"):
+        resolve(wrong)
+
+
+def test_a_function_is_a_tokenizer():
+    tokenizer = pickle.loads(pickle.dumps(resolve(str.split)))
+    assert tokenizer.name == "custom:split"
+    assert tokenizer.captions(["A  dog.", ""]) == ["A dog.", ""]
+
+
+@pytest.mark.parametrize(
+    "answer", ["a dog", b"dog", None, {"a"}, {"input_ids": [1]}, [1], [b"a"], ["hot dog"]]
+)
+def test_a_wrong_answer_from_a_function_is_refused(answer):
+    with pytest.raises(InputError, match="the tokenizer returned"):
+        resolve(lambda _: answer).captions(["a dog"])
+
+
+def test_blank_tokens_are_left_out_with_a_warning():
+    with pytest.warns(CapscoreWarning, match="left out"):
+        assert resolve(list).captions(["a b"]) == ["a b"]
+
+
+def test_ptb_names_its_limit():
+    with pytest.raises(InputError, match="1,000,000 characters"):
+        tokenized("ptb", "%" * 1_000_001)
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize("unit", ["%", "a,", "1a.", "www.1", "<!a", "a. <!a ", "狗，"])
+def test_ptb_gets_through_long_runs(unit):
+    # The prefix wakes the rules that search far ahead, and none of them ever finds its goal.
+    text = "-@/> " + unit * (60_000 // len(unit)) + " ."
+    assert len(resolve("ptb").captions([text])[0]) > 30_000
