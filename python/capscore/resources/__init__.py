@@ -1,0 +1,40 @@
+"""The lexical data of METEOR and SPICE: found or fetched once, compiled, and then mapped."""
+
+import os
+from pathlib import Path
+
+from capscore._native import Lexicon
+from capscore.errors import ResourceError
+
+# By the value of CAPSCORE_HOME, so that a repeated call touches no file.
+_opened: dict[str | None, Lexicon] = {}
+
+
+def cache_folder() -> Path:
+    """`CAPSCORE_HOME`, or else the platform's cache folder. It may not exist yet."""
+    if home := os.environ.get("CAPSCORE_HOME"):
+        return Path(os.path.expanduser(home))
+    import platformdirs
+
+    return platformdirs.user_cache_path("capscore", appauthor=False)
+
+
+def lexicon_path() -> Path:
+    """Where the compiled lexicon is kept. Each format has its own name, so versions coexist."""
+    return cache_folder() / f"lexicon-{Lexicon.FORMAT_VERSION}.bin"
+
+
+def lexicon() -> Lexicon:
+    """The lexicon, compiled first if the cache is missing or damaged.
+
+    Raises `ResourceError` if the data is not installed and cannot be downloaded.
+    """
+    home = os.environ.get("CAPSCORE_HOME")
+    if home not in _opened:
+        try:
+            _opened[home] = Lexicon.open(lexicon_path())
+        except ResourceError:
+            from capscore.resources.building import build_on_demand
+
+            _opened[home] = build_on_demand(lexicon_path())
+    return _opened[home]
