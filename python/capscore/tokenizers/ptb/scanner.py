@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from capscore.errors import InputError
-from capscore.tokenizers.ptb.characters import shape
+from capscore.tokenizers.ptb.characters import BLANK, shape
 from capscore.tokenizers.ptb.rules import ANY, RULES, Rule, is_listed
 from capscore.tokenizers.ptb.words import CONTRACTIONS
 
@@ -14,7 +14,7 @@ MAX_CHARACTERS = 1_000_000
 _SHORT = 200
 _LINE_ENDS = dict.fromkeys(map(ord, "\n\r\v\f\u2028\u2029"), " ")
 _PUNCTUATION = frozenset([".", "?", "!", ",", ":", ";", "-", "--", "...", "'", "''", "`", "``"])
-_lone_word = re.compile("([A-Za-z]+) ").match
+_lone_word = re.compile(f"([A-Za-z]+) [ \t\xa0{BLANK}]*").match
 
 
 @cache
