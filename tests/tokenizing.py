@@ -14,8 +14,8 @@ PIECES = [
     anti- pro- c'est cap'n c.d.s S&P-500 AT&T -LRB- c++ F# www. http:// https:// .com .org .jpg .c
     .html 1 2 12 34 555 1234 56789 1/2 3.5 1,000 (12) &amp; &AMP; &lt; &gt; &quot; &apos; &APOS;
     &nbsp; &eacute; &mdash; &#39; &ht; <a <b> </b> <!-- <?x href="x" k='v' /> :) ;-D ^_^ (^.^) (x-`)
-    's 'S 're 'll n't ... -- --- \\* \\/ é ß İ ı ſ K 狗 。 、 ， ٣ ٫ ² ₂ ⁺ ⁄ ½ £ € ¢ ❤ 😀 ’ ‘ “ ” „ « …
-    – ‐ ₹ 【""".split(),  # noqa: SIM905
+    's 'S 're 'll n't ... -- --- \\* \\/ é ß İ ı ſ K 狗 。 、 ， ٣ ٫ ² ₂ ⁺ ⁄ ½ £ € ¢ ❤ 😀
+    ’ ‘ “ ” „ « … – ‐ ₹ 【""".split(),  # noqa: SIM905
     *"....,,--''\"!?:;/\\()[]{}<>@#$%&*+=_^`|~",
     *"\xa0\xad\x85\x92\x91\x01\x1c\x7f\u0301\u2003\u3000\u200b\ufffd\t",
     *" " * 45,

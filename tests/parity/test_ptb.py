@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+
 from shared_data import shared
 from tokenizing import awkward, tokenized
 

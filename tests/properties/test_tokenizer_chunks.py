@@ -1,8 +1,8 @@
 import pytest
-from tokenizing import awkward, tokenized
 
 from capscore.tokenizers import NAMES, resolve
 from capscore.tokenizers.ptb import scanner
+from tokenizing import awkward, tokenized
 
 
 @pytest.mark.parametrize("name", [n for n in NAMES if resolve(n).chunks and resolve(n).captions])

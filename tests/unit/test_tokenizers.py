@@ -1,10 +1,10 @@
 import pickle
 
 import pytest
-from tokenizing import tokenized
 
 from capscore.errors import CapscoreWarning, InputError
 from capscore.tokenizers import NAMES, resolve
+from tokenizing import tokenized
 
 
 @pytest.mark.parametrize(
@@ -31,9 +31,11 @@ def test_named_tokenizers_pickle(name):
     assert resolve(name).name == name
 
 
-@pytest.mark.parametrize("wrong", ["treebank", "", None, ["ptb"]])
+@pytest.mark.parametrize(
+    "wrong", ["treebank", "", "ptb:lower", "spacy", "spacy:qq", "spacy:..", None, ["ptb"]]
+)
 def test_unknown_tokenizers_are_refused(wrong):
-    with pytest.raises(InputError, match="tokenizer"):
+    with pytest.raises(InputError, match=r"tokenizer|no language"):
         resolve(wrong)
 
 
@@ -67,3 +69,26 @@ def test_ptb_gets_through_long_runs(unit):
     # The prefix wakes the rules that search far ahead, and none of them ever finds its goal.
     text = "-@/> " + unit * (60_000 // len(unit)) + " ."
     assert len(resolve("ptb").captions([text])[0]) > 30_000
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "tokens"),
+    [
+        ("char", "一只狗在iPhone 12旁边，重3.5公斤。", "一 只 狗 在 iphone 12 旁 边 重 3.5 公 斤"),
+        ("char", "コーヒーを飲む、T-shirt!", "コ ー ヒ ー を 飲 む t-shirt"),
+        ("char", "แมวนั่ง ๑๒", "แ ม ว นั่ ง ๑๒"),
+        ("char", "𠀀 Café 강아지", "𠀀 café 강아지"),
+        ("spacy:de", "Ein Hund,  z.B. im\nPark.", "ein hund z.b. im park"),
+        ("13a", "A man's 3.5-inch hat, (red).", "A man's 3.5 - inch hat , ( red ) ."),
+        ("13a", "well-\n", "well-"),
+        ("13a:unstripped", "well-\n", "well"),
+        ("google:stem", "Two ponies' hats.\nRunning", "two poni hat \n run"),
+    ],
+)
+def test_other_tokenizers(name, text, tokens):
+    assert tokenized(pickle.loads(pickle.dumps(resolve(name))), text) == tokens
+
+
+def test_spacy_names_its_limit():
+    with pytest.raises(InputError, match="1,000 punctuation marks"):
+        tokenized("spacy:de", "(" * 100_000)

@@ -10,7 +10,14 @@ from capscore.tokenizers.base import EachCaption, Tokenizer
 __all__ = ["NAMES", "Tokenizer", "resolve"]
 
 # The module whose TOKENIZERS holds each name, imported on first use.
-_MODULES = {"ptb": "ptb", "whitespace": "plain", "verbatim": "plain"}
+_MODULES = {
+    "ptb": "ptb",
+    "whitespace": "plain",
+    "verbatim": "plain",
+    "char": "unsegmented",
+    **dict.fromkeys(["13a", "intl", "zh", "sacre-char", "sacre-none"], "sacre"),
+    "google": "google",
+}
 
 NAMES = tuple(_MODULES)
 
@@ -32,7 +39,15 @@ def resolve(tokenizer: str | Tokenizer | Callable[[str], Sequence[str]]) -> Toke
 
 @cache
 def _named(name: str) -> Tokenizer:
-    if name not in _MODULES:
-        raise InputError(f"unknown tokenizer {name!r}; choose from {', '.join(NAMES)}")
-    tokenizers: tuple[Tokenizer, ...] = import_module(f"{__name__}.{_MODULES[name]}").TOKENIZERS
-    return next(tokenizer for tokenizer in tokenizers if tokenizer.name == name)
+    family, _, option = name.partition(":")
+    if family == "spacy":
+        from capscore.tokenizers.languages import for_language
+
+        return for_language(option)
+    if family not in _MODULES:
+        raise InputError(f"unknown tokenizer {name!r}; choose from {', '.join(NAMES)}, spacy:LANG")
+    tokenizers: tuple[Tokenizer, ...] = import_module(f"{__name__}.{_MODULES[family]}").TOKENIZERS
+    members = {each.name: each for each in tokenizers if each.name.partition(":")[0] == family}
+    if name not in members:
+        raise InputError(f"unknown tokenizer {name!r}; choose from {', '.join(members)}")
+    return members[name]

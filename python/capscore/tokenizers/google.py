@@ -1,0 +1,35 @@
+"""rouge-score's tokenizer: runs of a-z and 0-9 in the lower-cased text, perhaps stemmed.
+
+Line ends stay, as tokens that only ROUGE-Lsum takes notice of.
+"""
+
+from capscore.tokenizers.base import Tokenizer
+
+_KEPT = b"abcdefghijklmnopqrstuvwxyz0123456789\n\t"
+_BLANKED = bytes(code if code in _KEPT else ord(" ") for code in range(256))
+
+
+def _words(texts: list[str]) -> list[str]:
+    if not texts:
+        return []
+    # No chunk holds a tab, so all can be treated as one string.
+    joined = "\t".join(texts).lower().encode("ascii", "replace").translate(_BLANKED)
+    while b"  " in joined:
+        joined = joined.replace(b"  ", b" ")
+    return joined.replace(b" \t", b"\t").replace(b"\t ", b"\t").strip(b" ").decode().split("\t")
+
+
+def _plain(texts: list[str]) -> list[str | None]:
+    return list(_words(texts))
+
+
+def _stemmed(texts: list[str]) -> list[str | None]:
+    from capscore.tokenizers.porter import stem
+
+    return [
+        " ".join([stem(word) if len(word) > 3 else word for word in text.split(" ")])
+        for text in _words(texts)
+    ]
+
+
+TOKENIZERS = (Tokenizer("google", "lines", _plain), Tokenizer("google:stem", "lines", _stemmed))
