@@ -14,7 +14,8 @@ _SPECIAL = frozenset([*FIRM, *PLAIN, *BEFORE_NUMBER, *CONTRACTIONS, *"abcdefghij
 _CACHED_LENGTH = 64
 
 _simple = re.compile(
-    r'"?(?:([a-z]+(?:-[a-z]+)+|[0-9]{1,2})|([a-z]+)(\'s)?)(?:[.,;:!?]?"?|"[.,])'
+    r'"?(?:([a-z]+(?:-[a-z]+)+|[0-9]{1,2}(?:[a-z]+|:[0-9]{2})?)|([a-z]+)(\'s)?)'
+    r'(?:[.,;:!?]?"?|"[.,]|\.\.)'
 ).fullmatch
 # A tag, unusual whitespace, or what could continue a fraction, a phone number or an ellipsis.
 _reaches_out = re.compile(r"<[A-Za-z!?/]|\s|^(?:\d{3}|\d\d-\d{3}|\d+(?:\\?/|⁄)\d|\.+\d)").search

@@ -1,7 +1,7 @@
 """The token classes of Stanford CoreNLP 3.4.1's PTBTokenizer, as patterns over a text's shape."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from capscore.tokenizers.ptb import characters as ch
@@ -13,10 +13,11 @@ Action = Callable[[str], str]
 class Rule:
     """One form of token.
 
-    `first` holds the characters it can start with, and the text must hold one of `needs`; both
-    only save compiling and trying the pattern. What group `ahead` matches counts toward the
-    length but is not consumed. Group `word` must be in `listed`. When the rule fails, it would
-    also fail anywhere within a match of `barren`: skipping that keeps the scan linear.
+    `first` holds the characters it can start with, and the text must hold one of `needs`
+    (characters, or pairs of them in lower case); both only save compiling and trying the pattern.
+    What group `ahead` matches counts toward the length but is not consumed. Group `word` must be
+    in `listed`. When the rule fails, it would also fail anywhere within a match of `barren`:
+    skipping that keeps the scan linear.
     """
 
     def __init__(
@@ -25,7 +26,7 @@ class Rule:
         source: str,
         action: Action = str,
         *,
-        needs: str = "",
+        needs: Sequence[str] = "",
         listed: dict[str, bool] | None = None,
         barren: str = "",
     ) -> None:
@@ -40,6 +41,13 @@ class Rule:
     @cached_property
     def match(self) -> Callable[[str, int], re.Match[str] | None]:
         return re.compile(self.source, re.DOTALL).match
+
+    @cached_property
+    def match_plain(self) -> Callable[[str, int], re.Match[str] | None]:
+        """`match` for ASCII text without entities, which compiles in half the time."""
+        source = self.source.replace(f"|{_ACCENT}", "").replace("|&(?i:apos);", "")
+        source = source.translate(dict.fromkeys(map(ord, ch.LOOK_ALIKES + "’‘‛、")))
+        return re.compile(source, re.DOTALL | re.ASCII).match
 
 
 _FOLD = str.maketrans(ch.LOOK_ALIKES, "iisk")
@@ -117,6 +125,7 @@ _BLANKS = " \t\xa0" + ch.BLANK
 _EYES = "-^=~<>'x"
 _SYMBOLS = "%&+,./:;<=>\\^|~⁄、" + ch.SYMBOL + ch.RAISED + ch.LOWERED + ch.SIGN
 _PAUSES = ",;:、"
+_PERIOD_AND_PAUSE = [f".{pause}" for pause in _PAUSES]
 ANY = "any character"
 
 # Pieces of patterns.
@@ -169,8 +178,9 @@ RULES = (
     Rule(
         "cCgGlLwW",
         "(?i)(?=cannot|gimme|gonna|gotta|lemme|wanna)...(?P<ahead>not|..)",
+        needs=["nn", "mm", "tt"],
     ),
-    Rule("'", "(?i)'t(?P<ahead>is|was)", needs="tT"),
+    Rule("'", "(?i)'t(?P<ahead>is|was)", needs=["'t"]),
     Rule("<", _TAG, _glued, needs=">", barren=_DECLARATION),
     Rule("–—―\x96\x97", ".", lambda _: "--"),
     Rule("&", "(?i)&(?:mdash|ndash|md);", lambda _: "--", needs=";"),
@@ -196,10 +206,15 @@ RULES = (
     Rule("oO", f".{_TICK}[oO]", needs=_LOOSE),
     Rule("yY", f".{_APOSTROPHE}(?P<ahead>[{_L}])", needs=_APOSTROPHES),
     # Addresses.
-    Rule("hH", f"(?i:https?)://{_tail('{}')}", needs=":"),
-    Rule("wW", f"{_WWW}\\.[A-Za-z]{{2,4}}", needs=".", barren=_WWW),
-    Rule("wW", f"{_WWW}\\.[A-Za-z]{{2,4}}/{_tail()}", needs="/", barren=_WWW),
-    Rule(ANY, f"{_HOST}\\.(?i:com|net|org|edu)(?:/{_tail()})?", needs=".", barren=_HOST),
+    Rule("hH", f"(?i:https?)://{_tail('{}')}", needs=["//"]),
+    Rule("wW", f"{_WWW}\\.[A-Za-z]{{2,4}}", needs=["w."], barren=_WWW),
+    Rule("wW", f"{_WWW}\\.[A-Za-z]{{2,4}}/{_tail()}", needs=["w."], barren=_WWW),
+    Rule(
+        ANY,
+        f"{_HOST}\\.(?i:com|net|org|edu)(?:/{_tail()})?",
+        needs=[".c", ".n", ".o", ".e"],
+        barren=_HOST,
+    ),
     Rule(
         _ALNUMS + "<&",
         f"{_MAILBOX}@[^{_MAIL}.]+(?:\\.[^{_MAIL}.]+)*>?",
@@ -230,9 +245,9 @@ RULES = (
         needs="/⁄",
     ),
     # Fixed forms and single characters.
-    Rule("-", "(?i)-[lr][crs]b-", needs="bB"),
-    Rule("aApP", "(?i)anti-|pro-", needs="-"),
-    Rule("cC", f"(?i)c{_APOSTROPHE}est|cap{_APOSTROPHE}n|c\\.d\\.s", needs=_APOSTROPHES + "."),
+    Rule("-", "(?i)-[lr][crs]b-", needs=["b-"]),
+    Rule("aApP", "(?i)anti-|pro-", needs=["i-", "o-"]),
+    Rule("cC", f"(?i)c{_APOSTROPHE}est|cap{_APOSTROPHE}n|c\\.d\\.s", needs=["c.", "st", "ap"]),
     Rule("sSſ", "(?i)s&(?:amp;)?(?:ls|p-500)", _ampersand, needs="&"),
     Rule(_ALNUMS, f"{_PART}(?:\\\\?/{_PART}){{1,2}}", needs="/"),
     Rule(_UPPER + "$", r"[A-Z]*\$", needs="$"),
@@ -241,7 +256,7 @@ RULES = (
     Rule(
         _ASCII,
         f".(?P<ahead>\\.{_BLANK}+(?P<word>[{_L}.]{{1,12}}){_BLANK})",
-        needs=".",
+        needs=[f".{blank}" for blank in _BLANKS + "\x85"],
         listed=words.STARTERS,
     ),
     Rule(
@@ -256,7 +271,7 @@ RULES = (
         needs=_DIGITS,
         listed=words.BEFORE_NUMBER,
     ),
-    Rule("pP", f"(?i)pt[ye]\\.(?P<ahead>[{_BLANKS}](?:ltd|lim))", needs="."),
+    Rule("pP", f"(?i)pt[ye]\\.(?P<ahead>[{_BLANKS}](?:ltd|lim))", needs=["pt"]),
     Rule(
         _ANY_CASE,
         f"(?P<word>[{_L}]{{2}}\\.[dD](?<=[dDhH]..)|[{_L}]{{2,7}})\\.(?P<ahead>..)",
@@ -265,18 +280,18 @@ RULES = (
     ),
     Rule(_ANY_CASE, f"(?P<word>[{_L}]{{2,6}})\\.", needs=".", listed=words.PLAIN),
     Rule(_ASCII, r"(?:[A-Za-z]\.)+", needs="."),
-    Rule("cCeEjJkKKnNsSſuU", f"{_INITIALISM}(?:\\.|(?P<ahead>{_BLANK}))", needs="-"),
+    Rule("cCeEjJkKKnNsSſuU", f"{_INITIALISM}(?:\\.|(?P<ahead>{_BLANK}))", needs=["-u"]),
     Rule(_APOSTROPHES, f"{_APOSTROPHE}[0-9]{{2}}(?P<ahead>{_BLANK})", needs=_FIGURES),
     Rule(
         _WORD_STARTS + _DIGITS,
         f"{_FILE}\\.(?i:{'|'.join(words.EXTENSIONS)})(?P<ahead>[{_BLANKS}\x85.,!?])",
-        needs=".",
+        needs=sorted({f".{extension[0]}" for extension in words.EXTENSIONS}),
         barren=_FILE,
     ),
-    Rule(_WORD_STARTS, _WORD + _KEPT_PERIOD, _soft, needs=_PAUSES),
-    Rule(_ALNUMS, _HYPHENATED + _KEPT_PERIOD, _soft, needs=_PAUSES, barren=_HEAD),
-    Rule(_LETTERS + _DIGITS, _JOINED + _KEPT_PERIOD, needs=_PAUSES),
-    Rule(_UPPER, _CAPITALS + _KEPT_PERIOD, _ampersand, needs=_PAUSES),
+    Rule(_WORD_STARTS, _WORD + _KEPT_PERIOD, _soft, needs=_PERIOD_AND_PAUSE),
+    Rule(_ALNUMS, _HYPHENATED + _KEPT_PERIOD, _soft, needs=_PERIOD_AND_PAUSE, barren=_HEAD),
+    Rule(_LETTERS + _DIGITS, _JOINED + _KEPT_PERIOD, needs=_PERIOD_AND_PAUSE),
+    Rule(_UPPER, _CAPITALS + _KEPT_PERIOD, _ampersand, needs=_PERIOD_AND_PAUSE),
     # Telephone numbers.
     Rule("(", f"\\([0-9]{{2,3}}\\){_GAP}?{_LINE}", _round, needs=_FIGURES),
     Rule(_FIGURES + "+", f"\\+{{0,2}}[0-9]{{2,4}}{_SEPARATOR}{_LINE}", _round),

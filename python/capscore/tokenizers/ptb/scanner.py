@@ -2,10 +2,11 @@
 
 import re
 from functools import cache
+from operator import add
 
 from capscore.errors import InputError
 from capscore.tokenizers.ptb.characters import BLANK, shape
-from capscore.tokenizers.ptb.rules import ANY, RULES, Rule, is_listed
+from capscore.tokenizers.ptb.rules import ANY, RULES, Rule, folded, is_listed
 from capscore.tokenizers.ptb.words import CONTRACTIONS
 
 MAX_CHARACTERS = 1_000_000
@@ -33,7 +34,9 @@ def scan(text: str) -> list[str]:
         text = text.translate(_LINE_ENDS)
     # Rules look ahead. They see a neutral word where Stanford's would see the next caption.
     view = shape(text) + " x"
-    present = set(view)
+    lower = folded(view)
+    present = {*view, *map(add, lower, lower[1:])}
+    plain = view.isascii() and not ("&" in present and ";" in present)
     candidates: dict[str, list[Rule]] = {}
     asleep: dict[Rule, int] = {}
     tokens = []
@@ -50,7 +53,7 @@ def scan(text: str) -> list[str]:
                 for rule in _rules_from(first)
                 if not rule.needs or not present.isdisjoint(rule.needs)
             ]
-        winner, end = _longest(candidates[first], view, start, asleep)
+        winner, end = _longest(candidates[first], view, start, asleep, plain)
         if winner and (token := winner.action(text[start:end])):
             tokens.append(token.lower())
         start = end
@@ -58,14 +61,14 @@ def scan(text: str) -> list[str]:
 
 
 def _longest(
-    rules: list[Rule], view: str, start: int, asleep: dict[Rule, int]
+    rules: list[Rule], view: str, start: int, asleep: dict[Rule, int], plain: bool
 ) -> tuple[Rule | None, int]:
     """The rule that wins at `start`, and where its token ends. Without one, skip a character."""
     winner, end, reach = None, start + 1, start
     for rule in rules:
         if asleep and asleep.get(rule, 0) > start:
             continue
-        found = rule.match(view, start)
+        found = (rule.match_plain if plain else rule.match)(view, start)
         if found is None:
             if (
                 rule.barren
