@@ -49,3 +49,15 @@ pub fn detached<T: Send>(
     let signal = slot().take();
     signal.map_or_else(|| outcome.map_err(to_python), Err)
 }
+
+/// The value that a name stands for, or an error that lists the names.
+pub fn choice<T: Copy>(option: &str, name: &str, choices: &[(&str, T)]) -> PyResult<T> {
+    let found = choices.iter().find(|(known, _)| *known == name);
+    found.map(|&(_, value)| value).ok_or_else(|| {
+        let names: Vec<_> = choices.iter().map(|(known, _)| *known).collect();
+        let names = names.join(", ");
+        InputError::new_err(format!(
+            "{option} cannot be {name:?}. Choose from: {names}."
+        ))
+    })
+}

@@ -2,17 +2,41 @@
 
 use pyo3::prelude::*;
 
+mod bleu;
 mod call;
+mod captions;
+mod cider;
+mod corpus;
+mod frequencies;
 mod lexicon;
 mod meteor;
 mod parser;
+mod resample;
+mod reward;
+mod rouge;
+mod rows;
 mod spice;
+
+/// The cores that this process may use, by its affinity and its container's quota.
+#[pyfunction]
+fn available_threads() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
 
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(available_threads, module)?)?;
+    bleu::register(module)?;
+    cider::register(module)?;
+    corpus::register(module)?;
+    frequencies::register(module)?;
     lexicon::register(module)?;
     meteor::register(module)?;
     parser::register(module)?;
+    resample::register(module)?;
+    reward::register(module)?;
+    rouge::register(module)?;
+    rows::register(module)?;
     spice::register(module)
 }

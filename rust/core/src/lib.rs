@@ -1,11 +1,32 @@
 //! The kernels of capscore. Nothing here knows of Python.
+//!
+//! Captions become a [`Corpus`] (`encode`). A metric turns a [`Batch`] of candidates and references
+//! into [`Rows`] of statistics, and its [`Formula`] turns rows, or their [`Totals`], into scores.
 
+pub mod batch;
+pub mod bleu;
+pub mod captions;
+pub mod cider;
+pub mod corpus;
+pub mod encode;
 pub mod error;
+pub mod frequencies;
+pub mod lcs;
 pub mod lexicon;
+pub mod masks;
 pub mod meteor;
+pub mod ngram;
 pub mod parallel;
 pub mod parser;
+pub mod resample;
+pub mod rouge;
+pub mod rows;
 pub mod spice;
+pub mod vocabulary;
 
+pub use batch::{Batch, Pair};
+pub use corpus::{Corpus, Sentences};
 pub use error::{Error, Result};
 pub use parallel::Workers;
+pub use rows::{Formula, Rows, Totals};
+pub use vocabulary::Vocabulary;

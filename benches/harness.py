@@ -1,0 +1,119 @@
+"""What the benchmarks share: data, timing, agreement checks and the table of ratios."""
+
+import gc
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+Answer = TypeVar("Answer")
+
+DATA = Path(os.environ.get("CAPSCORE_TEST_DATA", Path(__file__).resolve().parents[2] / "shared"))
+
+
+def data(name: str) -> Path:
+    """The path of a file of real captions, such as `coco/blip2.json`."""
+    path = DATA / "data" / name
+    if not path.exists():
+        sys.exit(f"{path} is missing. Set CAPSCORE_TEST_DATA; see docs/contributing.md.")
+    return path
+
+
+def captions(name: str = "coco/blip2.json") -> tuple[list[str], list[list[str]]]:
+    """Raw candidates, and for each its references from the references.json beside them."""
+    from capscore.readers import load_items
+
+    items = load_items(data(name), data(name).with_name("references.json"))
+    return list(items.candidates), [list(group) for group in items.references]
+
+
+@dataclass(frozen=True)
+class Timing(Generic[Answer]):
+    seconds: float
+    answer: Answer
+
+
+def timed(job: Callable[[], Answer], repeats: int) -> Timing[Answer]:
+    """The median wall time of `repeats` runs, and the last run's answer."""
+    times = []
+    gc.collect()
+    for _ in range(repeats):
+        start = time.perf_counter()
+        answer = job()
+        times.append(time.perf_counter() - start)
+    return Timing(median(times), answer)
+
+
+def timed_process(
+    command: Sequence[str | Path], repeats: int, env: dict[str, str] | None = None
+) -> Timing[Any]:
+    """Time a process. Its answer is the JSON on its last line of output."""
+
+    def run() -> Any:
+        done = subprocess.run(
+            command, env={**os.environ, **(env or {})}, capture_output=True, text=True, check=False
+        )
+        if done.returncode:
+            sys.exit(f"{command} failed:\n{done.stderr}")
+        return json.loads(done.stdout.splitlines()[-1])
+
+    return timed(run, repeats)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Hide what a peer prints, its child processes included."""
+    streams = (sys.stdout, sys.stderr)
+    with open(os.devnull, "w") as nowhere:
+        kept = [os.dup(stream.fileno()) for stream in streams]
+        for stream in streams:
+            stream.flush()
+            os.dup2(nowhere.fileno(), stream.fileno())
+        try:
+            yield
+        finally:
+            for stream, original in zip(streams, kept, strict=True):
+                stream.flush()
+                os.dup2(original, stream.fileno())
+                os.close(original)
+
+
+def agree(job: str, ours: Any, theirs: Any, tolerance: float = 1e-9) -> None:
+    """Stop unless two numbers, or two arrays of them, are the same within `tolerance`."""
+    left, right = np.asarray(ours, dtype=float), np.asarray(theirs, dtype=float)
+    if left.shape != right.shape:
+        sys.exit(f"{job}: the answers have shapes {left.shape} and {right.shape}")
+    gap = float(np.max(np.abs(left - right)))
+    if not gap <= tolerance:
+        sys.exit(f"{job}: the answers differ by {gap:.3g}")
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("s", 1.0), ("ms", 1e-3)):
+        if seconds >= size:
+            return (
+                f"{seconds / size:,.0f} {unit}"
+                if seconds >= 100 * size
+                else f"{seconds / size:.3g} {unit}"
+            )
+    return f"{seconds * 1e6:.3g} µs"
+
+
+def header(*columns: str) -> None:
+    """Start a Markdown table."""
+    print(f"\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}", flush=True)
+
+
+def row(job: str, theirs: float, *ours: float) -> None:
+    """One job: the peer's seconds, then each of our times with its ratio."""
+    cells = (f"{duration(seconds)} | {theirs / seconds:,.1f}×" for seconds in ours)
+    print(f"| {job} | {duration(theirs)} | {' | '.join(cells)} |", flush=True)

@@ -1,0 +1,22 @@
+from collections.abc import Sequence
+from typing import final
+
+from typing_extensions import Self
+
+from capscore._native.core import Corpus, Rows
+
+@final
+class CiderReferences:
+    def __new__(
+        cls,
+        references: Corpus,
+        weights: Sequence[float],
+        clip: bool,
+        sigma: float | None,
+        scale: float,
+        threads: int,
+    ) -> Self: ...
+    def statistics(self, candidates: Corpus, items: Sequence[int] | None, threads: int) -> Rows: ...
+    def explain(
+        self, candidate: Corpus, item: int
+    ) -> tuple[list[tuple[str, float, float]], list[float]]: ...

@@ -1,0 +1,82 @@
+"""BLEU."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal
+
+from capscore import _native
+from capscore._native import Corpus, Formula, Rows
+from capscore.metrics.base import Metric, set_orders
+
+
+@dataclass(frozen=True)
+class Bleu(Metric):
+    """BLEU-1 to BLEU-`n`. The defaults are pycocoevalcap's.
+
+    `weights` gives one score instead, with that weight for each order. `reference_length` chooses
+    the reference that sets the brevity penalty. `smoothing="tiny"` adds 1e-15 to numerators and
+    1e-9 to denominators; with `"none"`, an order without a match gives 0.
+    """
+
+    n: int = 4
+    _: KW_ONLY
+    weights: Sequence[float] | None = None
+    reference_length: Literal["closest", "shortest", "average"] = "closest"
+    smoothing: Literal["tiny", "none"] = "tiny"
+    name: str = "BLEU"
+
+    def __post_init__(self) -> None:
+        set_orders(self)
+        self._kernel()
+
+    def _kernel(self) -> _native.Bleu:
+        return _native.Bleu(self.n, self.weights, str(self.reference_length), str(self.smoothing))
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        lowest = 1 if self.weights is None else self.n
+        return tuple(f"{self.name}-{order}" for order in range(lowest, self.n + 1))
+
+    @property
+    def details(self) -> tuple[str, ...]:
+        return (*(f"{self.name}-P{order + 1}" for order in range(self.n)), f"{self.name}-BP")
+
+    def prepare(self, references: Corpus, threads: int) -> Corpus:
+        return references
+
+    def statistics(
+        self, prepared: Corpus, candidates: Corpus, items: Sequence[int] | None, threads: int
+    ) -> Rows:
+        """Each row: the candidate's length, the reference length, n matches, n totals."""
+        return self._kernel().statistics(prepared, candidates, items, threads)
+
+    @property
+    def formula(self) -> Formula:
+        return self._kernel().formula()
+
+    def explain(self, prepared: Corpus, candidates: Corpus, item: int) -> dict[str, Any]:
+        rows = self.statistics(prepared, candidates, [item], 1)
+        (row,) = rows.tolist()
+        *precisions, penalty = self.formula.items(rows, 1).tolist()[0][len(self.keys) :]
+        credits = self._kernel().explain(prepared, candidates, item)
+        orders = [
+            {
+                "n": order + 1,
+                "matched": int(row[2 + order]),
+                "total": int(row[2 + self.n + order]),
+                "precision": precision,
+                "ngrams": [
+                    {"ngram": ngram, "count": count, "matched": matched}
+                    for ngram, count, matched in credits
+                    if ngram.count(" ") == order
+                ],
+            }
+            for order, precision in enumerate(precisions)
+        ]
+        return {
+            "kind": "bleu",
+            "orders": orders,
+            "length": int(row[0]),
+            "reference_length": row[1],
+            "brevity_penalty": penalty,
+        }

@@ -1,0 +1,67 @@
+"""Metrics by name."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from capscore import metrics
+from capscore.errors import InputError
+from capscore.metrics.base import Metric
+
+Metrics = str | Metric | Iterable[str | Metric] | None
+
+DEFAULT = ("bleu", "rouge-l", "cider")
+
+# Each name is a class of `capscore.metrics` and the arguments that differ from its defaults.
+NAMED: dict[str, tuple[str, dict[str, object]]] = {
+    "bleu": ("Bleu", {}),
+    "meteor": ("Meteor", {}),
+    "rouge-l": ("RougeL", {}),
+    "cider": ("Cider", {}),
+    "spice": ("Spice", {}),
+    "spider": ("Spider", {}),
+    **{f"rouge-{n}": ("RougeN", {"n": n}) for n in range(1, 5)},
+    "bleu-plain": (
+        "Bleu",
+        {"name": "BLEU-plain", "reference_length": "shortest", "smoothing": "none"},
+    ),
+    "meteor-2005": ("Meteor2005", {}),
+    "cider-plain": ("Cider", {"name": "CIDEr-plain", "clip": False, "sigma": None, "scale": 1.0}),
+    "spice-plain": ("SpicePlain", {}),
+    "meteor-nltk": ("MeteorNltk", {}),
+}
+
+
+def resolve(wanted: Metrics) -> tuple[Metric, ...]:
+    """The metrics that names or objects stand for, each once. One string may list several."""
+    if wanted is None:
+        wanted = DEFAULT
+    elif isinstance(wanted, str):
+        wanted = [name for name in wanted.split(",") if name.strip()]
+    elif not isinstance(wanted, Iterable):
+        wanted = [wanted]
+    found: list[Metric] = []
+    for entry in wanted:
+        metric = _named(entry) if isinstance(entry, str) else entry
+        if not isinstance(metric, Metric):
+            raise InputError(
+                f"{entry!r} is not a metric. Give a name, such as 'cider', or an object from "
+                "capscore.metrics, such as Cider()."
+            )
+        if metric not in found:
+            found.append(metric)
+    if not found:
+        raise InputError(f"no metric was asked for. Choose from: {', '.join(NAMED)}.")
+    return tuple(found)
+
+
+@cache
+def _named(given: str) -> Metric:
+    name = given.strip().lower().replace("_", "-")
+    if name not in NAMED:
+        from difflib import get_close_matches
+
+        guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, NAMED, 1))
+        raise InputError(f"unknown metric {given!r}.{guess} Choose from: {', '.join(NAMED)}.")
+    kind, arguments = NAMED[name]
+    metric: Metric = getattr(metrics, kind)(**arguments)
+    return metric

@@ -1,0 +1,63 @@
+//! CIDEr's prepared references.
+
+use capscore_core::cider::{Cider, Prepared};
+use pyo3::prelude::*;
+
+use crate::call::detached;
+use crate::corpus::PyCorpus;
+use crate::rows::PyRows;
+
+/// Each n-gram with its idf and its part of the score, and the penalty against each reference.
+type Explanation = (Vec<(String, f64, f64)>, Vec<f64>);
+
+#[pyclass(module = "capscore._native", frozen)]
+struct CiderReferences(Prepared);
+
+#[pymethods]
+impl CiderReferences {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        references: &PyCorpus,
+        weights: Vec<f64>,
+        clip: bool,
+        sigma: Option<f64>,
+        scale: f64,
+        threads: usize,
+    ) -> PyResult<Self> {
+        let cider = Cider {
+            weights,
+            clip,
+            sigma,
+            scale,
+        };
+        detached(py, threads, |workers| {
+            cider.prepare(references.0.clone(), workers).map(Self)
+        })
+    }
+
+    fn statistics(
+        &self,
+        py: Python<'_>,
+        candidates: &PyCorpus,
+        items: Option<Vec<u32>>,
+        threads: usize,
+    ) -> PyResult<PyRows> {
+        candidates.against(py, self.0.references(), items, threads, |batch, workers| {
+            self.0.statistics(batch, workers).map(PyRows)
+        })
+    }
+
+    fn explain(&self, py: Python<'_>, candidate: &PyCorpus, item: u32) -> PyResult<Explanation> {
+        candidate.against(py, self.0.references(), Some(vec![item]), 1, |batch, _| {
+            let explanation = self.0.explain(batch, 0)?;
+            let ngrams = explanation.ngrams.iter();
+            let spelled = ngrams.map(|one| (candidate.phrase(one.ngram), one.idf, one.score));
+            Ok((spelled.collect(), explanation.penalties))
+        })
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<CiderReferences>()
+}

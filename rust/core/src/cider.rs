@@ -1,0 +1,257 @@
+//! CIDEr and CIDEr-D (Vedantam, Zitnick and Parikh 2015).
+//!
+//! A row holds an item's score, and the corpus takes the mean.
+
+use std::sync::Arc;
+
+use crate::batch::{Batch, LIGHT_TASK, Pair};
+use crate::corpus::Corpus;
+use crate::error::Result;
+use crate::frequencies::Frequencies;
+use crate::ngram::{MAX_ORDER, Matcher, ngrams_in};
+use crate::parallel::Workers;
+use crate::rows::Rows;
+
+/// Frequencies up to this have their weight in a table, since a logarithm costs several look-ups.
+const TABULATED: u64 = 1 << 14;
+
+#[derive(Debug, Clone)]
+pub struct Cider {
+    /// The weight of each order, from unigrams up.
+    pub weights: Vec<f64>,
+    /// Whether an n-gram counts at most as often as the reference has it.
+    pub clip: bool,
+    /// The width of the Gaussian length penalty, if there is one.
+    pub sigma: Option<f64>,
+    pub scale: f64,
+}
+
+/// Inverse document frequencies.
+struct Idf {
+    frequencies: Arc<Frequencies>,
+    log_documents: f64,
+    table: Vec<f64>,
+}
+
+/// One sentence as tf-idf vectors, in the slots of its matcher.
+struct Vectors {
+    matcher: Matcher,
+    orders: usize,
+    nodes: Vec<u32>,
+    frequencies: Vec<u32>,
+    idf: Vec<f64>,
+    norms: Vec<f64>,
+}
+
+/// References with their document frequencies and the norms of their vectors.
+pub struct Prepared {
+    cider: Cider,
+    references: Arc<Corpus>,
+    idf: Idf,
+    /// A row for each reference, a column for each order.
+    norms: Rows,
+}
+
+/// Where one candidate's score comes from.
+pub struct Explanation<'a> {
+    pub ngrams: Vec<Contribution<'a>>,
+    /// The length penalty against each reference.
+    pub penalties: Vec<f64>,
+}
+
+pub struct Contribution<'a> {
+    pub ngram: &'a [u32],
+    pub idf: f64,
+    /// Its part of the score.
+    pub score: f64,
+}
+
+impl Idf {
+    fn new(frequencies: Arc<Frequencies>) -> Self {
+        let documents = frequencies.documents();
+        let mut idf = Self {
+            frequencies,
+            log_documents: (documents as f64).ln(),
+            table: Vec::new(),
+        };
+        let tabulated = 0..=documents.min(TABULATED) as u32;
+        idf.table = tabulated.map(|frequency| idf.of(frequency)).collect();
+        idf
+    }
+
+    #[inline]
+    fn of(&self, frequency: u32) -> f64 {
+        match self.table.get(frequency as usize) {
+            Some(&idf) => idf,
+            None => self.log_documents - f64::from(frequency.max(1)).ln(),
+        }
+    }
+}
+
+impl Vectors {
+    fn new(orders: usize) -> Self {
+        Self {
+            matcher: Matcher::new(orders),
+            orders,
+            nodes: Vec::new(),
+            frequencies: Vec::new(),
+            idf: Vec::new(),
+            norms: vec![0.0; orders],
+        }
+    }
+
+    #[inline]
+    fn load(&mut self, sentence: &[u32], idf: &Idf) {
+        self.matcher.load(sentence);
+        (idf.frequencies).look_up(sentence, &mut self.nodes, &mut self.frequencies);
+        self.idf.clear();
+        (self.idf).extend(self.frequencies.iter().map(|&frequency| idf.of(frequency)));
+        let counts = self.matcher.own();
+        sum_by_order(&mut self.norms, counts.len(), |slot| {
+            (f64::from(counts[slot]) * self.idf[slot]).powi(2)
+        });
+        self.norms.iter_mut().for_each(|norm| *norm = norm.sqrt());
+    }
+}
+
+/// Adds up a term of each slot, order by order, from the sentence's start to its end.
+#[inline]
+fn sum_by_order(sums: &mut [f64], slots: usize, term: impl Fn(usize) -> f64) {
+    let add_up = |sums: &mut [f64]| {
+        sums.fill(0.0);
+        for first in (0..slots).step_by(sums.len()) {
+            (sums.iter_mut().zip(first..)).for_each(|(sum, slot)| *sum += term(slot));
+        }
+    };
+    // With a constant length, the usual case is unrolled and kept in registers.
+    if let Ok(sums) = <&mut [f64; 4]>::try_from(&mut *sums) {
+        let mut local = [0.0; 4];
+        for first in (0..slots / 4).map(|end| 4 * end) {
+            (0..4).for_each(|order| local[order] += term(first + order));
+        }
+        *sums = local;
+    } else {
+        add_up(sums);
+    }
+}
+
+impl Cider {
+    /// Prepares references, with document frequencies counted on them.
+    pub fn prepare(self, references: Arc<Corpus>, workers: Workers<'_>) -> Result<Prepared> {
+        let orders = self.weights.len();
+        let idf = Idf::new(Arc::new(Frequencies::count(&references, orders, workers)?));
+        let words = references.words();
+        let block = (LIGHT_TASK / 4 * words.len()).div_ceil(words.ids().len() + 1);
+        let fill = |vectors: &mut Vectors, reference, row: &mut [f64]| {
+            vectors.load(words.get(reference), &idf);
+            row.copy_from_slice(&vectors.norms);
+            Ok(())
+        };
+        let (shape, scratch) = ((words.len(), orders), || Vectors::new(orders));
+        let norms = Rows::build(shape, block.clamp(1, 512), workers, scratch, fill)?;
+        Ok(Prepared {
+            cider: self,
+            references,
+            idf,
+            norms,
+        })
+    }
+
+    /// One n-gram's term of the dot product.
+    #[inline]
+    fn product(&self, idf: f64, in_candidate: u32, in_reference: u32) -> f64 {
+        let (candidate, reference) = (f64::from(in_candidate) * idf, f64::from(in_reference) * idf);
+        if self.clip && reference < candidate {
+            reference * reference
+        } else {
+            candidate * reference
+        }
+    }
+
+    /// pycocoevalcap measures length in bigrams, so 0 words and 1 word are equally long.
+    fn penalty(&self, candidate: &[u32], reference: &[u32]) -> f64 {
+        let gap = ngrams_in(candidate.len(), 2).abs_diff(ngrams_in(reference.len(), 2)) as f64;
+        (self.sigma).map_or(1.0, |sigma| (-gap * gap / (2.0 * sigma * sigma)).exp())
+    }
+}
+
+impl Prepared {
+    pub fn references(&self) -> &Corpus {
+        &self.references
+    }
+
+    /// Calls `each` for every reference with the penalty, what a unit of each order's dot product
+    /// adds to the score, and the matcher's idf, own counts and counts in that reference.
+    #[inline]
+    fn compare(
+        &self,
+        vectors: &mut Vectors,
+        batch: Batch<'_>,
+        pair: Pair,
+        workers: Workers<'_>,
+        mut each: impl FnMut(f64, &[f64], (&[f64], &[u32], &[u32])),
+    ) -> Result<()> {
+        let candidate = batch.candidates.words().get(pair.candidate);
+        vectors.load(candidate, &self.idf);
+        let share = self.cider.scale / pair.references.len() as f64;
+        let units = &mut [0.0; MAX_ORDER][..vectors.orders];
+        for number in pair.references {
+            let reference = self.references.words().get(number);
+            let penalty = self.cider.penalty(candidate, reference);
+            for (order, unit) in units.iter_mut().enumerate() {
+                let norms = vectors.norms[order] * self.norms.row(number)[order];
+                let weight = self.cider.weights[order] * penalty * share;
+                *unit = if norms == 0.0 { 0.0 } else { weight / norms };
+            }
+            let (own, found) = vectors.matcher.count(reference, workers)?;
+            each(penalty, units, (&vectors.idf, own, found));
+        }
+        Ok(())
+    }
+
+    /// The rows of a batch that was made with `references`.
+    pub fn statistics(&self, batch: Batch<'_>, workers: Workers<'_>) -> Result<Rows> {
+        let orders = self.cider.weights.len();
+        let fill = |vectors: &mut Vectors, pair, row: &mut [f64]| {
+            let dots = &mut [0.0; MAX_ORDER][..orders];
+            self.compare(
+                vectors,
+                batch,
+                pair,
+                workers,
+                |_, units, (idf, own, found)| {
+                    sum_by_order(dots, own.len(), |slot| {
+                        self.cider.product(idf[slot], own[slot], found[slot])
+                    });
+                    row[0] += (dots.iter().zip(units).map(|(dot, unit)| dot * unit)).sum::<f64>();
+                },
+            )
+        };
+        batch.rows(1, LIGHT_TASK / 2, workers, || Vectors::new(orders), fill)
+    }
+
+    pub fn explain<'a>(&self, batch: Batch<'a>, candidate: usize) -> Result<Explanation<'a>> {
+        let orders = self.cider.weights.len();
+        let sentence = batch.candidates.words().get(candidate);
+        let (mut vectors, mut penalties) = (Vectors::new(orders), Vec::new());
+        let mut scores = vec![0.0; sentence.len() * orders];
+        let add = |penalty, units: &[f64], (idf, own, found): (&[f64], &[u32], &[u32])| {
+            penalties.push(penalty);
+            for (slot, score) in scores.iter_mut().enumerate() {
+                let product = self.cider.product(idf[slot], own[slot], found[slot]);
+                *score += product * units[slot % orders];
+            }
+        };
+        let pair = batch.pair(candidate);
+        self.compare(&mut vectors, batch, pair, Workers::new(1), add)?;
+        let ngrams = (0..scores.len())
+            .filter(|&slot| vectors.matcher.own()[slot] > 0)
+            .map(|slot| Contribution {
+                ngram: vectors.matcher.ngram(sentence, slot),
+                idf: vectors.idf[slot],
+                score: scores[slot],
+            })
+            .collect();
+        Ok(Explanation { ngrams, penalties })
+    }
+}

@@ -1,0 +1,190 @@
+//! Tokenized captions: flat ids and offsets, grouped into items.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::vocabulary::{Vocabulary, is_python_space};
+
+/// Lists of ids, stored end to end.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Sentences {
+    ids: Vec<u32>,
+    starts: Vec<usize>,
+}
+
+impl Default for Sentences {
+    fn default() -> Self {
+        Self::with_capacity(0, 0)
+    }
+}
+
+impl Sentences {
+    pub fn with_capacity(sentences: usize, ids: usize) -> Self {
+        let mut starts = Vec::with_capacity(sentences + 1);
+        starts.push(0);
+        let ids = Vec::with_capacity(ids);
+        Self { ids, starts }
+    }
+
+    /// Adds an id to the sentence that the next `close` ends.
+    #[inline]
+    pub fn push(&mut self, id: u32) {
+        self.ids.push(id);
+    }
+
+    /// Adds ids to the sentence that the next `close` ends.
+    #[inline]
+    pub fn extend(&mut self, ids: impl IntoIterator<Item = u32>) {
+        self.ids.extend(ids);
+    }
+
+    #[inline]
+    pub fn close(&mut self) {
+        self.starts.push(self.ids.len());
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        let shift = self.ids.len();
+        self.ids.extend_from_slice(&other.ids);
+        (self.starts).extend(other.starts[1..].iter().map(|start| start + shift));
+    }
+
+    pub fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// All sentences' ids, end to end.
+    pub fn ids(&self) -> &[u32] {
+        &self.ids
+    }
+
+    /// Where a run of sentences stands in `ids`.
+    #[inline]
+    pub fn span(&self, sentences: Range<usize>) -> Range<usize> {
+        self.starts[sentences.start]..self.starts[sentences.end]
+    }
+
+    #[inline]
+    pub fn get(&self, sentence: usize) -> &[u32] {
+        &self.ids[self.span(sentence..sentence + 1)]
+    }
+
+    #[inline]
+    pub fn range(&self, sentences: Range<usize>) -> impl ExactSizeIterator<Item = &[u32]> + Clone {
+        self.starts[sentences.start..=sentences.end]
+            .windows(2)
+            .map(|ends| &self.ids[ends[0]..ends[1]])
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u32]> + Clone {
+        self.range(0..self.len())
+    }
+}
+
+impl<S: IntoIterator<Item = u32>> FromIterator<S> for Sentences {
+    fn from_iter<I: IntoIterator<Item = S>>(sentences: I) -> Self {
+        let mut all = Self::default();
+        for sentence in sentences {
+            all.extend(sentence);
+            all.close();
+        }
+        all
+    }
+}
+
+/// Captions as ids, in two views, because pycocoevalcap splits its text in two ways.
+///
+/// *Tokens* are the tokenized caption split at each U+0020, so joining them gives it back. *Words*
+/// are the same text split at every run of whitespace. They differ where a token is empty or
+/// holds a space of another kind, as PTB's `22 3/4` holds U+00A0.
+#[derive(Debug)]
+pub struct Corpus {
+    vocabulary: Arc<Vocabulary>,
+    tokens: Sentences,
+    /// `None` where the words are the tokens.
+    words: Option<Sentences>,
+    /// The first sentence of each item, then the number of sentences.
+    groups: Vec<usize>,
+}
+
+impl Corpus {
+    /// `groups` holds the first sentence of each item, then the number of sentences. With `None`,
+    /// each sentence is an item. Every id of `tokens` must be in `vocabulary`.
+    pub fn new(mut vocabulary: Vocabulary, tokens: Sentences, groups: Option<Vec<usize>>) -> Self {
+        let groups = groups.unwrap_or_else(|| (0..=tokens.len()).collect());
+        assert!(groups.is_sorted() && groups.last() == Some(&tokens.len()));
+        let words = split_into_words(&mut vocabulary, &tokens);
+        Self {
+            vocabulary: Arc::new(vocabulary),
+            tokens,
+            words,
+            groups,
+        }
+    }
+
+    pub fn vocabulary(&self) -> &Arc<Vocabulary> {
+        &self.vocabulary
+    }
+
+    pub fn items(&self) -> usize {
+        self.groups.len() - 1
+    }
+
+    /// The numbers of an item's sentences.
+    #[inline]
+    pub fn group(&self, item: usize) -> Range<usize> {
+        self.groups[item]..self.groups[item + 1]
+    }
+
+    /// The item that a sentence belongs to.
+    pub fn item_of(&self, sentence: usize) -> usize {
+        self.groups.partition_point(|&start| start <= sentence) - 1
+    }
+
+    pub fn tokens(&self) -> &Sentences {
+        &self.tokens
+    }
+
+    pub fn words(&self) -> &Sentences {
+        self.words.as_ref().unwrap_or(&self.tokens)
+    }
+
+    /// The tokens of one sentence.
+    #[inline]
+    pub fn sentence(&self, sentence: usize) -> &[u32] {
+        self.tokens.get(sentence)
+    }
+
+    /// The tokenized caption: its tokens, joined by spaces.
+    pub fn text(&self, sentence: usize) -> String {
+        self.spell(self.sentence(sentence)).join(" ")
+    }
+
+    pub fn spell(&self, ids: &[u32]) -> Vec<&str> {
+        ids.iter().map(|&id| self.vocabulary.word(id)).collect()
+    }
+}
+
+fn split_into_words(vocabulary: &mut Vocabulary, tokens: &Sentences) -> Option<Sentences> {
+    if !vocabulary.any_spaced(tokens.ids()) {
+        return None;
+    }
+    let mut words = Sentences::with_capacity(tokens.len(), tokens.ids().len() + 64);
+    for sentence in tokens.iter() {
+        if !vocabulary.any_spaced(sentence) {
+            words.extend(sentence.iter().copied());
+        } else {
+            for &id in sentence {
+                let token = vocabulary.word(id).to_owned();
+                let parts = token.split(is_python_space).filter(|part| !part.is_empty());
+                words.extend(parts.map(|part| vocabulary.intern(part)));
+            }
+        }
+        words.close();
+    }
+    Some(words)
+}

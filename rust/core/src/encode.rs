@@ -1,0 +1,326 @@
+//! From captions to a corpus, around a tokenizer that lives elsewhere.
+//!
+//! `Chunked::split` cuts the captions into chunks and numbers the distinct ones. The tokenizer
+//! answers once for each. It may say that a chunk is bound to its context, and then it is given
+//! the captions that hold one. `Chunked::expand` turns the answers into ids.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::captions::{MAX_CAPTION_TOKENS, Strings, past_limit};
+use crate::corpus::{Corpus, Sentences};
+use crate::error::{Error, Result};
+use crate::parallel::Workers;
+use crate::vocabulary::{Interner, Vocabulary, window};
+
+/// Less text than this is split faster than a thread starts and its chunks are merged.
+const BYTES_PER_THREAD: usize = 1 << 16;
+const CAPTIONS_BETWEEN_CHECKS: usize = 256;
+
+/// Where captions are cut into chunks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Split {
+    /// At runs of space, tab, LF, CR, VT, FF, U+2028 and U+2029.
+    Whitespace,
+    /// The same, and each LF is a chunk.
+    Lines,
+    /// At every U+0020, keeping empty chunks. An empty caption has none.
+    Verbatim,
+    /// Nowhere: every caption goes to the tokenizer whole.
+    None,
+}
+
+/// The distance to the first byte of `window` that is a space or below, or 16.
+#[inline]
+fn first_low_byte(window: u128) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    // A borrow can mark a byte wrongly, but only above one that is marked rightly.
+    let marks = |half: u64| half.wrapping_sub(0x21 * ONES) & !half & (0x80 * ONES);
+    let both = u128::from(marks((window >> 64) as u64)) << 64 | u128::from(marks(window as u64));
+    both.trailing_zeros() as usize / 8
+}
+
+/// Adds the chunks of `text[span]`, which a space must follow.
+#[inline]
+fn scan(text: &str, span: Range<usize>, split: Split, chunks: &mut Interner, to: &mut Sentences) {
+    let bytes = text.as_bytes();
+    let verbatim = split == Split::Verbatim;
+    let separates = |byte: u8| byte == b' ' || !verbatim && (b'\t'..=b'\r').contains(&byte);
+    if span.is_empty() {
+        return;
+    }
+    let mut start = span.start;
+    while start <= span.end {
+        let window = window(&bytes[start..]);
+        let mut end = start + first_low_byte(window);
+        while !separates(bytes[end]) {
+            end += 1;
+        }
+        if end > start || verbatim {
+            to.push(chunks.intern_part(text, start, end, window));
+        }
+        if split == Split::Lines && bytes[end] == b'\n' {
+            to.push(chunks.intern("\n"));
+        }
+        start = end + 1;
+    }
+}
+
+/// One thread's run of captions, as ids of its own chunks.
+struct Piece {
+    first: usize,
+    sentences: Sentences,
+    /// The common id of each of its chunks.
+    common: Vec<u32>,
+}
+
+/// Captions cut into chunks.
+pub struct Chunked {
+    split: Split,
+    chunks: Interner,
+    pieces: Vec<Piece>,
+}
+
+/// What a tokenizer made of the chunks and captions that it was asked about.
+#[derive(Default)]
+pub struct Answers {
+    /// For each distinct chunk, its tokens joined by spaces. `None` keeps chunks as they are.
+    pub chunks: Option<Strings>,
+    /// The captions that were tokenized whole, in rising order.
+    pub bound: Vec<usize>,
+    /// For each of those, its tokens joined by spaces.
+    pub captions: Strings,
+}
+
+fn miscounted() -> Error {
+    Error::Input("the tokenizer must give exactly one answer for each text".into())
+}
+
+impl Chunked {
+    pub fn split(captions: &Strings, split: Split, workers: Workers<'_>) -> Result<Self> {
+        let text = captions.buffer();
+        let parts = (text.len() / BYTES_PER_THREAD).clamp(1, workers.threads());
+        let split_run = |_: &mut (), run: Range<usize>| {
+            let (first, bytes) = (run.start, captions.bytes_in(&run));
+            let mut chunks = Interner::with_capacity((bytes / 8).min(16_000));
+            let mut sentences = Sentences::with_capacity(run.len(), bytes / 4);
+            for caption in run {
+                if caption % CAPTIONS_BETWEEN_CHECKS == 0 {
+                    workers.check()?;
+                }
+                let span = captions.span(caption);
+                let ascii = text.as_bytes()[span.clone()].is_ascii();
+                match split {
+                    Split::None => {}
+                    Split::Whitespace | Split::Lines if !ascii => {
+                        let plain = text[span].replace(['\u{2028}', '\u{2029}'], " ") + " ";
+                        let span = 0..plain.len() - 1;
+                        scan(&plain, span, split, &mut chunks, &mut sentences);
+                    }
+                    _ => scan(text, span, split, &mut chunks, &mut sentences),
+                }
+                sentences.close();
+            }
+            Ok((first, sentences, chunks))
+        };
+        // Merging in order numbers the chunks by first occurrence, whatever the threads.
+        let (mut all, mut pieces) = (None::<Interner>, Vec::with_capacity(parts));
+        let runs = captions.divide(parts).into_iter();
+        for (first, sentences, chunks) in workers.map(runs, || (), split_run)? {
+            workers.check()?;
+            let common = match &mut all {
+                Some(all) => chunks.words().map(|chunk| all.intern(chunk)).collect(),
+                None => (0..all.insert(chunks).len() as u32).collect(),
+            };
+            pieces.push(Piece {
+                first,
+                sentences,
+                common,
+            });
+        }
+        let chunks = all.unwrap_or_else(|| Interner::with_capacity(0));
+        Ok(Self {
+            split,
+            chunks,
+            pieces,
+        })
+    }
+
+    /// The distinct chunks.
+    pub fn chunks(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.chunks.words()
+    }
+
+    /// The captions to tokenize whole, given the numbers of the chunks that are bound.
+    pub fn bound_captions(&self, bound_chunks: &[usize]) -> Result<Vec<usize>> {
+        let everything = self.split == Split::None;
+        if bound_chunks.is_empty() && !everything {
+            return Ok(Vec::new());
+        }
+        let mut bound = vec![false; self.chunks.len()];
+        for &chunk in bound_chunks {
+            *bound.get_mut(chunk).ok_or_else(miscounted)? = true;
+        }
+        let mut captions = Vec::new();
+        for piece in &self.pieces {
+            let own: Vec<bool> = piece.common.iter().map(|&id| bound[id as usize]).collect();
+            for (place, sentence) in piece.sentences.iter().enumerate() {
+                if everything || sentence.iter().any(|&id| own[id as usize]) {
+                    captions.push(piece.first + place);
+                }
+            }
+        }
+        Ok(captions)
+    }
+
+    /// Builds the corpus. Its vocabulary extends `parent`; `groups` is as in `Corpus::new`.
+    pub fn expand(
+        self,
+        answers: &Answers,
+        groups: Option<Vec<usize>>,
+        parent: Option<Arc<Vocabulary>>,
+        workers: Workers<'_>,
+    ) -> Result<Corpus> {
+        let asked = self.chunks.len();
+        if answers
+            .chunks
+            .as_ref()
+            .is_some_and(|got| got.len() != asked)
+            || answers.captions.len() != answers.bound.len()
+        {
+            return Err(miscounted());
+        }
+        let mut vocabulary = Vocabulary::new(parent, asked);
+        let of_chunk = match &answers.chunks {
+            Some(joined) => intern_joined(joined, &mut vocabulary, workers)?,
+            None => (self.chunks().map(|chunk| [vocabulary.intern(chunk)])).collect(),
+        };
+        let of_caption = intern_joined(&answers.captions, &mut vocabulary, workers)?;
+
+        let expand_piece = |_: &mut (), piece: Piece| {
+            piece.expand(&of_chunk, &answers.bound, &of_caption, workers)
+        };
+        let mut pieces = (workers.map(self.pieces.into_iter(), || (), expand_piece)?).into_iter();
+        let mut tokens = pieces.next().unwrap_or_default();
+        pieces.for_each(|piece| tokens.append(&piece));
+
+        let corpus = Corpus::new(vocabulary, tokens, groups);
+        let lengths = corpus.tokens().iter().map(<[u32]>::len);
+        let too_long = lengths.enumerate().find(|&(_, n)| n > MAX_CAPTION_TOKENS);
+        match too_long {
+            Some((sentence, len)) => {
+                let (item, limit) = (corpus.item_of(sentence), MAX_CAPTION_TOKENS);
+                Err(past_limit(item, "a caption has", len, "tokens", limit))
+            }
+            None => Ok(corpus),
+        }
+    }
+}
+
+impl Piece {
+    fn expand(
+        &self,
+        of_chunk: &Sentences,
+        bound: &[usize],
+        of_caption: &Sentences,
+        workers: Workers<'_>,
+    ) -> Result<Sentences> {
+        const NOT_ONE: u32 = u32::MAX;
+        let tokens_of = |chunk: u32| of_chunk.get(self.common[chunk as usize] as usize);
+        let only_token: Vec<u32> = (0..self.common.len() as u32)
+            .map(|chunk| match tokens_of(chunk) {
+                &[token] => token,
+                _ => NOT_ONE,
+            })
+            .collect();
+        let chunks = self.sentences.ids().len();
+        let mut tokens = Sentences::with_capacity(self.sentences.len(), chunks + chunks / 8);
+        let mut next_bound = bound.partition_point(|&caption| caption < self.first);
+        for (place, sentence) in self.sentences.iter().enumerate() {
+            if place % CAPTIONS_BETWEEN_CHECKS == 0 {
+                workers.check()?;
+            }
+            if bound.get(next_bound) == Some(&(self.first + place)) {
+                tokens.extend(of_caption.get(next_bound).iter().copied());
+                next_bound += 1;
+            } else {
+                for &chunk in sentence {
+                    match only_token[chunk as usize] {
+                        NOT_ONE => tokens.extend(tokens_of(chunk).iter().copied()),
+                        token => tokens.push(token),
+                    }
+                }
+            }
+            tokens.close();
+        }
+        Ok(tokens)
+    }
+}
+
+fn intern_joined(
+    joined: &Strings,
+    vocabulary: &mut Vocabulary,
+    workers: Workers<'_>,
+) -> Result<Sentences> {
+    let mut tokens = Sentences::with_capacity(joined.len(), joined.len());
+    for index in 0..joined.len() {
+        if index % CAPTIONS_BETWEEN_CHECKS == 0 {
+            workers.check()?;
+        }
+        let text = joined.get(index);
+        if !text.is_empty() {
+            // A closure, because the search that a `char` pattern sets up costs more than a word.
+            #[allow(clippy::manual_pattern_char_comparison)]
+            let parts = text.split(|character| character == ' ');
+            tokens.extend(parts.map(|token| vocabulary.intern(token)));
+        }
+        tokens.close();
+    }
+    Ok(tokens)
+}
+
+/// A corpus of text that is already tokenized. The arguments are those of `Chunked::expand`.
+pub fn tokenized(
+    captions: &Strings,
+    groups: Option<Vec<usize>>,
+    parent: Option<Arc<Vocabulary>>,
+    workers: Workers<'_>,
+) -> Result<Corpus> {
+    let answers = Answers::default();
+    Chunked::split(captions, Split::Verbatim, workers)?.expand(&answers, groups, parent, workers)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn chunks_of(text: &str, split: Split) -> Vec<String> {
+        let chunked =
+            Chunked::split(&[text].into_iter().collect(), split, Workers::new(1)).unwrap();
+        let ids = chunked.pieces[0].sentences.get(0);
+        ids.iter()
+            .map(|&id| chunked.chunks.word(id).into())
+            .collect()
+    }
+
+    #[test]
+    fn each_split_cuts_where_it_says() {
+        let text = "a  b\u{1}c\nd\u{2028}é\u{a0}f ";
+        let (b, e) = ("b\u{1}c", "é\u{a0}f");
+        assert_eq!(chunks_of(text, Split::Whitespace), ["a", b, "d", e]);
+        assert_eq!(chunks_of(text, Split::Lines), ["a", b, "\n", "d", e]);
+        assert_eq!(
+            chunks_of(text, Split::Verbatim),
+            Vec::from_iter(text.split(' '))
+        );
+        assert!(chunks_of("", Split::Verbatim).is_empty());
+    }
+
+    #[test]
+    fn words_split_tokens_at_other_whitespace() {
+        let captions = ["22\u{a0}3/4  cups"].into_iter().collect();
+        let corpus = tokenized(&captions, None, None, Workers::new(1)).unwrap();
+        assert_eq!(corpus.text(0), captions.get(0));
+        assert_eq!(corpus.spell(corpus.words().get(0)), ["22", "3/4", "cups"]);
+    }
+}

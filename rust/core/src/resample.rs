@@ -1,0 +1,1 @@
+//! Resampling of per-item statistics.

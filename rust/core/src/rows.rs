@@ -1,0 +1,239 @@
+//! Per-item statistics, their exact sums, and the formulas that turn sums into scores.
+
+use crate::error::{Error, Result};
+use crate::parallel::{Workers, blocks};
+
+/// A table of numbers with one row for each candidate.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Rows {
+    width: usize,
+    values: Vec<f64>,
+}
+
+impl Rows {
+    pub fn new(width: usize, values: Vec<f64>) -> Result<Self> {
+        if width == 0 || !values.len().is_multiple_of(width) {
+            let count = values.len();
+            return Err(Error::Input(format!(
+                "{count} numbers do not make rows of {width}"
+            )));
+        }
+        Ok(Self { width, values })
+    }
+
+    /// Fills `len` rows in parallel, `block` rows to a task. `fill` gets a row of zeros.
+    pub fn build<Scratch>(
+        (len, width): (usize, usize),
+        block: usize,
+        workers: Workers<'_>,
+        scratch: impl Fn() -> Scratch + Sync,
+        fill: impl Fn(&mut Scratch, usize, &mut [f64]) -> Result<()> + Sync,
+    ) -> Result<Self> {
+        let mut rows = Self::new(width, vec![0.0; len * width])?;
+        let tasks = blocks(len, block).zip(rows.values.chunks_mut(block * width));
+        workers.map(tasks, scratch, |scratch, (indexes, values)| {
+            (indexes.zip(values.chunks_exact_mut(width)))
+                .try_for_each(|(index, row)| fill(scratch, index, row))
+        })?;
+        Ok(rows)
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len() / self.width
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// All rows, end to end.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    pub fn row(&self, index: usize) -> &[f64] {
+        &self.values[index * self.width..][..self.width]
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[f64]> {
+        self.values.chunks_exact(self.width)
+    }
+
+    /// Fails unless the rows are `width` wide.
+    pub fn expect_width(&self, width: usize) -> Result<()> {
+        same_width(width, self.width)
+    }
+}
+
+fn same_width(expected: usize, found: usize) -> Result<()> {
+    if expected != found {
+        return Err(Error::Input(format!(
+            "expected statistics of {expected} numbers an item, found {found}: they come from \
+             another metric"
+        )));
+    }
+    Ok(())
+}
+
+/// A sum of floats without rounding: one wide integer for each 32 binary exponents.
+#[derive(Debug, Clone)]
+struct ExactSum {
+    bins: [i128; 64],
+    /// The sum of the infinities and NaNs, which have no place in a bin.
+    not_finite: f64,
+}
+
+impl ExactSum {
+    const ZERO: Self = Self {
+        bins: [0; 64],
+        not_finite: 0.0,
+    };
+
+    #[inline]
+    fn add(&mut self, value: f64) {
+        let bits = value.to_bits();
+        let exponent = (bits >> 52) as usize & 0x7ff;
+        if exponent == 0x7ff {
+            self.not_finite += value;
+            return;
+        }
+        let mantissa = (bits & ((1 << 52) - 1) | u64::from(exponent != 0) << 52) as i64;
+        let signed = if value < 0.0 { -mantissa } else { mantissa };
+        let exponent = exponent.max(1);
+        self.bins[exponent / 32] += i128::from(signed) << (exponent % 32);
+    }
+
+    fn value(&self) -> f64 {
+        let power = |exponent: i64| f64::from_bits(((exponent + 1023) as u64) << 52);
+        let used = self.bins.iter().zip(0..).filter(|(bin, _)| **bin != 0);
+        // A bin's unit is 2^(32 place - 1075), which takes two factors to stay in range.
+        used.fold(self.not_finite, |sum, (&bin, place)| {
+            sum + bin as f64 * power(16 * place - 537) * power(16 * place - 538)
+        })
+    }
+}
+
+/// The column sums of any number of rows.
+///
+/// The sums are exact, so corpus scores do not depend on the order or grouping of the rows: not
+/// on threads, chunks, ranks or shards.
+#[derive(Debug, Clone)]
+pub struct Totals {
+    count: usize,
+    columns: Vec<ExactSum>,
+}
+
+impl Totals {
+    pub fn new(width: usize) -> Self {
+        let columns = vec![ExactSum::ZERO; width];
+        Self { count: 0, columns }
+    }
+
+    pub fn add(&mut self, rows: &Rows) -> Result<()> {
+        rows.expect_width(self.columns.len())?;
+        self.count += rows.len();
+        for row in rows.iter() {
+            (self.columns.iter_mut().zip(row)).for_each(|(sum, &value)| sum.add(value));
+        }
+        Ok(())
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn sums(&self) -> Vec<f64> {
+        self.columns.iter().map(ExactSum::value).collect()
+    }
+}
+
+/// A metric's last step: from statistics to scores.
+pub trait Formula: Send + Sync {
+    /// The numbers in a row of statistics.
+    fn width(&self) -> usize;
+
+    /// The number of scores.
+    fn outputs(&self) -> usize;
+
+    /// Writes the scores of `count` items whose rows add up to `sums`.
+    fn corpus(&self, sums: &[f64], count: f64, scores: &mut [f64]);
+
+    /// Writes the scores of one item.
+    fn item(&self, row: &[f64], scores: &mut [f64]) {
+        self.corpus(row, 1.0, scores);
+    }
+
+    fn corpus_scores(&self, totals: &Totals) -> Result<Vec<f64>> {
+        same_width(self.width(), totals.columns.len())?;
+        let mut scores = vec![0.0; self.outputs()];
+        self.corpus(&totals.sums(), totals.count as f64, &mut scores);
+        Ok(scores)
+    }
+
+    fn item_scores(&self, rows: &Rows, workers: Workers<'_>) -> Result<Rows> {
+        rows.expect_width(self.width())?;
+        let fill = |_: &mut (), index, scores: &mut [f64]| {
+            self.item(rows.row(index), scores);
+            Ok(())
+        };
+        Rows::build((rows.len(), self.outputs()), 2048, workers, || (), fill)
+    }
+}
+
+/// Each of this many columns is a score already, and the corpus takes its mean.
+pub struct Mean(pub usize);
+
+impl Formula for Mean {
+    fn width(&self) -> usize {
+        self.0
+    }
+
+    fn outputs(&self) -> usize {
+        self.0
+    }
+
+    fn corpus(&self, sums: &[f64], count: f64, scores: &mut [f64]) {
+        (scores.iter_mut().zip(sums)).for_each(|(score, sum)| *score = sum / count);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sum(values: &[f64]) -> f64 {
+        let mut totals = Totals::new(1);
+        totals.add(&Rows::new(1, values.to_vec()).unwrap()).unwrap();
+        totals.sums()[0]
+    }
+
+    #[test]
+    fn one_value_sums_to_itself() {
+        for value in [
+            0.0,
+            -0.3,
+            5e-324,
+            1e-310,
+            1e-77,
+            7.0,
+            f64::MAX,
+            f64::INFINITY,
+        ] {
+            assert_eq!(sum(&[value]), value);
+        }
+        assert!(sum(&[1.0, f64::NAN]).is_nan());
+    }
+
+    #[test]
+    fn order_does_not_matter() {
+        let mut values: Vec<f64> = (1..5000).map(|n| 1.0 / f64::from(n).powi(3)).collect();
+        let forward = sum(&values);
+        values.reverse();
+        assert_eq!(sum(&values), forward);
+        assert_eq!(sum(&[1e30, 1.0, -1e30]), 1.0);
+    }
+}
