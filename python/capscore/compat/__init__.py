@@ -1,0 +1,1 @@
+"""Stand-ins for other evaluation packages, with their interfaces and their numbers."""
