@@ -1,44 +1,271 @@
-"""Files and records, as sources."""
+"""Gathering a file's rows into items."""
 
-import json
-import os
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
-from capscore.errors import InputError
-from capscore.readers.ids import show
+from capscore.errors import InputError, warn
+from capscore.readers import limits
+from capscore.readers.ids import canonical, examples, show
+from capscore.readers.layouts import Side
+from capscore.readers.names import plain
 from capscore.readers.options import ReadOptions
-from capscore.readers.sources import ReferenceSet, Source
-
-
-def _groups(given: Any) -> tuple[str, dict[Any, list[str]]]:
-    name = "the records"
-    if isinstance(given, str | os.PathLike):
-        name = str(given)
-        try:
-            with open(given, "rb") as file:
-                given = json.load(file)
-        except (OSError, ValueError) as error:
-            raise InputError(f"cannot read {name}: {error}") from error
-    if isinstance(given, dict) and "annotations" not in given:
-        return name, {id_: v if isinstance(v, list) else [v] for id_, v in given.items()}
-    groups: dict[Any, list[str]] = {}
-    for record in given["annotations"] if isinstance(given, dict) else given:
-        groups.setdefault(record["image_id"], []).append(record["caption"])
-    return name, groups
+from capscore.readers.rows import Rows, read_rows
+from capscore.readers.sources import CANDIDATES, REFERENCES, ReferenceSet, Source
+from capscore.readers.streams import STDIN
 
 
 def read_candidates(given: Any, options: ReadOptions, *, repeats: bool) -> Source:
-    """One caption for each id."""
-    name, groups = _groups(given)
-    for id_, captions in groups.items():
-        if len(captions) != 1:
-            raise InputError(f"{name}: item {show(id_)} has {len(captions)} candidates. Give one.")
-    return Source(name, list(groups), [captions[0] for captions in groups.values()])
+    """One caption for each id or, with `repeats`, as many as were given."""
+    rows, padding = _all_rows(given, "candidates", options, CANDIDATES)
+    source = _candidates(rows, options, repeats=repeats, notice=True)
+    source.padding = padding
+    return source
 
 
 def read_references(given: Sequence[Any], options: ReadOptions) -> ReferenceSet:
-    """The captions of each id."""
-    (only,) = given
-    name, groups = _groups(only)
-    return ReferenceSet(name, list(groups), list(groups.values()))
+    """The references in one or more files, which are joined by id or else line by line."""
+    if len(given) > 1 and list(map(str, given)).count(STDIN) > 1:
+        raise InputError("standard input can be read only once. Put the others in files.")
+    parts = []
+    for one in given:
+        rows, padding = _all_rows(one, "references", options, REFERENCES)
+        parts.append(_references(rows, notice=True))
+        parts[-1].padding = padding
+    return _within_limit(parts[0] if len(parts) == 1 else _join(parts))
+
+
+def read_both(given: Any, options: ReadOptions) -> tuple[Source, ReferenceSet]:
+    """The two sides of a file whose rows hold a candidate and references."""
+    rows, _ = _all_rows(given, "both", options, "the records")
+    # With one reference to a row, the candidate is meant to be repeated.
+    long = isinstance(rows.references[0], str)
+    candidates = _candidates(rows, options, repeats=False, notice=not long)
+    references = _within_limit(_references(rows, notice=False))
+    candidates.other_ids = references.other_ids = {}
+    return candidates, references
+
+
+def _all_rows(given: Any, side: Side, options: ReadOptions, name: str) -> tuple[Rows, int]:
+    """Every row, and how many blank lines were left off the end."""
+    rows, *more = read_rows(given, side, options, name)
+    if more:
+        rows = rows._replace(places=list(chain(rows.places, *(part.places for part in more))))
+    for part in more:
+        rows.candidates.extend(part.candidates)
+        rows.references.extend(part.references)
+        for ours, theirs in zip(
+            rows.ids + rows.partitions, part.ids + part.partitions, strict=True
+        ):
+            ours.extend(theirs)
+    for column in rows.ids:
+        if len(set(map(type, column))) > 1:
+            spellings: dict[str, Any] = {}
+            column[:] = [spellings.setdefault(canonical(value), value) for value in column]
+    _check_ids_agree(rows)
+    captions = rows.candidates or rows.references
+    padding = 0
+    while rows.table.lines and captions and not captions[-1]:
+        captions.pop()
+        padding += 1
+    if not captions and side != "candidates":
+        raise InputError(f"{rows.table.name}: there are no captions in it. Give at least one item.")
+    return rows, padding
+
+
+def _label(fields: Sequence[Any]) -> str:
+    return "+".join(field if isinstance(field, str) else "id" for field in fields)
+
+
+def _check_ids_agree(rows: Rows) -> None:
+    """Refuse fields that could each be the id but would make different items."""
+    if len(rows.ids) > 1:
+        counts = [len(set(column)) for column in rows.ids]
+        if set(counts) != {len(set(zip(*rows.ids, strict=True)))}:
+            choices = " or ".join(
+                f"{_label(fields)!r} ({count:,} items)"
+                for fields, count in zip(rows.layout.ids, counts, strict=True)
+            )
+            raise InputError(
+                f"{rows.table.name}: an item could be identified by {choices}. "
+                "Choose with --id-field."
+            )
+    for field, values in zip(rows.layout.partitions, rows.partitions, strict=True):
+        if rows.ids and len(set(values)) > 1:
+            first: dict[Any, str] = {}
+            for row, (id_, value) in enumerate(zip(rows.ids[0], values, strict=True)):
+                if first.setdefault(id_, value) != value:
+                    raise InputError(
+                        f"{rows.where(row)}: {show(field)} is {show(value)}, but was "
+                        f"{show(first[id_])} for the same id. Choose one with --split."
+                    )
+
+
+def _describe(source: Source, rows: Rows) -> None:
+    source.from_file = source.name not in (CANDIDATES, REFERENCES)
+    source.options_used = rows.layout.options_used
+    if rows.ids:
+        source.id_field = plain(_label(rows.layout.ids[0]))
+    if len(rows.ids) > 1:
+        spellings = (dict(zip(rows.ids[0], column, strict=True)) for column in rows.ids)
+        source.other_ids = {
+            _label(fields): list(map(spelling.__getitem__, source.ids))
+            for fields, spelling in zip(rows.layout.ids, spellings, strict=True)
+        }
+
+
+def _candidates(rows: Rows, options: ReadOptions, *, repeats: bool, notice: bool) -> Source:
+    ids, captions = rows.ids[0] if rows.ids else None, rows.candidates
+    several = list in set(map(type, captions))
+    if repeats and several:
+        counts = [1 if isinstance(caption, str) else len(caption) for caption in captions]
+        keys = ids or range(len(captions))
+        ids = [key for key, count in zip(keys, counts, strict=True) for _ in range(count)]
+        captions = list(chain.from_iterable(map(_listed, captions)))
+    elif several:
+        captions = [_only(rows, row, options) for row in range(len(captions))]
+    # Even where an id may have several candidates, repeated records are a sampler's padding.
+    if ids and not (repeats and several) and len(set(ids)) < len(ids):
+        kept = _without_repeats(rows, captions, options, notice=notice)
+        ids, captions = list(kept), list(kept.values())
+    source = Source(rows.table.name, ids, captions)
+    _describe(source, rows)
+    return source
+
+
+def _listed(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value
+
+
+def _only(rows: Rows, row: int, options: ReadOptions) -> str:
+    captions = _listed(rows.candidates[row])
+    if len(captions) > 1 and options.duplicates == "error":
+        raise InputError(
+            f"{rows.where(row)} has {len(captions)} candidates. Check that the candidates come "
+            "before the references, or keep one with --duplicates first or --duplicates last."
+        )
+    return captions[-1 if options.duplicates == "last" else 0]
+
+
+def _without_repeats(
+    rows: Rows, captions: list[str], options: ReadOptions, *, notice: bool
+) -> dict[Any, str]:
+    kept: dict[Any, str] = {}
+    identical = []
+    for row, (id_, caption) in enumerate(zip(rows.ids[0], captions, strict=True)):
+        if id_ not in kept:
+            kept[id_] = caption
+        elif kept[id_].strip() == caption.strip():
+            identical.append(id_)
+        elif options.duplicates == "last":
+            kept[id_] = caption
+        elif options.duplicates == "error":
+            first = rows.places[rows.ids[0].index(id_)]
+            raise InputError(
+                f"{rows.where(row)} repeats the id of {rows.table.unit} {first} with another "
+                f"candidate: {show(caption)} after {show(kept[id_])}. Check that the candidates "
+                "come before the references, or keep one with --duplicates first or "
+                "--duplicates last."
+            )
+    if identical and notice:
+        _notice_repeats(rows, identical, "candidates")
+    return kept
+
+
+def _notice_repeats(rows: Rows, ids: list[Any], what: str) -> None:
+    warn(
+        f"{rows.table.name}: dropped {len(ids):,} identical repeated {what} (ids "
+        f"{examples(dict.fromkeys(ids))}), such as distributed samplers add. Each item counts once."
+    )
+
+
+def _references(rows: Rows, *, notice: bool) -> ReferenceSet:
+    values = rows.references
+    if not rows.ids:
+        references = ReferenceSet(rows.table.name, None, list(map(_listed, values)))
+    else:
+        groups: dict[Any, list[str]] = {}
+        if not rows.table.unique and set(map(type, values)) == {str}:
+            for id_, caption in zip(rows.ids[0], values, strict=True):
+                if id_ in groups:
+                    groups[id_].append(caption)
+                else:
+                    groups[id_] = [caption]
+        else:
+            groups = _group_lists(rows, notice=notice)
+        references = ReferenceSet(rows.table.name, list(groups), list(groups.values()))
+    _describe(references, rows)
+    return references
+
+
+def _group_lists(rows: Rows, *, notice: bool) -> dict[Any, list[str]]:
+    """Group rows that may each hold an item's whole list, and so should not share an id."""
+    lists = list(map(_listed, rows.references))
+    whole = rows.table.unique or max(map(len, lists)) > 1
+    groups: dict[Any, list[str]] = {}
+    identical = []
+    for row, (id_, captions) in enumerate(zip(rows.ids[0], lists, strict=True)):
+        if id_ not in groups:
+            groups[id_] = captions if whole else list(captions)
+        elif not whole:
+            groups[id_] += captions
+        elif groups[id_] == captions:
+            identical.append(id_)
+        else:
+            first = rows.places[rows.ids[0].index(id_)]
+            raise InputError(
+                f"{rows.where(row)} repeats the id of {rows.table.unit} {first} with other "
+                "references. Merge the two, or tell the items apart with --id-field."
+            )
+    if identical and notice:
+        _notice_repeats(rows, identical, "lists of references")
+    return groups
+
+
+def _join(parts: list[ReferenceSet]) -> ReferenceSet:
+    name = ", ".join(part.name for part in parts[:3]) + (", ..." if len(parts) > 3 else "")
+    if len({part.keyed for part in parts}) > 1:
+        keyed, without = (next(p for p in parts if p.keyed is wanted) for wanted in (True, False))
+        raise InputError(
+            f"{keyed.name} has ids but {without.name} has none, so their references cannot be "
+            "joined. Give ids in all the files or in none."
+        )
+    if parts[0].keyed:
+        groups: dict[str, tuple[Any, list[str]]] = {}
+        for part in parts:
+            for id_, captions in zip(part.ids, part.captions, strict=True):
+                groups.setdefault(canonical(id_), (id_, []))[1].extend(captions)
+        ids, lists = zip(*groups.values(), strict=True)
+        joined = ReferenceSet(name, list(ids), list(lists))
+    else:
+        joined = ReferenceSet(name, None, _side_by_side(parts))
+    joined.from_file = True
+    joined.options_used = frozenset().union(*(part.options_used for part in parts))
+    return joined
+
+
+def _side_by_side(parts: list[ReferenceSet]) -> list[list[str]]:
+    """Parallel files, in which a blank line says that an item has one reference fewer."""
+    longest = max(parts, key=lambda part: len(part.ids))
+    count = len(longest.ids)
+    for part in parts:
+        if len(part.ids) + part.padding < count:
+            raise InputError(
+                f"{part.name} has {len(part.ids):,} captions but {longest.name} has {count:,}. "
+                "Give each file a line for every item, blank where a reference is missing."
+            )
+    lists: list[list[str]] = [[] for _ in range(count)]
+    for part in parts:
+        for captions, more in zip(lists, part.captions, strict=False):
+            captions += filter(None, more)
+    return [captions or [""] for captions in lists]
+
+
+def _within_limit(references: ReferenceSet) -> ReferenceSet:
+    counts = list(map(len, references.captions))
+    if (most := max(counts)) > limits.REFERENCES_PER_ITEM:
+        raise InputError(
+            f"{references.name}: item {show(references.ids[counts.index(most)])} has {most:,} "
+            f"references, over the limit of {limits.REFERENCES_PER_ITEM:,}. Check --id-field."
+        )
+    return references

@@ -7,6 +7,10 @@ from typing import Any
 
 _EXACT_FLOATS = 2**53
 _SAMPLE = 200
+_EXPONENT = r"\d(\.\d+)?[eE]\+\d\d?"
+# Spreadsheets round longer numbers when they write them with an exponent.
+_SHOWN_IN_FULL = 1e11
+_SPREADSHEET_ERRORS = frozenset(("#NAME?", "#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!"))
 
 
 def tidy(value: Any) -> Any:
@@ -16,9 +20,34 @@ def tidy(value: Any) -> Any:
         whole, point, fraction = value.partition(".")
         if point and fraction and not fraction.strip("0") and whole.removeprefix("-").isdecimal():
             return whole
+        if "+" in value and re.fullmatch(_EXPONENT, value) and float(value) < _SHOWN_IN_FULL:
+            return str(tidy(float(value)))
+        if not value.isascii():  # macOS stores the accents of file names apart.
+            import unicodedata
+
+            return unicodedata.normalize("NFC", value)
     elif isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_FLOATS:
         return int(value)
     return value
+
+
+def id_problem(value: Any) -> str | None:
+    """What keeps a tidied value from being an id, and the remedy."""
+    if isinstance(value, str):
+        if value in _SPREADSHEET_ERRORS or ("+" in value and re.fullmatch(_EXPONENT, value)):
+            return f"is {value}, as a spreadsheet has rewritten it. Import that column as text."
+        if value:
+            return None
+    elif isinstance(value, float):
+        if abs(value) < _EXACT_FLOATS:
+            return None
+        if value == value:
+            return f"is {value}, a rounded number. Write ids as whole numbers or as text."
+    elif isinstance(value, bool | dict | list | set | bytearray):
+        return f"is {show(value)}. Give a number or text, or choose another with --id-field."
+    elif value is not None:
+        return None
+    return "is missing. Give every row an id."
 
 
 def canonical(value: Any) -> str:
@@ -53,6 +82,11 @@ def _without_extension(text: str) -> str:
     return re.sub(r"\.\w{2,4}$", "", _without_folder(text))
 
 
+def _as_digits(text: str) -> str:
+    digits = re.sub(r"[\s,.']", "", text)
+    return str(int(digits)) if digits.isdecimal() else text
+
+
 def _last_number(text: str) -> str:
     numbers = re.findall(r"\d+", _without_extension(text))
     return numbers[-1].lstrip("0") if numbers else text
@@ -61,6 +95,7 @@ def _last_number(text: str) -> str:
 _CAUSES: tuple[tuple[Callable[[str], str], str], ...] = (
     (str.casefold, "they differ in upper and lower case"),
     (lambda text: text.lstrip("0"), "one side has leading zeros, which spreadsheets remove"),
+    (_as_digits, "one side has thousands separators or other digits"),
     (_without_folder, "they differ in the folder before the file name"),
     (_without_extension, "one side has a file name's extension"),
     (lambda text: text.partition("#")[0], "one side has a caption number after '#'"),
@@ -80,8 +115,6 @@ def likely_cause(missing: Sequence[Any], known: Sequence[Any]) -> str | None:
     for change, cause in _CAUSES:
         if mends(change):
             return cause
-    if any(re.fullmatch(r"#NAME\?|\d(\.\d+)?E\+\d+", text) for text in sample + others):
-        return "a spreadsheet has rewritten some as formulas or rounded numbers"
     if sample[0].isdecimal() != others[0].isdecimal():
         named = others[0] if sample[0].isdecimal() else sample[0]
         if _without_extension(named) != named:

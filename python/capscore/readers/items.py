@@ -7,7 +7,7 @@ from capscore.errors import InputError
 from capscore.readers import memory
 from capscore.readers.matching import locate
 from capscore.readers.options import DEFAULTS, Candidates, ReadOptions, References
-from capscore.readers.sources import ReferenceSet, Source
+from capscore.readers.sources import CANDIDATES, REFERENCES, ReferenceSet, Source
 
 
 class Items(NamedTuple):
@@ -20,8 +20,8 @@ class Items(NamedTuple):
     candidates: Sequence[str]
     references: Sequence[Sequence[str]]
     unused: int = 0
-    candidates_name: str = memory.CANDIDATES
-    references_name: str = memory.REFERENCES
+    candidates_name: str = CANDIDATES
+    references_name: str = REFERENCES
 
 
 def load_items(
@@ -29,9 +29,18 @@ def load_items(
 ) -> Items:
     """Read both sides and pair them. Without `references`, `candidates` holds both."""
     options = options or DEFAULTS
+    if (
+        type(candidates) is dict
+        and type(references) is dict
+        and options is DEFAULTS
+        and (items := _from_plain_mappings(candidates, references))
+    ):
+        return items
     if references is None:
         ours, theirs = memory.read_both(candidates, options)
     else:
+        if hasattr(candidates, "iloc"):
+            candidates, references = memory.without_repeating_index(candidates, references)
         ours = memory.read_candidates(candidates, options, repeats=False)
         theirs = memory.read_references(references, options)
     if options is not DEFAULTS:
@@ -62,6 +71,17 @@ def match_candidates(
     options = options or DEFAULTS
     source = memory.read_candidates(candidates, options, repeats=repeats)
     return source.ids, source.captions, locate(source, reference_set, repeats=repeats)
+
+
+def _from_plain_mappings(candidates: dict[Any, Any], references: dict[Any, Any]) -> Items | None:
+    """The commonest keyed call, without building an index: None if it is any other."""
+    captions = list(candidates.values())
+    lists: list[Any] = list(map(references.get, candidates))
+    if not captions or type(captions[0]) is not str or set(map(type, lists)) != {list}:
+        return None
+    if not lists[0] or type(lists[0][0]) is not str:
+        return None
+    return Items(list(candidates), captions, lists, len(references) - len(lists))
 
 
 def _check_applied(options: ReadOptions, candidates: Source, references: Source) -> None:

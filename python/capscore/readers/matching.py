@@ -1,11 +1,12 @@
 """Finding each candidate's references."""
 
 from collections.abc import Sequence
-from typing import Any
+from itertools import product
+from typing import Any, cast
 
 from capscore.errors import InputError
-from capscore.readers.ids import canonical, examples, likely_cause, show
-from capscore.readers.sources import ReferenceSet, Source
+from capscore.readers.ids import canonical, examples, likely_cause
+from capscore.readers.sources import ReferenceSet, Source, spelled_twice
 
 
 def locate(candidates: Source, references: ReferenceSet, *, repeats: bool) -> Sequence[int]:
@@ -16,7 +17,7 @@ def locate(candidates: Source, references: ReferenceSet, *, repeats: bool) -> Se
         raise _only_one_has_ids(references, candidates)
     if not references.keyed and (references.from_file or candidates.from_file):
         raise _only_one_has_ids(candidates, references)
-    if not references.other_ids:
+    if not references.other_ids and not candidates.other_ids:
         try:
             positions = list(map(references.positions.__getitem__, candidates.ids))
         except (KeyError, TypeError):
@@ -28,7 +29,7 @@ def locate(candidates: Source, references: ReferenceSet, *, repeats: bool) -> Se
         first: dict[int, Any] = {}
         for value, position in zip(candidates.ids, positions, strict=True):
             if position in first:
-                raise _spelled_twice(candidates.name, first[position], value)
+                raise spelled_twice(candidates.name, first[position], value)
             first[position] = value
     return positions
 
@@ -37,6 +38,9 @@ def _pair_in_order(candidates: Source, references: ReferenceSet) -> bool:
     if candidates.keyed and references.keyed:
         return candidates.ids == references.ids
     count = len(candidates.ids)
+    if 0 < (short := len(references.ids) - count) <= candidates.padding:
+        count += short
+        candidates.ids, candidates.captions = range(count), [*candidates.captions, *[""] * short]
     if count != len(references.ids):
         raise InputError(
             f"{candidates.name}: {count:,} captions, but {references.name}: "
@@ -55,51 +59,49 @@ def _pair_in_order(candidates: Source, references: ReferenceSet) -> bool:
 
 
 def _by_any_spelling(candidates: Source, references: ReferenceSet) -> list[int]:
-    wanted = list(map(canonical, candidates.ids))
+    """Match `42` with `"42"`, and by whichever of an item's names the two sides share."""
+    ours = candidates.other_ids or {candidates.id_field: candidates.ids}
+    theirs = references.other_ids or {references.id_field: references.ids}
+    pairs = list(product(ours, theirs))
+    if len(pairs) > 1:
+        from capscore.readers.names import plain
+
+        pairs = [pair for pair in pairs if plain(pair[0]) == plain(pair[1]) != "id"] or pairs
     readings: dict[str, list[int]] = {}
-    fewest: list[Any] | None = None
-    for field, ids in (references.other_ids or {"id": references.ids}).items():
-        index = _index(references.name, ids)
-        missing = [id_ for id_, key in zip(candidates.ids, wanted, strict=True) if key not in index]
-        if not missing:
-            readings[field] = [index[key] for key in wanted]
-        elif fewest is None or len(missing) < len(fewest):
-            fewest = missing
+    failures = []
+    for our_field, their_field in pairs:
+        ids = ours[our_field]
+        found = list(map(references.index(their_field).get, map(canonical, ids)))
+        if None in found:
+            missing = [id_ for id_, position in zip(ids, found, strict=True) if position is None]
+            failures.append((missing, theirs[their_field]))
+        else:
+            field = their_field if references.other_ids else our_field
+            readings[field] = cast("list[int]", found)
     if not readings:
-        raise _unmatched(candidates, references, fewest or [])
+        raise _unmatched(candidates, references, *min(failures, key=lambda pair: len(pair[0])))
     first, *others = readings.values()
     if any(other != first for other in others):
         raise InputError(
-            f"the ids of {candidates.name} match both {' and '.join(map(repr, readings))} in "
-            f"{references.name}, which name different items. Choose one with --id-field."
+            f"the ids of {candidates.name} and {references.name} match by both "
+            f"{' and '.join(map(repr, readings))}, which pair different items. "
+            "Choose one with --id-field."
         )
     return first
-
-
-def _index(name: str, ids: Sequence[Any]) -> dict[str, int]:
-    index: dict[str, int] = {}
-    for position, value in enumerate(ids):
-        first = index.setdefault(canonical(value), position)
-        if first != position:
-            raise _spelled_twice(name, ids[first], value)
-    return index
-
-
-def _spelled_twice(name: str, first: Any, second: Any) -> InputError:
-    return InputError(
-        f"{name}: {show(first)} and {show(second)} are the same id. Give each item once."
-    )
 
 
 def _only_one_has_ids(keyed: Source, plain: Source) -> InputError:
     return InputError(
         f"there are ids in {keyed.name} ({examples(keyed.ids)}) but none in {plain.name}, so "
-        "they cannot be paired. Give ids on both sides (--id-field names the field), or on neither."
+        "they cannot be paired. Give ids on both sides, or pair a file's rows in order with "
+        "--id-field '#'."
     )
 
 
-def _unmatched(candidates: Source, references: ReferenceSet, missing: list[Any]) -> InputError:
-    cause = likely_cause(missing, references.ids)
+def _unmatched(
+    candidates: Source, references: ReferenceSet, missing: list[Any], known: Sequence[Any]
+) -> InputError:
+    cause = likely_cause(missing, known)
     if cause:
         advice = f"It looks as if {cause}. Spell the ids alike, or choose others with --id-field."
     elif len(missing) == len(candidates.ids):
@@ -109,5 +111,5 @@ def _unmatched(candidates: Source, references: ReferenceSet, missing: list[Any])
     return InputError(
         f"no references for {len(missing):,} of the {len(candidates.ids):,} ids in "
         f"{candidates.name}: {examples(missing)}. The ids in {references.name} are "
-        f"{examples(references.ids)}. {advice}"
+        f"{examples(known)}. {advice}"
     )

@@ -13,11 +13,11 @@ from typing import Any
 from capscore.errors import InputError
 from capscore.readers.ids import show
 from capscore.readers.options import ReadOptions
-from capscore.readers.sources import ReferenceSet, Source
+from capscore.readers.sources import CANDIDATES, REFERENCES, ReferenceSet, Source
 
-CANDIDATES = "the candidates"
-REFERENCES = "the references"
 _LISTS = (list, tuple)
+_MOST_COLUMNS = 100
+_DOCUMENT_KEYS = ("annotations", "images", "sentences", "predictions", "results")
 
 
 def read_candidates(given: Any, options: ReadOptions, *, repeats: bool) -> Source:
@@ -67,11 +67,26 @@ def read_both(given: Any, options: ReadOptions) -> tuple[Source, ReferenceSet]:
     """The two sides of an input whose records hold a candidate and its references."""
     if not _has_layout(given):
         ids, values = _entries(CANDIDATES, given)
-        if not _holds_records(values):
+        columns = ids is not None and not isinstance(values[0], str) and len(ids) <= _MOST_COLUMNS
+        if not columns and not _holds_records(values):
             raise InputError("no references were given. Pass them after the candidates.")
         given = _document(ids, values)
     both: tuple[Source, ReferenceSet] = _layouts().read_both(given, options)
     return both
+
+
+def without_repeating_index(candidates: Any, references: Any) -> tuple[Any, Any]:
+    """Columns of concatenated pandas frames, whose index starts again and so names no items."""
+    if candidates.ndim == 1 and not candidates.index.is_unique and candidates.index.name is None:
+        if isinstance(references, _LISTS):
+            return candidates.tolist(), references
+        if (
+            hasattr(references, "iloc")
+            and references.ndim == 1
+            and candidates.index.equals(references.index)
+        ):
+            return candidates.tolist(), references.tolist()
+    return candidates, references
 
 
 def _layouts() -> Any:
@@ -84,7 +99,7 @@ def _layouts() -> Any:
 def _has_layout(given: Any) -> bool:
     """Whether this is a file, a data frame or a COCO document, not a collection of captions."""
     if isinstance(given, dict):
-        return "annotations" in given or "images" in given or "sentences" in given
+        return any(_holds_records([given[key]]) for key in _DOCUMENT_KEYS if key in given)
     return (
         isinstance(given, str | os.PathLike)
         or hasattr(given, "columns")

@@ -30,7 +30,8 @@ class ReadOptions:
     The field options take one name or several; each file uses the first that it has.
 
     Attributes:
-        id_field: The field that identifies an item. `"video+start+end"` joins several.
+        id_field: The field that identifies an item. `"video+start+end"` joins several, and
+            `"#"` pairs rows by their order.
         caption_field: The field that holds the captions. In a file that holds both candidates
             and references, the candidate's.
         reference_field: The field or fields that hold the references, if not `caption_field`.
@@ -65,6 +66,12 @@ class ReadOptions:
 def _check_choice(option: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise InputError(f"{option} cannot be {value!r}. Choose from {', '.join(choices)}.")
+
+
+def field_names(*options: str | Sequence[str] | None) -> list[str]:
+    """The names that some field options give."""
+    lists = ([option] if isinstance(option, str | int) else option or () for option in options)
+    return [str(name) for given in lists for name in given]
 
 
 DEFAULTS = ReadOptions()
