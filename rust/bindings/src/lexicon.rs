@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use capscore_core::Error;
-use capscore_core::lexicon::{self, FORMAT_VERSION, Sources};
+use capscore_core::lexicon::{self, FORMAT_VERSION, Sources, wordnet};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::call::detached;
@@ -58,6 +59,10 @@ impl Lexicon {
         self.0.synsets(word)
     }
 
+    fn own_synsets(&self, word: &str) -> &[u32] {
+        self.0.own_synsets(word)
+    }
+
     fn bases(&self, word: &str) -> Vec<&str> {
         self.0.bases(word).collect()
     }
@@ -71,6 +76,27 @@ impl Lexicon {
     }
 }
 
+#[pyclass(frozen, module = "capscore._native")]
+struct WordNet(wordnet::WordNet);
+
+#[pymethods]
+impl WordNet {
+    #[new]
+    fn new(py: Python<'_>, files: [[String; 3]; 4]) -> PyResult<Self> {
+        let read = py.detach(|| wordnet::WordNet::new(files)).map(Self);
+        read.ok_or_else(|| PyValueError::new_err("its index and data files do not agree"))
+    }
+
+    fn synsets(&self, word: &str) -> Vec<u32> {
+        self.0.synsets(word)
+    }
+
+    fn own_synsets(&self, word: &str) -> Vec<u32> {
+        self.0.own_synsets(word)
+    }
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<Lexicon>()
+    module.add_class::<Lexicon>()?;
+    module.add_class::<WordNet>()
 }

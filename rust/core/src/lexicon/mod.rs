@@ -4,6 +4,7 @@
 mod compile;
 pub mod paraphrases;
 mod stored;
+pub mod wordnet;
 
 use std::ops::Range;
 use std::path::Path;
@@ -147,6 +148,12 @@ impl Lexicon {
         numbers.sort_unstable();
         numbers.dedup();
         numbers
+    }
+
+    /// The synset numbers of exactly this form.
+    pub fn own_synsets(&self, word: &str) -> &[u32] {
+        let [start, end] = self.entry(word).own();
+        &self.numbers()[start as usize..end as usize]
     }
 
     /// As [`Lexicon::synsets`], without a copy. `entry` is that of `word`.
