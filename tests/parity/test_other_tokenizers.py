@@ -2,6 +2,8 @@ import pytest
 
 from tokenizing import PIECES, awkward, tokenized
 
+pytestmark = pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
+
 TEXTS = awkward(4, 3000, [*PIECES, *"\n\n\n\r55..--Σ", "<skipped>", "running", "Ponies", "𠀀", "Ⅷ"])
 
 

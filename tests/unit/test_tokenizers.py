@@ -82,7 +82,7 @@ def test_ptb_gets_through_long_runs(unit):
         ("13a", "A man's 3.5-inch hat, (red).", "A man's 3.5 - inch hat , ( red ) ."),
         ("13a", "well-\n", "well-"),
         ("13a:unstripped", "well-\n", "well"),
-        ("google:stem", "Two ponies' hats.\nRunning", "two poni hat \n run"),
+        ("google:stem:lines", "Two ponies' hats.\nRunning", "two poni hat \n run"),
     ],
 )
 def test_other_tokenizers(name, text, tokens):

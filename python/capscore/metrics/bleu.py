@@ -6,7 +6,10 @@ from typing import Any, Literal
 
 from capscore import _native
 from capscore._native import Corpus, Formula, Rows
-from capscore.metrics.base import Metric, set_orders
+from capscore.errors import InputError
+from capscore.metrics.base import Metric, checked_number, set_orders
+
+SMOOTHING_VALUES = {"floor": 0.1, "add-k": 1.0, "add-all": 1.0}
 
 
 @dataclass(frozen=True)
@@ -14,23 +17,48 @@ class Bleu(Metric):
     """BLEU-1 to BLEU-`n`. The defaults are pycocoevalcap's.
 
     `weights` gives one score instead, with that weight for each order. `reference_length` chooses
-    the reference that sets the brevity penalty. `smoothing="tiny"` adds 1e-15 to numerators and
-    1e-9 to denominators; with `"none"`, an order without a match gives 0.
+    the reference that sets the brevity penalty.
+
+    `smoothing` treats an order without a match. `"tiny"` adds 1e-15 to numerators and 1e-9 to
+    denominators; `"none"` gives 0; `"floor"` counts `smoothing_value` (0.1) matches; `"exp"` counts
+    1/2, then 1/4 and so on; `"add-k"` adds `smoothing_value` (1) to both counts from bigrams up,
+    and `"add-all"` to those of unigrams too.
+
+    `missing_orders` treats an order longer than the candidate. `"skip"` leaves it out of the
+    item's own score, as sacreBLEU does; `"count-one"` counts one unmatched n-gram, as nltk does.
     """
 
     n: int = 4
     _: KW_ONLY
     weights: Sequence[float] | None = None
     reference_length: Literal["closest", "shortest", "average"] = "closest"
-    smoothing: Literal["tiny", "none"] = "tiny"
+    smoothing: Literal["tiny", "none", "floor", "exp", "add-k", "add-all"] = "tiny"
+    smoothing_value: float | None = None
+    missing_orders: Literal["keep", "skip", "count-one"] = "keep"
     name: str = "BLEU"
 
     def __post_init__(self) -> None:
         set_orders(self)
+        value = SMOOTHING_VALUES.get(str(self.smoothing))
+        if self.smoothing_value is not None:
+            if value is None:
+                raise InputError(f"smoothing={self.smoothing!r} takes no smoothing_value")
+            value = checked_number("smoothing_value", self.smoothing_value)
+        object.__setattr__(self, "smoothing_value", value)
         self._kernel()
 
     def _kernel(self) -> _native.Bleu:
-        return _native.Bleu(self.n, self.weights, str(self.reference_length), str(self.smoothing))
+        return _native.Bleu(
+            self.n,
+            self.weights,
+            str(self.reference_length),
+            str(self.smoothing),
+            self.smoothing_value or 0.0,
+            str(self.missing_orders),
+        )
+
+    def settings(self) -> dict[str, object]:
+        return {key: value for key, value in super().settings().items() if value != "keep"}
 
     @property
     def keys(self) -> tuple[str, ...]:

@@ -11,6 +11,25 @@ Metrics = str | Metric | Iterable[str | Metric] | None
 
 DEFAULT = ("bleu", "rouge-l", "cider")
 
+
+def _google_rouge(stem: bool) -> dict[str, tuple[str, dict[str, object]]]:
+    """rouge-score's variants, which all share one tokenization."""
+    family, tokenizer = ("google-stem", "google:stem:lines") if stem else ("google", "google:lines")
+    common: dict[str, object] = {"beta": 1.0, "references": "best", "tokenizer": tokenizer}
+    return {
+        **{
+            f"rouge-{n}-{family}": ("RougeN", {"name": f"ROUGE-N-{family}", "n": n, **common})
+            for n in range(1, 5)
+        },
+        **{
+            name.lower(): ("RougeL", {"name": name, "units": units, **common})
+            for name, units in [(f"ROUGE-L-{family}", "words"), (f"ROUGE-Lsum-{family}", "lines")]
+        },
+    }
+
+
+_HUGGING_FACE = {"reference_length": "shortest", "tokenizer": "13a:unstripped"}
+
 # Each name is a class of `capscore.metrics` and the arguments that differ from its defaults.
 NAMED: dict[str, tuple[str, dict[str, object]]] = {
     "bleu": ("Bleu", {}),
@@ -28,6 +47,18 @@ NAMED: dict[str, tuple[str, dict[str, object]]] = {
     "cider-plain": ("Cider", {"name": "CIDEr-plain", "clip": False, "sigma": None, "scale": 1.0}),
     "spice-plain": ("SpicePlain", {}),
     "meteor-nltk": ("MeteorNltk", {}),
+    "bleu-nltk": (
+        "Bleu",
+        {"name": "BLEU-nltk", "smoothing": "none", "missing_orders": "count-one"},
+    ),
+    "bleu-sacre": (
+        "Bleu",
+        {"name": "BLEU-sacre", "smoothing": "exp", "missing_orders": "skip", "tokenizer": "13a"},
+    ),
+    "bleu-hf": ("Bleu", {"name": "BLEU-hf", "smoothing": "none", **_HUGGING_FACE}),
+    "bleu-hf-smooth": ("Bleu", {"name": "BLEU-hf-smooth", "smoothing": "add-all", **_HUGGING_FACE}),
+    **_google_rouge(stem=False),
+    **_google_rouge(stem=True),
 }
 
 

@@ -1,28 +1,50 @@
 """ROUGE-N and ROUGE-L."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
-from capscore import _native
+from capscore import _native, tokenizers
 from capscore._native import Corpus, Formula, Rows
+from capscore.errors import InputError
 from capscore.metrics.base import Metric, checked_count, checked_number
+
+References = Literal["separate", "best", "pooled"]
 
 
 @dataclass(frozen=True)
 class RougeN(Metric):
-    """The recall of n-grams, pooled over an item's references."""
+    """The overlap of n-grams. By default their recall, pooled over an item's references.
+
+    With `beta` the score is an F-score; that and `references` are as in `RougeL`. In the keys,
+    `n` takes the place of `-N` in `name`.
+    """
 
     n: int = 1
     _: KW_ONLY
-    name: str = "ROUGE"
+    beta: float | None = None
+    references: References = "pooled"
+    name: str = "ROUGE-N"
 
     def __post_init__(self) -> None:
-        _native.RougeN(checked_count("n", self.n))
+        checked_count("n", self.n)
+        if self.beta is not None:
+            checked_number("beta", self.beta)
+        self._kernel()
+
+    def _kernel(self) -> _native.RougeN:
+        beta = math.inf if self.beta is None else self.beta
+        return _native.RougeN(self.n, beta, str(self.references))
 
     @property
     def keys(self) -> tuple[str, ...]:
-        return (f"{self.name}-{self.n}",)
+        parts = (str(self.n) if part == "N" else part for part in self.name.split("-"))
+        return ("-".join(parts),)
+
+    @property
+    def details(self) -> tuple[str, ...]:
+        return (f"{self.keys[0]}-P", f"{self.keys[0]}-R")
 
     def prepare(self, references: Corpus, threads: int) -> Corpus:
         return references
@@ -30,14 +52,14 @@ class RougeN(Metric):
     def statistics(
         self, prepared: Corpus, candidates: Corpus, items: Sequence[int] | None, threads: int
     ) -> Rows:
-        return _native.RougeN(self.n).statistics(prepared, candidates, items, threads)
+        return self._kernel().statistics(prepared, candidates, items, threads)
 
     @property
     def formula(self) -> Formula:
-        return Formula.mean(1)
+        return Formula.mean(3)
 
     def explain(self, prepared: Corpus, candidates: Corpus, item: int) -> dict[str, Any]:
-        counts = _native.RougeN(self.n).explain(prepared, candidates, item)
+        counts = self._kernel().explain(prepared, candidates, item)
         references = [{"matched": matched, "total": total} for matched, total in counts]
         return {"kind": "rouge-n", "n": self.n, "references": references}
 
@@ -48,19 +70,34 @@ class RougeL(Metric):
 
     `beta` weighs recall against precision. With `references="separate"` the best precision and
     the best recall may come from different references; `"best"` takes both from the one with the
-    best F-score.
+    best F-score, and `"pooled"` from the counts of all.
+
+    `units="tokens"` follows pycocoevalcap, for which two empty captions match; `"words"` does not.
+    `"lines"` gives ROUGE-Lsum, which matches line by line and needs a tokenizer that keeps lines.
     """
 
     beta: float = 1.2
-    references: Literal["separate", "best"] = "separate"
+    references: References = "separate"
+    units: Literal["tokens", "words", "lines"] = "tokens"
     name: str = "ROUGE-L"
 
     def __post_init__(self) -> None:
         checked_number("beta", self.beta)
         self._kernel()
+        if self.units == "lines" and tokenizers.resolve(self.tokenizer or "ptb").split != "lines":
+            raise InputError("units='lines' needs tokenizer='google:lines' or 'google:stem:lines'")
 
     def _kernel(self) -> _native.RougeL:
-        return _native.RougeL(self.beta, str(self.references))
+        return _native.RougeL(self.beta, str(self.references), str(self.units))
+
+    def settings(self) -> dict[str, object]:
+        return {key: value for key, value in super().settings().items() if value != "tokens"}
+
+    def _spelled(self, tokens: list[str]) -> list[str]:
+        """The sequence that the kernel's positions refer to."""
+        if self.units == "words":
+            return " ".join(tokens).split()
+        return tokens or ([""] if self.units == "tokens" else [])
 
     @property
     def details(self) -> tuple[str, ...]:
@@ -83,9 +120,9 @@ class RougeL(Metric):
         subsequences = self._kernel().explain(prepared, candidates, item)
         return {
             "kind": "rouge-l",
-            "candidate": candidates.tokens()[0] or [""],
+            "candidate": self._spelled(candidates.tokens()[0]),
             "references": [
-                {"tokens": tokens or [""], "pairs": [list(pair) for pair in pairs]}
+                {"tokens": self._spelled(tokens), "pairs": [list(pair) for pair in pairs]}
                 for tokens, pairs in zip(prepared.tokens(item), subsequences, strict=True)
             ],
             "precision": precision,

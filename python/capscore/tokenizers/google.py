@@ -1,8 +1,9 @@
 """rouge-score's tokenizer: runs of a-z and 0-9 in the lower-cased text, perhaps stemmed.
 
-Line ends stay, as tokens that only ROUGE-Lsum takes notice of.
+With `:lines`, line ends stay, as tokens that only ROUGE-Lsum takes notice of.
 """
 
+from capscore.errors import warn
 from capscore.tokenizers.base import Tokenizer
 
 _KEPT = b"abcdefghijklmnopqrstuvwxyz0123456789\n\t"
@@ -13,7 +14,13 @@ def _words(texts: list[str]) -> list[str]:
     if not texts:
         return []
     # No chunk holds a tab, so all can be treated as one string.
-    joined = "\t".join(texts).lower().encode("ascii", "replace").translate(_BLANKED)
+    text = "\t".join(texts).lower()
+    joined = text.encode("ascii", "replace").translate(_BLANKED)
+    if not text.isascii() and 2 * len(joined.translate(None, b" \t")) < sum(map(str.isalpha, text)):
+        warn(
+            "rouge-score's tokenizer keeps only a-z and 0-9, so most of this text is lost. Choose "
+            "another tokenizer, such as 'char' or 'spacy:LANG'."
+        )
     while b"  " in joined:
         joined = joined.replace(b"  ", b" ")
     return joined.replace(b" \t", b"\t").replace(b"\t ", b"\t").strip(b" ").decode().split("\t")
@@ -32,4 +39,9 @@ def _stemmed(texts: list[str]) -> list[str | None]:
     ]
 
 
-TOKENIZERS = (Tokenizer("google", "lines", _plain), Tokenizer("google:stem", "lines", _stemmed))
+TOKENIZERS = (
+    Tokenizer("google", "whitespace", _plain),
+    Tokenizer("google:stem", "whitespace", _stemmed),
+    Tokenizer("google:lines", "lines", _plain),
+    Tokenizer("google:stem:lines", "lines", _stemmed),
+)

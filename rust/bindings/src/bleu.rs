@@ -1,11 +1,13 @@
 //! BLEU's kernel.
 
-use capscore_core::bleu::{Bleu, ReferenceLength, Smoothing};
+use capscore_core::bleu::{Bleu, MissingOrders, ReferenceLength, Smoothing};
+use capscore_core::{Batch, Formula, Totals};
 use pyo3::prelude::*;
 
-use crate::call::{choice, to_python};
+use crate::call::{choice, detached, to_python};
 use crate::corpus::PyCorpus;
 use crate::rows::{PyFormula, PyRows};
+use crate::token_lists::TokenLists;
 
 #[pyclass(name = "Bleu", module = "capscore._native", frozen)]
 struct PyBleu(Bleu);
@@ -18,17 +20,34 @@ impl PyBleu {
         weights: Option<Vec<f64>>,
         reference_length: &str,
         smoothing: &str,
+        smoothing_value: f64,
+        missing_orders: &str,
     ) -> PyResult<Self> {
         let lengths = [
             ("closest", ReferenceLength::Closest),
             ("shortest", ReferenceLength::Shortest),
             ("average", ReferenceLength::Average),
         ];
-        let smoothings = [("tiny", Smoothing::Tiny), ("none", Smoothing::None)];
+        let smoothings = [
+            ("tiny", Smoothing::Tiny),
+            ("none", Smoothing::None),
+            ("floor", Smoothing::Floor(smoothing_value)),
+            ("add-k", Smoothing::Add(smoothing_value)),
+            ("exp", Smoothing::Halving),
+            ("add-all", Smoothing::AddToAll(smoothing_value)),
+        ];
+        let policies = [
+            ("keep", MissingOrders::Keep),
+            ("skip", MissingOrders::Skip),
+            ("count-one", MissingOrders::CountOne),
+        ];
+        let missing_orders = choice("missing_orders", missing_orders, &policies)?;
         let reference_length = choice("reference_length", reference_length, &lengths)?;
         let smoothing = choice("smoothing", smoothing, &smoothings)?;
         let bleu = Bleu::new(orders, weights, reference_length, smoothing);
-        bleu.map(Self).map_err(to_python)
+        Ok(Self(
+            bleu.map_err(to_python)?.with_missing_orders(missing_orders),
+        ))
     }
 
     fn formula(&self) -> PyFormula {
@@ -45,6 +64,23 @@ impl PyBleu {
     ) -> PyResult<PyRows> {
         candidates.against(py, &references.0, items, threads, |batch, workers| {
             self.0.statistics(batch, workers).map(PyRows)
+        })
+    }
+
+    /// The summed statistics, and whether some sentence seems not to have been split into tokens.
+    fn sums_of_token_lists(
+        &self,
+        references: &Bound<'_, PyAny>,
+        candidates: &Bound<'_, PyAny>,
+        threads: usize,
+    ) -> PyResult<(Vec<u64>, bool)> {
+        let lists = TokenLists::new(references, candidates)?;
+        detached(references.py(), threads, |workers| {
+            let batch = Batch::new(&lists.candidates, &lists.references, None)?;
+            let mut totals = Totals::new(self.0.width());
+            totals.add(&self.0.statistics(batch, workers)?)?;
+            let sums = totals.sums().into_iter().map(|sum| sum as u64);
+            Ok((sums.collect(), lists.unsplit))
         })
     }
 

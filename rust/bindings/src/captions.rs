@@ -33,7 +33,7 @@ pub fn text<'a>(string: &'a Bound<'_, PyString>) -> Cow<'a, str> {
 }
 
 #[inline]
-fn for_each<'py>(
+pub fn for_each<'py>(
     values: &Bound<'py, PyAny>,
     mut visit: impl FnMut(usize, &Bound<'py, PyAny>) -> PyResult<()>,
 ) -> PyResult<()> {

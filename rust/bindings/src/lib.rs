@@ -16,6 +16,7 @@ mod reward;
 mod rouge;
 mod rows;
 mod spice;
+mod token_lists;
 
 /// The cores that this process may use, by its affinity and its container's quota.
 #[pyfunction]

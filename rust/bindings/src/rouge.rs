@@ -1,11 +1,21 @@
 //! The kernels of ROUGE-N and ROUGE-L.
 
-use capscore_core::rouge::{References, RougeL, RougeN};
+use capscore_core::rouge::{Measure, References, RougeL, RougeN, Units};
 use pyo3::prelude::*;
 
 use crate::call::{choice, to_python};
 use crate::corpus::PyCorpus;
 use crate::rows::PyRows;
+
+fn measure(beta: f64, references: &str) -> PyResult<Measure> {
+    let choices = [
+        ("separate", References::Separate),
+        ("best", References::Best),
+        ("pooled", References::Pooled),
+    ];
+    let references = choice("references", references, &choices)?;
+    Ok(Measure { beta, references })
+}
 
 #[pyclass(name = "RougeN", module = "capscore._native", frozen)]
 struct PyRougeN(RougeN);
@@ -13,8 +23,10 @@ struct PyRougeN(RougeN);
 #[pymethods]
 impl PyRougeN {
     #[new]
-    fn new(order: usize) -> PyResult<Self> {
-        RougeN::new(order).map(Self).map_err(to_python)
+    fn new(order: usize, beta: f64, references: &str) -> PyResult<Self> {
+        RougeN::new(order, measure(beta, references)?)
+            .map(Self)
+            .map_err(to_python)
     }
 
     fn statistics(
@@ -49,13 +61,17 @@ struct PyRougeL(RougeL);
 #[pymethods]
 impl PyRougeL {
     #[new]
-    fn new(beta: f64, references: &str) -> PyResult<Self> {
+    fn new(beta: f64, references: &str, units: &str) -> PyResult<Self> {
         let choices = [
-            ("separate", References::Separate),
-            ("best", References::Best),
+            ("tokens", Units::Tokens),
+            ("words", Units::Words),
+            ("lines", Units::Lines),
         ];
-        let references = choice("references", references, &choices)?;
-        Ok(Self(RougeL { beta, references }))
+        let (measure, units) = (
+            measure(beta, references)?,
+            choice("units", units, &choices)?,
+        );
+        Ok(Self(RougeL { measure, units }))
     }
 
     fn statistics(

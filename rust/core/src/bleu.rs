@@ -18,12 +18,33 @@ pub enum ReferenceLength {
     Average,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// `Floor`, `Add` and `Halving` are methods 1 to 3 of Chen and Cherry (2014). As in nltk and
+/// sacreBLEU, they leave the score 0 where not one word matches.
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Smoothing {
     /// An order without a match gives 0.
     None,
     /// pycocoevalcap's: 1e-15 is added to every numerator and 1e-9 to every denominator.
     Tiny,
+    /// This number stands for a count of 0.
+    Floor(f64),
+    /// This number is added to both counts, from bigrams up.
+    Add(f64),
+    /// 1/2, 1/4 and so on stand for the counts of 0.
+    Halving,
+    /// This number is added to both counts of every order, as in Hugging Face evaluate.
+    AddToAll(f64),
+}
+
+/// What becomes of an order of which a candidate is too short to have any n-gram.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MissingOrders {
+    /// It is counted like any other.
+    Keep,
+    /// An item's own score leaves it out, and the corpus score keeps it, as in sacreBLEU.
+    Skip,
+    /// The candidate is taken to have one such n-gram, unmatched, as in nltk.
+    CountOne,
 }
 
 #[derive(Debug, Clone)]
@@ -33,6 +54,7 @@ pub struct Bleu {
     weights: Option<Vec<f64>>,
     reference_length: ReferenceLength,
     smoothing: Smoothing,
+    missing_orders: MissingOrders,
 }
 
 /// An n-gram of the candidate, how often it stands there, and how many of those are credited.
@@ -63,7 +85,15 @@ impl Bleu {
             weights,
             reference_length,
             smoothing,
+            missing_orders: MissingOrders::Keep,
         })
+    }
+
+    pub fn with_missing_orders(self, missing_orders: MissingOrders) -> Self {
+        Self {
+            missing_orders,
+            ..self
+        }
     }
 
     fn scratch(&self) -> Scratch {
@@ -72,6 +102,7 @@ impl Bleu {
     }
 
     pub fn statistics(&self, batch: Batch<'_>, workers: Workers<'_>) -> Result<Rows> {
+        let least = usize::from(self.missing_orders == MissingOrders::CountOne);
         let fill = |scratch: &mut Scratch, pair: Pair, row: &mut [f64]| {
             scratch.clip(batch, &pair, workers)?;
             let len = batch.candidates.words().get(pair.candidate).len();
@@ -83,7 +114,7 @@ impl Bleu {
                 let slots = (order..own.len()).step_by(self.orders);
                 let matched: u32 = slots.map(|slot| own[slot].min(scratch.most[slot])).sum();
                 row[2 + order] = f64::from(matched);
-                row[2 + self.orders + order] = ngrams_in(len, order + 1) as f64;
+                row[2 + self.orders + order] = ngrams_in(len, order + 1).max(least) as f64;
             }
             Ok(())
         };
@@ -117,11 +148,69 @@ impl Bleu {
         }
     }
 
-    fn ratio(&self, above: f64, below: f64) -> f64 {
-        match self.smoothing {
-            Smoothing::Tiny => (above + 1e-15) / (below + 1e-9),
-            Smoothing::None if above == 0.0 => 0.0,
-            Smoothing::None => above / below,
+    fn brevity_penalty(&self, len: f64, reference: f64) -> f64 {
+        let ratio = match self.smoothing {
+            Smoothing::Tiny => (len + 1e-15) / (reference + 1e-9),
+            _ => len / reference,
+        };
+        if ratio < 1.0 {
+            (1.0 - 1.0 / ratio).exp()
+        } else {
+            1.0
+        }
+    }
+
+    /// Writes each order's precision, and returns how many orders have any n-grams.
+    fn precisions(&self, matched: &[f64], total: &[f64], precisions: &mut [f64]) -> usize {
+        let (mut half, mut present) = (1.0, 0);
+        for (order, precision) in precisions.iter_mut().enumerate() {
+            let (above, below) = (matched[order], total[order]);
+            let (above, below) = match self.smoothing {
+                Smoothing::Tiny => (above + 1e-15, below + 1e-9),
+                Smoothing::AddToAll(k) => (above + k, below + k),
+                _ if matched[0] == 0.0 => (0.0, below),
+                Smoothing::Add(k) if order > 0 => (above + k, below + k),
+                Smoothing::Floor(least) if above == 0.0 => (least, below),
+                Smoothing::Halving if above == 0.0 => {
+                    half /= 2.0;
+                    (half, below)
+                }
+                _ => (above, below),
+            };
+            *precision = if below > 0.0 { above / below } else { 0.0 };
+            present += usize::from(below > 0.0);
+        }
+        present
+    }
+
+    fn scores(&self, sums: &[f64], skip_missing: bool, scores: &mut [f64]) {
+        let (matched, total) = sums[2..].split_at(self.orders);
+        let (bleu, parts) = scores.split_at_mut(self.main_scores());
+        let penalty = self.brevity_penalty(sums[0], sums[1]);
+        parts[self.orders] = penalty;
+        let present = self.precisions(matched, total, &mut parts[..self.orders]);
+        let used = if skip_missing {
+            present.max(1)
+        } else {
+            self.orders
+        };
+        let precisions = &parts[..used];
+        if let Some(weights) = &self.weights {
+            // The weight of skipped orders goes to the others.
+            let kept: f64 = weights[..used].iter().sum();
+            let scale = weights.iter().sum::<f64>() / kept;
+            let factors = (precisions.iter().zip(weights)).map(|(p, w)| p.powf(w * scale));
+            bleu[0] = if kept > 0.0 {
+                factors.product::<f64>() * penalty
+            } else {
+                0.0
+            };
+            return;
+        }
+        let mut product = 1.0;
+        for (order, score) in bleu.iter_mut().enumerate() {
+            product *= precisions.get(order).unwrap_or(&1.0);
+            *score = product.powf(1.0 / used.min(order + 1) as f64) * penalty;
         }
     }
 
@@ -155,28 +244,10 @@ impl Formula for Bleu {
     }
 
     fn corpus(&self, sums: &[f64], _count: f64, scores: &mut [f64]) {
-        let (matched, total) = sums[2..].split_at(self.orders);
-        let (bleu, parts) = scores.split_at_mut(self.main_scores());
-        let ratio = self.ratio(sums[0], sums[1]);
-        let penalty = if ratio < 1.0 {
-            (1.0 - 1.0 / ratio).exp()
-        } else {
-            1.0
-        };
-        parts[self.orders] = penalty;
-        let precisions = &mut parts[..self.orders];
-        for (order, precision) in precisions.iter_mut().enumerate() {
-            *precision = self.ratio(matched[order], total[order]);
-        }
-        if let Some(weights) = &self.weights {
-            let factors = precisions.iter().zip(weights).map(|(p, &w)| p.powf(w));
-            bleu[0] = factors.product::<f64>() * penalty;
-            return;
-        }
-        let mut product = 1.0;
-        for (order, (score, precision)) in bleu.iter_mut().zip(precisions).enumerate() {
-            product *= *precision;
-            *score = product.powf(1.0 / (order + 1) as f64) * penalty;
-        }
+        self.scores(sums, false, scores);
+    }
+
+    fn item(&self, row: &[f64], scores: &mut [f64]) {
+        self.scores(row, self.missing_orders == MissingOrders::Skip, scores);
     }
 }
