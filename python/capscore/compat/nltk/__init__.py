@@ -1,5 +1,12 @@
 """The BLEU and METEOR of `nltk.translate`."""
 
 from capscore.compat.nltk.bleu_score import SmoothingFunction, corpus_bleu, sentence_bleu
+from capscore.compat.nltk.meteor_score import meteor_score, single_meteor_score
 
-__all__ = ["SmoothingFunction", "corpus_bleu", "sentence_bleu"]
+__all__ = [
+    "SmoothingFunction",
+    "corpus_bleu",
+    "meteor_score",
+    "sentence_bleu",
+    "single_meteor_score",
+]
