@@ -40,6 +40,7 @@ def captions(name: str = "coco/blip2.json") -> tuple[list[str], list[list[str]]]
 class Timing(Generic[Answer]):
     seconds: float
     answer: Answer
+    peak_mb: float | None = None
 
 
 def timed(job: Callable[[], Answer], repeats: int) -> Timing[Answer]:
@@ -53,20 +54,40 @@ def timed(job: Callable[[], Answer], repeats: int) -> Timing[Answer]:
     return Timing(median(times), answer)
 
 
+# Run from a small process, because a child's peak memory starts at its parent's.
+_LAUNCHER = """
+import json, resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.run(sys.argv[1:]).returncode
+seconds = time.perf_counter() - start
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(json.dumps([seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)]))
+sys.exit(status)
+"""
+
+
 def timed_process(
     command: Sequence[str | Path], repeats: int, env: dict[str, str] | None = None
 ) -> Timing[Any]:
-    """Time a process. Its answer is the JSON on its last line of output."""
+    """Time a process. Its answer is the JSON on its last line of output.
 
-    def run() -> Any:
+    The peak memory is that of its largest process, not the sum over its children.
+    """
+    runs = []
+    for _ in range(repeats):
         done = subprocess.run(
-            command, env={**os.environ, **(env or {})}, capture_output=True, text=True, check=False
+            [sys.executable, "-S", "-c", _LAUNCHER, *command],
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            text=True,
+            check=False,
         )
         if done.returncode:
             sys.exit(f"{command} failed:\n{done.stderr}")
-        return json.loads(done.stdout.splitlines()[-1])
-
-    return timed(run, repeats)
+        answer, usage = map(json.loads, done.stdout.splitlines()[-2:])
+        runs.append(usage)
+    seconds, peaks = zip(*runs, strict=True)
+    return Timing(median(seconds), answer, max(peaks))
 
 
 @contextmanager

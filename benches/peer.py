@@ -1,5 +1,6 @@
 """pycocoevalcap as a program: `peer.py CANDIDATES REFERENCES METRICS` prints its scores as JSON."""
 
+import inspect
 import json
 import sys
 from collections import defaultdict
@@ -11,6 +12,8 @@ from typing import Any
 from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
 Captions = dict[int, list[str]]
+
+SPICE_CACHE = Path(inspect.getfile(PTBTokenizer)).parents[1] / "spice" / "cache"
 
 # For each of capscore's names: pycocoevalcap's class, and capscore's keys.
 SCORERS = {
