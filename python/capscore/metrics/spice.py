@@ -1,0 +1,143 @@
+"""SPICE: the F-score of a caption's scene graph against that of its references."""
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from capscore import resources
+from capscore._native import Corpus, Formula, Rows, SceneGraphs
+from capscore.errors import InputError
+from capscore.metrics._english import warn_unless_english
+from capscore.metrics.base import Metric
+from capscore.scenegraph._extractor import Extractor, extractor
+from capscore.scenegraph._rules import Fact
+from capscore.tokenizers import Tokenizer
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+# A row of statistics has these for each category, and then whether the last three are defined.
+_FIELDS = ("tp", "fp", "fn", "pr", "re", "f")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spice(Metric):
+    """SPICE with the rules and the matcher of the Java tool.
+
+    The default parser imitates that tool's, so scores are close to pycocoevalcap's but not equal.
+    `nlp` replaces it by another spaCy pipeline: a loaded one, a package's name, or a folder.
+    """
+
+    nlp: "str | os.PathLike[str] | Language | None" = None
+    name: str = "SPICE"
+
+    _plain: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        if not (
+            isinstance(self.nlp, str | os.PathLike | None) or hasattr(self.nlp, "pipe_factories")
+        ):
+            raise InputError(
+                "nlp must be a spaCy pipeline, or the name or folder of one, "
+                f"not a {type(self.nlp).__name__}"
+            )
+
+    @property
+    def _extractor(self) -> Extractor:
+        return extractor(self.nlp, plain=self._plain)
+
+    @property
+    def details(self) -> tuple[str, ...]:
+        return tuple(f"{self.name}-{part}" for part in ("P", "R", *SceneGraphs.CATEGORIES[1:]))
+
+    def settings(self) -> dict[str, object]:
+        return {"parser": self._extractor.name, "rules": "plain" if self._plain else None}
+
+    def check(self) -> None:
+        resources.lexicon()
+        self.settings()
+
+    def tuples(self, corpus: Corpus, threads: int, *, keep: bool = False) -> list[list[Fact]]:
+        """For each item, the tuples of all its captions. `keep` uses the cache on disk."""
+        parses = iter(self._extractor.tuples(corpus.texts(), threads, keep=keep))
+        return [list(chain.from_iterable(islice(parses, size))) for size in corpus.sizes()]
+
+    def prepare(self, references: Corpus, threads: int) -> SceneGraphs:
+        texts = references.texts()
+        warn_unless_english(texts.__getitem__, len(texts))
+        return merge(self.tuples(references, threads, keep=True), threads)
+
+    def statistics(
+        self, prepared: SceneGraphs, candidates: Corpus, items: Sequence[int] | None, threads: int
+    ) -> Rows:
+        """An item of `candidates` that has several captions is scored as one graph (AllSPICE)."""
+        return prepared.statistics(merge(self.tuples(candidates, threads), threads), items, threads)
+
+    @property
+    def formula(self) -> Formula:
+        return SceneGraphs.formula()
+
+    def explain(self, prepared: SceneGraphs, candidates: Corpus, item: int) -> dict[str, Any]:
+        """A tuple is a list of one to three strings. Merged synonyms are joined by `/`."""
+        graph = merge(self.tuples(candidates, 1), 1)
+        given, wanted = graph.compare(0, prepared, item), prepared.compare(item, graph, 0)
+
+        def spell(verdicts: list[tuple[list[list[str]], bool]], matched: bool) -> list[list[str]]:
+            return [["/".join(part) for part in parts] for parts, hit in verdicts if hit == matched]
+
+        (scores,) = categories(prepared.statistics(graph, [item], 1))
+        return {
+            "kind": "spice",
+            "matched": spell(given, True),
+            "extra": spell(given, False),
+            "found": spell(wanted, True),
+            "missed": spell(wanted, False),
+            "categories": {
+                name: {key: None if math.isnan(value) else value for key, value in fields.items()}
+                for name, fields in scores.items()
+            },
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpicePlain(Spice):
+    """SPICE as its paper describes it, on the raw text with a general spaCy pipeline."""
+
+    nlp: "str | os.PathLike[str] | Language | None" = "en_core_web_sm"
+    name: str = "SPICE-plain"
+    tokenizer: str | Tokenizer | None = "verbatim"
+
+    _plain: ClassVar[bool] = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class GivenGraphs(Spice):
+    """The keys and the signature of scores whose graphs no parser of ours made."""
+
+    def settings(self) -> dict[str, object]:
+        return {"parser": "none"}
+
+
+def merge(tuples: Sequence[Sequence[Fact]], threads: int) -> SceneGraphs:
+    """One graph for each list of tuples."""
+    return SceneGraphs(tuples, resources.lexicon(), threads)
+
+
+def categories(rows: Rows) -> list[dict[str, dict[str, float]]]:
+    """For each row of `Spice.statistics`, each category's `tp`, `fp`, `fn`, `pr`, `re` and `f`.
+
+    The last three are NaN where the references have no tuple of the category, except in `All`.
+    """
+
+    def fields(values: list[float]) -> dict[str, float]:
+        scores = values[3:6] if values[6] else [math.nan] * 3
+        return dict(zip(_FIELDS, values[:3] + scores, strict=True))
+
+    names, width = SceneGraphs.CATEGORIES, len(_FIELDS) + 1
+    return [
+        {name: fields(row[n * width : (n + 1) * width]) for n, name in enumerate(names)}
+        for row in rows.tolist()
+    ]

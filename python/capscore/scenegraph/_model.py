@@ -1,0 +1,78 @@
+"""The trained parser: its network, its vocabulary and its lemmas."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from capscore import resources
+from capscore._native import ParserNetwork
+from capscore.errors import ResourceError
+from capscore.scenegraph._features import features
+from capscore.scenegraph._weights import FORMAT_VERSION, WEIGHTS
+
+_ENDINGS = {"NNS": "s", "VBZ": "s", "VBG": "ing", "VBD": "ed", "VBN": "ed"}
+
+
+class Model:
+    """What `training/export.py` wrote."""
+
+    def __init__(self, path: Path) -> None:
+        from zipfile import BadZipFile
+
+        try:
+            with np.load(path) as stored:
+                arrays = dict(stored)
+            tables = json.loads(arrays.pop("tables").tobytes())
+            if tables["version"] != FORMAT_VERSION:
+                raise ValueError(f"it has format {tables['version']}, not {FORMAT_VERSION}")
+        except (OSError, EOFError, ValueError, KeyError, BadZipFile) as error:
+            raise ResourceError(
+                f"cannot read SPICE's parser from {path}: {error}. Reinstall capscore."
+            ) from error
+        self.tags: list[str] = tables["tags"]
+        # spaCy spells the root's label in capitals.
+        self.labels: list[str] = ["ROOT" if name == "root" else name for name in tables["labels"]]
+        self._rows = {name: row for row, name in enumerate(tables["features"])}
+        self._lemmas: dict[str, dict[str, str]] = tables["lemmas"]
+        flat = {name: array.astype(np.float32).ravel() for name, array in arrays.items()}
+        self._network = ParserNetwork(flat, len(self._rows), self.labels.index("ROOT"))
+
+    def rows(self, word: str) -> list[int]:
+        """The word's features as rows of the embedding table, where 0 stands for any unknown."""
+        return [self._rows.get(name, 0) for name in features(word)]
+
+    def parse(
+        self, rows: NDArray[np.uint32], lengths: list[int], threads: int
+    ) -> NDArray[np.uint32]:
+        """For sentences laid end to end, each word's tag, head and label."""
+        return self._network.parse(rows.ravel(), lengths, threads).reshape(-1, 3)
+
+    def lemma(self, word: str, tag: str) -> str:
+        word = word.lower()
+        return self._lemmas.get(tag, {}).get(word) or guess_lemma(word, tag)
+
+
+def guess_lemma(word: str, tag: str) -> str:
+    """The lemma by rule. The model lists the words for which the Java tool gives another."""
+    ending = _ENDINGS.get(tag)
+    if ending is None:
+        return word
+    lexicon = resources.lexicon()
+    if bases := lexicon.bases(word):
+        return bases[0]
+    stem = word.removesuffix(ending)
+    if stem == word or len(stem) < 2:
+        return word
+    if ending == "s":
+        if stem.endswith("ie"):
+            return stem[:-2] + "y"
+        return stem[:-1] if stem.endswith(("sse", "xe", "che", "she", "zze")) else stem
+    return stem + "e" if stem + "e" in lexicon else stem
+
+
+@cache
+def model() -> Model:
+    return Model(WEIGHTS)
