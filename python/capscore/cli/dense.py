@@ -1,0 +1,68 @@
+"""`capscore dense`."""
+
+import argparse
+
+from capscore.cli.common import add_scoring_arguments, finite, print_json, print_table
+from capscore.dense.scoring import METRICS, THRESHOLDS, score_dense
+from capscore.readers import ReadOptions
+from capscore.result import Result, item_count, item_values
+from capscore.writers import check_output, item_writer
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("predictions", help="a submission in ActivityNet's layout, or - for stdin")
+    parser.add_argument("references", nargs="+", help="one file for each set of annotations")
+    add_scoring_arguments(parser)
+    parser.set_defaults(metrics=",".join(METRICS))
+    parser.add_argument(
+        "--thresholds",
+        type=_numbers,
+        default=THRESHOLDS,
+        metavar="NUMBERS",
+        help=f"of temporal IoU, separated by commas (default: {','.join(map(str, THRESHOLDS))})",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    parser.add_argument("--details", action="store_true", help="also print each threshold's scores")
+    parser.add_argument(
+        "--output", metavar="FILE", help="write each video's scores to a .jsonl, .csv or .tsv file"
+    )
+    parser.add_argument("--encoding", metavar="NAME", help="of files that are not Unicode")
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"expected numbers such as 0.3,0.5, not {text!r}"
+        ) from None
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.output:
+        check_output(args.output, [args.predictions, *args.references])
+    result = score_dense(
+        args.predictions,
+        args.references,
+        args.metrics,
+        thresholds=args.thresholds,
+        tokenizer=args.tokenizer,
+        threads=args.threads,
+        read=ReadOptions(encoding=args.encoding),
+    )
+    keys = [*result, *result.details] if args.details else list(result)
+    if args.output:
+        with item_writer(args.output, ["id", *keys]) as write:
+            write(zip(result.ids, *(item_values(result, key) for key in keys), strict=True))
+    if args.json:
+        scores = {key: finite(result[key]) for key in keys}
+        print_json({"scores": scores, "signature": result.signature})
+    else:
+        _print_for_people(result, keys)
+    return 0
+
+
+def _print_for_people(result: Result, keys: list[str]) -> None:
+    print_table([["Metric", "Score x100"], *([key, f"{100 * result[key]:.2f}"] for key in keys)])
+    count = item_count(result)
+    print(f"\n{count:,} video{'s' * (count != 1)}\n{result.signature}")

@@ -1,0 +1,93 @@
+"""Reading timed events."""
+
+import math
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+from capscore.errors import InputError
+from capscore.readers.documents import refuse_repeats
+from capscore.readers.files import read_json
+from capscore.readers.ids import canonical, show
+from capscore.readers.options import FilePath, ReadOptions
+from capscore.readers.sources import spelled_twice
+from capscore.readers.streams import file_name
+
+Videos: TypeAlias = FilePath | Mapping[Any, Any]
+
+
+class Event(NamedTuple):
+    start: float
+    end: float
+    sentence: str
+
+
+class Annotation(NamedTuple):
+    """The events of each video, from one file."""
+
+    name: str
+    videos: dict[str, list[Event]]
+
+
+def read_events(given: Videos, name: str, options: ReadOptions) -> Annotation:
+    """Read either layout of ActivityNet Captions: a submission's, or the references'."""
+    document: Any = given
+    if isinstance(given, str | os.PathLike):
+        name, document = file_name(given), read_json(given, options)
+    results = document.get("results") if isinstance(document, Mapping) else None
+    if isinstance(results, Mapping) and "timestamps" not in results:
+        refuse_repeats(document, name)
+        document = results
+    if not isinstance(document, Mapping) or not document:
+        raise InputError(
+            f"{name}: there are no videos in it. Give an object that maps each video to its "
+            "events; `capscore score` takes captions without times."
+        )
+    refuse_repeats(document, name)
+    videos: dict[str, list[Event]] = {}
+    for video, entry in document.items():
+        if (key := canonical(video)) in videos:
+            raise spelled_twice(name, key, video)
+        try:
+            videos[key] = _events(entry)
+        except InputError as error:
+            raise InputError(f"{name}, video {show(video)}: {error}") from None
+    return Annotation(name, videos)
+
+
+def _events(entry: Any) -> list[Event]:
+    if isinstance(entry, list | tuple) and all(isinstance(event, dict) for event in entry):
+        times = [event.get("timestamp") for event in entry]
+        sentences = [event.get("sentence") for event in entry]
+    elif (
+        isinstance(entry, Mapping)
+        and _is_list(entry.get("timestamps"))
+        and _is_list(entry.get("sentences"))
+    ):
+        times, sentences = entry["timestamps"], entry["sentences"]
+    else:
+        raise InputError(
+            'expected a list of {"timestamp": [start, end], "sentence": text}, or an object with '
+            'the lists "timestamps" and "sentences".'
+        )
+    if len(times) != len(sentences):
+        raise InputError(
+            f"{len(times)} timestamps but {len(sentences)} sentences. Give each event both."
+        )
+    return list(map(_event, range(1, len(times) + 1), times, sentences))
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
+
+
+def _event(number: int, times: Any, sentence: Any) -> Event:
+    if not isinstance(sentence, str):
+        raise InputError(f'event {number} has no "sentence" that is text. Give it one string.')
+    try:
+        start, end = map(float, times if _is_list(times) else ())
+    except (TypeError, ValueError, OverflowError):
+        start = end = math.nan
+    if not math.isfinite(end - start):
+        raise InputError(f'event {number} has no valid "timestamp". Give [start, end] in seconds.')
+    return Event(start, end, sentence)
