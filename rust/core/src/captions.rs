@@ -68,8 +68,10 @@ impl Strings {
         (0..parts).map(|part| cut(part)..cut(part + 1)).collect()
     }
 
-    pub(crate) fn bytes_in(&self, strings: &Range<usize>) -> usize {
-        self.starts[strings.end] - self.starts[strings.start]
+    /// The text of some strings, and where in the whole buffer each starts and the last ends.
+    pub(crate) fn run(&self, strings: Range<usize>) -> (&str, &[usize]) {
+        let text = &self.text[self.starts[strings.start]..self.starts[strings.end]];
+        (text, &self.starts[strings.start..=strings.end])
     }
 }
 

@@ -26,6 +26,12 @@ impl Sentences {
         Self { ids, starts }
     }
 
+    /// `starts` holds where each sentence starts in `ids`, and then the length of `ids`.
+    pub(crate) fn from_parts(ids: Vec<u32>, starts: Vec<usize>) -> Self {
+        debug_assert!(starts.is_sorted() && starts.last() == Some(&ids.len()));
+        Self { ids, starts }
+    }
+
     /// Adds an id to the sentence that the next `close` ends.
     #[inline]
     pub fn push(&mut self, id: u32) {

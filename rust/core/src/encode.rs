@@ -10,61 +10,14 @@ use std::sync::Arc;
 use crate::captions::{MAX_CAPTION_TOKENS, Strings, past_limit};
 use crate::corpus::{Corpus, Sentences};
 use crate::error::{Error, Result};
+use crate::interner::{Interner, Key};
 use crate::parallel::Workers;
-use crate::vocabulary::{Interner, Vocabulary, window};
+pub use crate::split::Split;
+use crate::vocabulary::Vocabulary;
 
 /// Less text than this is split faster than a thread starts and its chunks are merged.
 const BYTES_PER_THREAD: usize = 1 << 16;
 const CAPTIONS_BETWEEN_CHECKS: usize = 256;
-
-/// Where captions are cut into chunks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Split {
-    /// At runs of space, tab, LF, CR, VT, FF, U+2028 and U+2029.
-    Whitespace,
-    /// The same, and each LF is a chunk.
-    Lines,
-    /// At every U+0020, keeping empty chunks. An empty caption has none.
-    Verbatim,
-    /// Nowhere: every caption goes to the tokenizer whole.
-    None,
-}
-
-/// The distance to the first byte of `window` that is a space or below, or 16.
-#[inline]
-fn first_low_byte(window: u128) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    // A borrow can mark a byte wrongly, but only above one that is marked rightly.
-    let marks = |half: u64| half.wrapping_sub(0x21 * ONES) & !half & (0x80 * ONES);
-    let both = u128::from(marks((window >> 64) as u64)) << 64 | u128::from(marks(window as u64));
-    both.trailing_zeros() as usize / 8
-}
-
-/// Adds the chunks of `text[span]`, which a space must follow.
-#[inline]
-fn scan(text: &str, span: Range<usize>, split: Split, chunks: &mut Interner, to: &mut Sentences) {
-    let bytes = text.as_bytes();
-    let verbatim = split == Split::Verbatim;
-    let separates = |byte: u8| byte == b' ' || !verbatim && (b'\t'..=b'\r').contains(&byte);
-    if span.is_empty() {
-        return;
-    }
-    let mut start = span.start;
-    while start <= span.end {
-        let window = window(&bytes[start..]);
-        let mut end = start + first_low_byte(window);
-        while !separates(bytes[end]) {
-            end += 1;
-        }
-        if end > start || verbatim {
-            to.push(chunks.intern_part(text, start, end, window));
-        }
-        if split == Split::Lines && bytes[end] == b'\n' {
-            to.push(chunks.intern("\n"));
-        }
-        start = end + 1;
-    }
-}
 
 /// One thread's run of captions, as ids of its own chunks.
 struct Piece {
@@ -101,27 +54,8 @@ impl Chunked {
         let text = captions.buffer();
         let parts = (text.len() / BYTES_PER_THREAD).clamp(1, workers.threads());
         let split_run = |_: &mut (), run: Range<usize>| {
-            let (first, bytes) = (run.start, captions.bytes_in(&run));
-            let mut chunks = Interner::with_capacity((bytes / 8).min(16_000));
-            let mut sentences = Sentences::with_capacity(run.len(), bytes / 4);
-            for caption in run {
-                if caption % CAPTIONS_BETWEEN_CHECKS == 0 {
-                    workers.check()?;
-                }
-                let span = captions.span(caption);
-                let ascii = text.as_bytes()[span.clone()].is_ascii();
-                match split {
-                    Split::None => {}
-                    Split::Whitespace | Split::Lines if !ascii => {
-                        let plain = text[span].replace(['\u{2028}', '\u{2029}'], " ") + " ";
-                        let span = 0..plain.len() - 1;
-                        scan(&plain, span, split, &mut chunks, &mut sentences);
-                    }
-                    _ => scan(text, span, split, &mut chunks, &mut sentences),
-                }
-                sentences.close();
-            }
-            Ok((first, sentences, chunks))
+            let (sentences, chunks) = crate::split::split(captions, run.clone(), split, workers)?;
+            Ok((run.start, sentences, chunks))
         };
         // Merging in order numbers the chunks by first occurrence, whatever the threads.
         let (mut all, mut pieces) = (None::<Interner>, Vec::with_capacity(parts));
@@ -129,7 +63,10 @@ impl Chunked {
         for (first, sentences, chunks) in workers.map(runs, || (), split_run)? {
             workers.check()?;
             let common = match &mut all {
-                Some(all) => chunks.words().map(|chunk| all.intern(chunk)).collect(),
+                Some(all) => chunks
+                    .entries()
+                    .map(|(key, chunk)| all.intern(key, chunk))
+                    .collect(),
                 None => (0..all.insert(chunks).len() as u32).collect(),
             };
             pieces.push(Piece {
@@ -193,7 +130,9 @@ impl Chunked {
         let mut vocabulary = Vocabulary::new(parent, asked);
         let of_chunk = match &answers.chunks {
             Some(joined) => intern_joined(joined, &mut vocabulary, workers)?,
-            None => (self.chunks().map(|chunk| [vocabulary.intern(chunk)])).collect(),
+            None => (self.chunks.entries())
+                .map(|(key, chunk)| [vocabulary.intern_by(key, chunk)])
+                .collect(),
         };
         let of_caption = intern_joined(&answers.captions, &mut vocabulary, workers)?;
 
@@ -267,12 +206,16 @@ fn intern_joined(
         if index % CAPTIONS_BETWEEN_CHECKS == 0 {
             workers.check()?;
         }
-        let text = joined.get(index);
-        if !text.is_empty() {
-            // A closure, because the search that a `char` pattern sets up costs more than a word.
-            #[allow(clippy::manual_pattern_char_comparison)]
-            let parts = text.split(|character| character == ' ');
-            tokens.extend(parts.map(|token| vocabulary.intern(token)));
+        let (text, span) = (joined.buffer(), joined.span(index));
+        let mut start = span.start;
+        while start <= span.end && !span.is_empty() {
+            let len = text.as_bytes()[start..]
+                .iter()
+                .take_while(|&&byte| byte != b' ')
+                .count();
+            let key = Key::of(text.as_bytes(), start..start + len);
+            tokens.push(vocabulary.intern_by(key, &text[start..start + len]));
+            start += len + 1;
         }
         tokens.close();
     }

@@ -11,6 +11,7 @@ pub mod corpus;
 pub mod encode;
 pub mod error;
 pub mod frequencies;
+mod interner;
 pub mod lcs;
 pub mod lexicon;
 pub mod masks;
@@ -22,6 +23,7 @@ pub mod resample;
 pub mod rouge;
 pub mod rows;
 pub mod spice;
+mod split;
 pub mod vocabulary;
 
 pub use batch::{Batch, Pair};
