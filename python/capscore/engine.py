@@ -11,15 +11,18 @@ from typing import Any
 
 from capscore import _native, tokenizers
 from capscore._native import Corpus, Rows, Totals
-from capscore.errors import InputError, ItemError
+from capscore.errors import InputError, ItemError, warn
 from capscore.metrics import registry
-from capscore.metrics.base import checked_count
+from capscore.metrics.base import Metric, checked_count
+from capscore.metrics.cider import ciders_in
 from capscore.result import Result, fold
 from capscore.tokenizers import Tokenizer
 
 AnyTokenizer = str | Tokenizer | Callable[[str], Sequence[str]]
 
 _MOST_THREADS = 1024
+# These take text that any tokenizer may have made.
+_PRETOKENIZED = frozenset({"whitespace", "verbatim"})
 _available_threads = cache(_native.available_threads)
 
 
@@ -50,6 +53,16 @@ class NamingItems:
             raise InputError(f"item {self._ids[error.index]!r}{where}: {error.problem}") from None
 
 
+def _check_frequencies(metric: Metric, tokenizer: str) -> None:
+    for cider in ciders_in(metric):
+        counted = cider.df and cider.df.tokenizer
+        if counted and counted != tokenizer and _PRETOKENIZED.isdisjoint((counted, tokenizer)):
+            warn(
+                f"the document frequencies were counted with the tokenizer {counted!r}, but "
+                f"{metric.name} uses {tokenizer!r}. Use one tokenizer for both."
+            )
+
+
 class Plan:
     """Metrics, the tokenizer of each, and threads, all checked before any work starts."""
 
@@ -70,8 +83,9 @@ class Plan:
         self.keys = [key for metric in self.metrics for key in metric.keys]
         self.outputs = [(*metric.keys, *metric.details) for metric in self.metrics]
         self._check_keys_differ()
-        for metric in self.metrics:
+        for metric, view in zip(self.metrics, self.views, strict=True):
             metric.check()
+            _check_frequencies(metric, self.tokenizers[view].name)
         self.signature = "|".join(self._signature_parts())
 
     def _check_keys_differ(self) -> None:

@@ -1,11 +1,15 @@
 """CIDEr and CIDEr-D."""
 
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from typing import Any, TypeVar
 
 from capscore._native import CiderReferences, Corpus, Formula, Rows
+from capscore.errors import InputError, warn
+from capscore.frequencies import DocumentFrequencies, PooledFrequencies
 from capscore.metrics.base import Metric, checked_number, set_orders
+
+AnyMetric = TypeVar("AnyMetric", bound=Metric)
 
 
 @dataclass(frozen=True)
@@ -14,7 +18,8 @@ class Cider(Metric):
 
     `weights` weighs the orders from 1 up; without it, the first `n` count equally. `clip` counts
     an n-gram at most as often as the reference has it. `sigma` is the width of the length
-    penalty, or None for no penalty. `scale` multiplies the result.
+    penalty, or None for no penalty. `scale` multiplies the result. `df` is a fixed table of
+    document frequencies; without it, they are counted on the references of the call.
     """
 
     n: int = 4
@@ -23,6 +28,7 @@ class Cider(Metric):
     clip: bool = True
     sigma: float | None = 6.0
     scale: float = 10.0
+    df: DocumentFrequencies | None = None
     name: str = "CIDEr"
 
     def __post_init__(self) -> None:
@@ -30,15 +36,35 @@ class Cider(Metric):
         checked_number("scale", self.scale, positive=True)
         if self.sigma is not None:
             checked_number("sigma", self.sigma, positive=True)
+        if self.df is None:
+            return
+        if not isinstance(self.df, DocumentFrequencies):
+            raise InputError(
+                f"df must be a table, not a {type(self.df).__name__}. Read a file with "
+                "DocumentFrequencies.load, or convert a mapping with .from_mapping."
+            )
+        if self.df.n < self.n:
+            raise InputError(
+                f"CIDEr needs n-grams of {self.n} words, but the document frequencies stop at "
+                f"{self.df.n}. Count them with n={self.n}."
+            )
 
     @property
     def pools_references(self) -> bool:
-        return True
+        return self.df is None
+
+    @property
+    def _fixed(self) -> DocumentFrequencies | None:
+        return None if isinstance(self.df, PooledFrequencies) else self.df
+
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), "df": self._fixed and self._fixed.signature}
 
     def prepare(self, references: Corpus, threads: int) -> CiderReferences:
         weights = self.weights or [1 / self.n] * self.n
+        table = None if self.df is None else self.df._table
         return CiderReferences(
-            references, weights, bool(self.clip), self.sigma, self.scale, threads
+            references, table, weights, bool(self.clip), self.sigma, self.scale, threads
         )
 
     def statistics(
@@ -48,7 +74,14 @@ class Cider(Metric):
         items: Sequence[int] | None,
         threads: int,
     ) -> Rows:
-        return prepared.statistics(candidates, items, threads)
+        rows, foreign = prepared.statistics(candidates, items, threads)
+        if foreign and self._fixed:
+            warn(
+                "the document frequencies hold few of the candidates' words, so CIDEr means little. "
+                "Check that the table is of the same language and tokenizer, and that it is not "
+                "one of token ids where the captions are words, or the reverse."
+            )
+        return rows
 
     @property
     def formula(self) -> Formula:
@@ -62,3 +95,23 @@ class Cider(Metric):
             "ngrams": [{"ngram": ngram, "idf": idf, "score": part} for ngram, idf, part in ngrams],
             "length_penalties": penalties,
         }
+
+
+def ciders_in(metric: Metric) -> Iterator[Cider]:
+    """The metric itself if it is CIDEr, or those that it is made of, as SPIDEr is."""
+    if isinstance(metric, Cider):
+        yield metric
+    else:
+        yield from (part for part in vars(metric).values() if isinstance(part, Cider))
+
+
+def with_frequencies(metric: AnyMetric, df: DocumentFrequencies) -> AnyMetric:
+    """The metric with `df` wherever it would have counted frequencies of its own."""
+    if not metric.pools_references:
+        return metric
+    if isinstance(metric, Cider):
+        return replace(metric, df=df)
+    parts = {field.name: getattr(metric, field.name) for field in fields(metric)}
+    ciders = {name: part for name, part in parts.items() if isinstance(part, Cider)}
+    changed: dict[str, Any] = {name: with_frequencies(one, df) for name, one in ciders.items()}
+    return replace(metric, **changed)

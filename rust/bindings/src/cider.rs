@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 
 use crate::call::detached;
 use crate::corpus::PyCorpus;
+use crate::frequencies::PyFrequencies;
 use crate::rows::PyRows;
 
 /// Each n-gram with its idf and its part of the score, and the penalty against each reference.
@@ -17,8 +18,8 @@ struct CiderReferences(Prepared);
 impl CiderReferences {
     #[new]
     fn new(
-        py: Python<'_>,
-        references: &PyCorpus,
+        references: &Bound<'_, PyCorpus>,
+        table: Option<&PyFrequencies>,
         weights: Vec<f64>,
         clip: bool,
         sigma: Option<f64>,
@@ -31,8 +32,9 @@ impl CiderReferences {
             sigma,
             scale,
         };
-        detached(py, threads, |workers| {
-            cider.prepare(references.0.clone(), workers).map(Self)
+        let (corpus, table) = (references.get().0.clone(), table.map(|one| one.0.clone()));
+        detached(references.py(), threads, |workers| {
+            cider.prepare(corpus, table, workers).map(Self)
         })
     }
 
@@ -42,9 +44,10 @@ impl CiderReferences {
         candidates: &PyCorpus,
         items: Option<Vec<u32>>,
         threads: usize,
-    ) -> PyResult<PyRows> {
+    ) -> PyResult<(PyRows, bool)> {
         candidates.against(py, self.0.references(), items, threads, |batch, workers| {
-            self.0.statistics(batch, workers).map(PyRows)
+            let rows = self.0.statistics(batch, workers)?;
+            Ok((PyRows(rows), self.0.is_foreign(batch)))
         })
     }
 

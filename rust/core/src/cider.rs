@@ -6,14 +6,12 @@ use std::sync::Arc;
 
 use crate::batch::{Batch, LIGHT_TASK, Pair};
 use crate::corpus::Corpus;
-use crate::error::Result;
-use crate::frequencies::Frequencies;
-use crate::ngram::{MAX_ORDER, Matcher, ngrams_in};
+use crate::error::{Error, Result};
+use crate::frequencies::{Cursor, Frequencies, Singletons};
+use crate::ngram::{MAX_ORDER, Matcher, check_orders, ngrams_in};
 use crate::parallel::Workers;
 use crate::rows::Rows;
-
-/// Frequencies up to this have their weight in a table, since a logarithm costs several look-ups.
-const TABULATED: u64 = 1 << 14;
+use crate::vocabulary::Vocabulary;
 
 #[derive(Debug, Clone)]
 pub struct Cider {
@@ -26,19 +24,22 @@ pub struct Cider {
     pub scale: f64,
 }
 
-/// Inverse document frequencies.
-struct Idf {
-    frequencies: Arc<Frequencies>,
-    log_documents: f64,
-    table: Vec<f64>,
+/// A table, as the sentences of one corpus see it.
+#[derive(Clone, Copy)]
+struct View<'a> {
+    frequencies: &'a Frequencies,
+    /// The table's id of each word of the references, and of each further word. `None` where the
+    /// table was counted on these references and so has their ids.
+    ids: Option<(&'a [u32], &'a [u32])>,
 }
 
 /// One sentence as tf-idf vectors, in the slots of its matcher.
-struct Vectors {
+struct Vectors<'a> {
+    view: View<'a>,
     matcher: Matcher,
     orders: usize,
-    nodes: Vec<u32>,
-    frequencies: Vec<u32>,
+    translated: Vec<u32>,
+    cursors: Vec<Cursor<'a>>,
     idf: Vec<f64>,
     norms: Vec<f64>,
 }
@@ -47,7 +48,9 @@ struct Vectors {
 pub struct Prepared {
     cider: Cider,
     references: Arc<Corpus>,
-    idf: Idf,
+    frequencies: Arc<Frequencies>,
+    /// As in `View`.
+    ids: Option<Vec<u32>>,
     /// A row for each reference, a column for each order.
     norms: Rows,
 }
@@ -66,46 +69,52 @@ pub struct Contribution<'a> {
     pub score: f64,
 }
 
-impl Idf {
-    fn new(frequencies: Arc<Frequencies>) -> Self {
-        let documents = frequencies.documents();
-        let mut idf = Self {
-            frequencies,
-            log_documents: (documents as f64).ln(),
-            table: Vec::new(),
-        };
-        let tabulated = 0..=documents.min(TABULATED) as u32;
-        idf.table = tabulated.map(|frequency| idf.of(frequency)).collect();
-        idf
+/// The table's ids for the words of `vocabulary` from `start` on. It lacks the empty word.
+fn translate(frequencies: &Frequencies, vocabulary: &Vocabulary, start: usize) -> Vec<u32> {
+    let find = |word| frequencies.vocabulary().find(word);
+    let words = vocabulary.words_from(start);
+    (words.map(|word| find(word).unwrap_or(Vocabulary::EMPTY))).collect()
+}
+
+impl View<'_> {
+    #[inline]
+    fn id(&self, word: u32) -> u32 {
+        self.ids.map_or(word, |(known, further)| {
+            let word = word as usize;
+            *known.get(word).unwrap_or_else(|| &further[word - known.len()])
+        })
     }
 
-    #[inline]
-    fn of(&self, frequency: u32) -> f64 {
-        match self.table.get(frequency as usize) {
-            Some(&idf) => idf,
-            None => self.log_documents - f64::from(frequency.max(1)).ln(),
-        }
+    /// How many of `words` the table has seen, and how many there are.
+    fn coverage(&self, words: &[u32]) -> (usize, usize) {
+        let seen = |&&word: &&u32| self.frequencies.of_word(self.id(word)) > 0;
+        (words.iter().filter(seen).count(), words.len())
     }
 }
 
-impl Vectors {
-    fn new(orders: usize) -> Self {
+impl<'a> Vectors<'a> {
+    fn new(view: View<'a>, orders: usize) -> Self {
         Self {
+            view,
             matcher: Matcher::new(orders),
             orders,
-            nodes: Vec::new(),
-            frequencies: Vec::new(),
+            translated: Vec::new(),
+            cursors: Vec::new(),
             idf: Vec::new(),
             norms: vec![0.0; orders],
         }
     }
 
     #[inline]
-    fn load(&mut self, sentence: &[u32], idf: &Idf) {
+    fn load(&mut self, sentence: &[u32]) {
         self.matcher.load(sentence);
-        (idf.frequencies).look_up(sentence, &mut self.nodes, &mut self.frequencies);
-        self.idf.clear();
-        (self.idf).extend(self.frequencies.iter().map(|&frequency| idf.of(frequency)));
+        let mut words = sentence;
+        if self.view.ids.is_some() {
+            self.translated.clear();
+            (self.translated).extend(sentence.iter().map(|&word| self.view.id(word)));
+            words = &self.translated;
+        }
+        (self.view.frequencies).weigh(words, self.orders, &mut self.cursors, &mut self.idf);
         let counts = self.matcher.own();
         sum_by_order(&mut self.norms, counts.len(), |slot| {
             (f64::from(counts[slot]) * self.idf[slot]).powi(2)
@@ -136,23 +145,40 @@ fn sum_by_order(sums: &mut [f64], slots: usize, term: impl Fn(usize) -> f64) {
 }
 
 impl Cider {
-    /// Prepares references, with document frequencies counted on them.
-    pub fn prepare(self, references: Arc<Corpus>, workers: Workers<'_>) -> Result<Prepared> {
+    /// Prepares references. Without a `table`, document frequencies are counted on them.
+    pub fn prepare(
+        self,
+        references: Arc<Corpus>,
+        table: Option<Arc<Frequencies>>,
+        workers: Workers<'_>,
+    ) -> Result<Prepared> {
         let orders = self.weights.len();
-        let idf = Idf::new(Arc::new(Frequencies::count(&references, orders, workers)?));
+        check_orders(orders)?;
+        let ids = (table.as_ref()).map(|table| translate(table, references.vocabulary(), 0));
+        let count = || Frequencies::count(&references, orders, Singletons::Drop, workers);
+        let frequencies = table.map_or_else(|| count().map(Arc::new), Ok)?;
+        if frequencies.orders() < orders {
+            let message = "the document frequencies lack the longest n-grams";
+            return Err(Error::Input(message.into()));
+        }
+        let view = View {
+            frequencies: &frequencies,
+            ids: ids.as_deref().map(|known| (known, &[][..])),
+        };
         let words = references.words();
         let block = (LIGHT_TASK / 4 * words.len()).div_ceil(words.ids().len() + 1);
         let fill = |vectors: &mut Vectors, reference, row: &mut [f64]| {
-            vectors.load(words.get(reference), &idf);
+            vectors.load(words.get(reference));
             row.copy_from_slice(&vectors.norms);
             Ok(())
         };
-        let (shape, scratch) = ((words.len(), orders), || Vectors::new(orders));
+        let (shape, scratch) = ((words.len(), orders), || Vectors::new(view, orders));
         let norms = Rows::build(shape, block.clamp(1, 512), workers, scratch, fill)?;
         Ok(Prepared {
             cider: self,
             references,
-            idf,
+            frequencies,
+            ids,
             norms,
         })
     }
@@ -180,19 +206,46 @@ impl Prepared {
         &self.references
     }
 
+    /// Runs `work` with the table as `candidates` see it.
+    fn viewing<T>(&self, candidates: &Corpus, work: impl FnOnce(View<'_>) -> T) -> T {
+        let frequencies = &*self.frequencies;
+        let Some(known) = &self.ids else {
+            let ids = None;
+            return work(View { frequencies, ids });
+        };
+        let further = translate(frequencies, candidates.vocabulary(), known.len());
+        let ids = Some((&known[..], &further[..]));
+        work(View { frequencies, ids })
+    }
+
+    /// Whether the table knows so few of the words that it must be of other tokens.
+    pub fn is_foreign(&self, batch: Batch<'_>) -> bool {
+        const SAMPLE: usize = 1024;
+        const TELLING: usize = 20;
+        self.viewing(batch.candidates, |view| {
+            let rare = |corpus: &Corpus| {
+                let words = corpus.words().ids();
+                let (seen, all) = view.coverage(&words[..words.len().min(SAMPLE)]);
+                5 * seen < all
+            };
+            let few = batch.candidates.words().ids().len() < TELLING;
+            rare(batch.candidates) && (!few || rare(&self.references))
+        })
+    }
+
     /// Calls `each` for every reference with the penalty, what a unit of each order's dot product
     /// adds to the score, and the matcher's idf, own counts and counts in that reference.
     #[inline]
     fn compare(
         &self,
-        vectors: &mut Vectors,
+        vectors: &mut Vectors<'_>,
         batch: Batch<'_>,
         pair: Pair,
         workers: Workers<'_>,
         mut each: impl FnMut(f64, &[f64], (&[f64], &[u32], &[u32])),
     ) -> Result<()> {
         let candidate = batch.candidates.words().get(pair.candidate);
-        vectors.load(candidate, &self.idf);
+        vectors.load(candidate);
         let share = self.cider.scale / pair.references.len() as f64;
         let units = &mut [0.0; MAX_ORDER][..vectors.orders];
         for number in pair.references {
@@ -227,13 +280,27 @@ impl Prepared {
                 },
             )
         };
-        batch.rows(1, LIGHT_TASK / 2, workers, || Vectors::new(orders), fill)
+        self.viewing(batch.candidates, |view| {
+            let scratch = || Vectors::new(view, orders);
+            batch.rows(1, LIGHT_TASK / 2, workers, scratch, fill)
+        })
     }
 
     pub fn explain<'a>(&self, batch: Batch<'a>, candidate: usize) -> Result<Explanation<'a>> {
+        self.viewing(batch.candidates, |view| {
+            self.explain_with(view, batch, candidate)
+        })
+    }
+
+    fn explain_with<'a>(
+        &self,
+        view: View<'_>,
+        batch: Batch<'a>,
+        candidate: usize,
+    ) -> Result<Explanation<'a>> {
         let orders = self.cider.weights.len();
         let sentence = batch.candidates.words().get(candidate);
-        let (mut vectors, mut penalties) = (Vectors::new(orders), Vec::new());
+        let (mut vectors, mut penalties) = (Vectors::new(view, orders), Vec::new());
         let mut scores = vec![0.0; sentence.len() * orders];
         let add = |penalty, units: &[f64], (idf, own, found): (&[f64], &[u32], &[u32])| {
             penalties.push(penalty);

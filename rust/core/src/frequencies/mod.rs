@@ -1,173 +1,263 @@
 //! Document frequencies: for each n-gram, the number of items whose references hold it.
 
+mod builder;
+mod counter;
+pub mod packed;
+mod shards;
+mod stored;
 mod table;
 
-use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
-use crate::corpus::Corpus;
+pub use builder::Builder;
+pub use counter::{Counter, Rounds};
+use table::{COUNT, FIRST, PREFIX, Slot, WORD, begin, extend, home, probe, shard_of};
+
 use crate::error::{Error, Result};
-use crate::ngram::check_orders;
 use crate::parallel::Workers;
-use table::{ABSENT, Slot, Table};
+use crate::vocabulary::Vocabulary;
 
-const ITEMS_BETWEEN_CHECKS: usize = 64;
+/// Frequencies up to this have their idf in a table, since a logarithm costs several look-ups.
+const TABULATED: u32 = 1 << 14;
+/// A table of more slots than this is unlikely to be in the processor's cache.
+const CACHED_SLOTS: usize = 1 << 18;
 
-/// The n-grams of one order above the first.
-#[derive(Debug, Clone)]
-struct Level {
-    table: Table,
-    /// The frequency by n-gram number. That of `ABSENT` is 0.
-    frequencies: Vec<u32>,
-}
-
-/// A trie of the n-grams that occur in two items or more.
+/// What becomes of the longer n-grams that one item alone has.
 ///
-/// An n-gram of one item weighs the same in CIDEr as one never seen, so it is left out. So is
-/// everything that contains it, without being counted.
-#[derive(Debug, Clone)]
-pub struct Frequencies {
-    documents: u64,
-    /// The frequency by word id. A word's number in the trie is its id, which is never `ABSENT`.
-    unigrams: Vec<u32>,
-    levels: Vec<Level>,
+/// They weigh the same in CIDEr as those never seen, so only merging needs them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Singletons {
+    Keep,
+    Drop,
 }
 
-/// Counts items, given their n-grams one item after another.
-#[derive(Debug, Clone, Copy, Default)]
-struct Tally {
-    items: u32,
-    /// The last item counted, plus 1.
-    last: u32,
-}
-
-impl Tally {
-    #[inline]
-    fn see(&mut self, item: usize) {
-        self.items += u32::from(self.last != item as u32 + 1);
-        self.last = item as u32 + 1;
+impl Singletons {
+    fn least(self) -> u32 {
+        1 + u32::from(self == Self::Drop)
     }
+}
+
+fn too_many_items() -> Error {
+    Error::Input("document frequencies cannot count more than 4 billion items".into())
+}
+
+enum Shards {
+    Owned(Vec<Box<[Slot]>>),
+    Mapped(stored::Mapped),
+}
+
+impl Shards {
+    #[inline]
+    fn len(&self) -> usize {
+        match self {
+            Self::Owned(shards) => shards.len(),
+            Self::Mapped(mapped) => mapped.len(),
+        }
+    }
+
+    #[inline]
+    fn get(&self, shard: usize) -> &[Slot] {
+        match self {
+            Self::Owned(shards) => &shards[shard],
+            Self::Mapped(mapped) => mapped.get(shard),
+        }
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &[Slot]> {
+        (0..self.len()).map(|shard| self.get(shard))
+    }
+}
+
+/// A table that never changes once it is made.
+pub struct Frequencies {
+    documents: u32,
+    orders: usize,
+    singletons: Singletons,
+    vocabulary: Arc<Vocabulary>,
+    /// The frequency by word id.
+    unigrams: Vec<u32>,
+    /// The longer n-grams.
+    shards: Shards,
+    slots: usize,
+    idf: Vec<f64>,
+    fingerprint: OnceLock<u64>,
+}
+
+/// Where the look-up of the n-grams that start at one word has got to.
+pub struct Cursor<'a> {
+    shard: &'a [Slot],
+    hash: u64,
+    prefix: u32,
 }
 
 impl Frequencies {
-    /// Counts n-grams of up to `orders` words, one order after another.
-    pub fn count(references: &Corpus, orders: usize, workers: Workers<'_>) -> Result<Self> {
-        check_orders(orders)?;
-        let words = references.words();
-        if words.ids().len().max(references.items()) >= u32::MAX as usize {
-            let message = "more than 4 billion words do not fit in one call. Score from files.";
-            return Err(Error::Input(message.into()));
-        }
-        let mut tallies = vec![Tally::default(); references.vocabulary().len()];
-        for_each_item(references, workers, |item, sentences| {
-            for &word in &words.ids()[words.span(sentences)] {
-                tallies[word as usize].see(item);
-            }
-        })?;
-        let unigrams: Vec<u32> = tallies.iter().map(|tally| tally.items).collect();
-
-        // For each position, the number of the kept n-gram that ends there.
-        let kept = |&word: &u32| u32::from(unigrams[word as usize] > 1) * word;
-        let mut nodes: Vec<u32> = words.ids().iter().map(kept).collect();
-        let levels = (1..orders)
-            .map(|_| Level::count(references, &mut nodes, workers))
-            .collect::<Result<_>>()?;
-        Ok(Self {
-            documents: references.items() as u64,
+    fn new(
+        documents: u32,
+        orders: usize,
+        singletons: Singletons,
+        vocabulary: Arc<Vocabulary>,
+        unigrams: Vec<u32>,
+    ) -> Self {
+        let tabulated = 0..=documents.min(TABULATED);
+        let log_documents = f64::from(documents).ln();
+        Self {
+            documents,
+            orders,
+            singletons,
+            vocabulary,
             unigrams,
-            levels,
-        })
+            shards: Shards::Owned(Vec::new()),
+            slots: 0,
+            idf: tabulated.map(|count| idf(log_documents, count)).collect(),
+            fingerprint: OnceLock::new(),
+        }
+    }
+
+    fn with(self, shards: Shards) -> Self {
+        Self {
+            slots: shards.iter().map(<[Slot]>::len).sum(),
+            shards,
+            ..self
+        }
     }
 
     /// The number of items counted.
-    pub fn documents(&self) -> u64 {
+    pub fn documents(&self) -> u32 {
         self.documents
     }
 
-    /// Writes the frequencies of a sentence's n-grams, in the slots of `ngram::Matcher`.
-    ///
-    /// 0 stands for 1 as well. `nodes` is scratch space.
+    /// The length of the longest n-grams counted.
+    pub fn orders(&self) -> usize {
+        self.orders
+    }
+
+    pub fn singletons(&self) -> Singletons {
+        self.singletons
+    }
+
+    /// The words, whose ids are those that the other methods take and give.
+    pub fn vocabulary(&self) -> &Arc<Vocabulary> {
+        &self.vocabulary
+    }
+
+    /// The frequency of a single word, or 0 for an id that the table lacks.
     #[inline]
-    pub fn look_up(&self, sentence: &[u32], nodes: &mut Vec<u32>, slots: &mut Vec<u32>) {
-        let orders = self.levels.len() + 1;
-        slots.clear();
-        slots.resize(sentence.len() * orders, 0);
-        nodes.clear();
-        for (end, &word) in sentence.iter().enumerate() {
-            slots[end * orders] = self.unigrams.get(word as usize).copied().unwrap_or(0);
-            nodes.push(word);
+    pub fn of_word(&self, word: u32) -> u32 {
+        self.unigrams.get(word as usize).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    fn idf(&self, count: u32) -> f64 {
+        match self.idf.get(count as usize) {
+            Some(&tabulated) => tabulated,
+            // The first entry, that of an unseen n-gram, is the logarithm of the documents.
+            None => idf(self.idf[0], count),
         }
-        for (level, order) in self.levels.iter().zip(1..) {
-            for end in (order..sentence.len()).rev() {
-                nodes[end] = level.table.get(nodes[end - 1], sentence[end]);
-                slots[end * orders + order] = level.frequencies[nodes[end] as usize];
+    }
+
+    /// Writes the inverse document frequencies of a sentence's n-grams of up to `orders` words, in
+    /// the slots of `ngram::Matcher`. `cursors` is scratch space.
+    #[inline]
+    pub fn weigh<'a>(
+        &'a self,
+        sentence: &[u32],
+        orders: usize,
+        cursors: &mut Vec<Cursor<'a>>,
+        weights: &mut Vec<f64>,
+    ) {
+        weights.clear();
+        weights.resize(sentence.len() * orders, 0.0);
+        for (end, &word) in sentence.iter().enumerate() {
+            weights[end * orders] = self.idf(self.of_word(word));
+        }
+        if orders == 1 {
+            return;
+        }
+        let shards = self.shards.len();
+        cursors.clear();
+        cursors.extend(sentence.windows(2).map(|pair| Cursor {
+            shard: self.shards.get(shard_of(pair[0], pair[1], shards)),
+            hash: begin(pair[0]),
+            prefix: pair[0] | FIRST,
+        }));
+        if self.slots > CACHED_SLOTS {
+            fetch(sentence, orders, cursors);
+        }
+        for order in 1..orders.min(sentence.len()) {
+            for ((cursor, &word), end) in cursors.iter_mut().zip(&sentence[order..]).zip(order..) {
+                cursor.hash = extend(cursor.hash, word);
+                // After a miss the prefix is a free slot, which no longer n-gram starts with.
+                let at = probe(cursor.shard, cursor.hash, cursor.prefix, word);
+                cursor.prefix = at as u32;
+                weights[end * orders + order] = self.idf(cursor.shard[at][COUNT]);
             }
         }
     }
-}
 
-impl Level {
-    /// Counts the next order, and replaces `nodes` by its numbers.
-    fn count(references: &Corpus, nodes: &mut [u32], workers: Workers<'_>) -> Result<Self> {
-        let words = references.words();
-        let mut all = Table::with_capacity((nodes.len() / 3).min(1 << 22));
-        let mut tallies = vec![Tally::default()];
-        let mut ends = Vec::new();
-        for_each_item(references, workers, |item, sentences| {
-            // First list the positions where both shorter n-grams were kept, without a branch.
-            let span = words.span(sentences.clone());
-            ends.resize(span.len().max(ends.len()), (0, 0));
-            let mut listed = 0;
-            for sentence in sentences {
-                let mut prefix = ABSENT;
-                for end in words.span(sentence..sentence + 1) {
-                    let suffix = std::mem::replace(&mut nodes[end], ABSENT);
-                    ends[listed] = (end as u32, prefix);
-                    listed += usize::from(prefix.min(suffix) != ABSENT);
-                    prefix = suffix;
+    /// Calls `visit` with every n-gram and its frequency.
+    pub fn for_each(&self, workers: Workers<'_>, mut visit: impl FnMut(&[u32], u32)) -> Result<()> {
+        for (word, &count) in (0..).zip(&self.unigrams) {
+            if count > 0 {
+                visit(&[word], count);
+            }
+        }
+        let mut ngram = vec![0; self.orders];
+        for shard in self.shards.iter() {
+            workers.check()?;
+            for last in shard.iter().filter(|slot| slot[COUNT] > 0) {
+                let mut slot = last;
+                for place in (1..self.orders).rev() {
+                    ngram[place] = slot[WORD];
+                    if slot[PREFIX] & FIRST != 0 {
+                        ngram[place - 1] = slot[PREFIX] ^ FIRST;
+                        visit(&ngram[place - 1..], last[COUNT]);
+                        break;
+                    }
+                    slot = &shard[slot[PREFIX] as usize];
                 }
             }
-            tallies.resize(tallies.len().max(all.len() + listed + 1), Tally::default());
-            for &(end, prefix) in &ends[..listed] {
-                let node = all.intern(prefix, words.ids()[end as usize]);
-                tallies[node as usize].see(item);
-                nodes[end as usize] = node;
+        }
+        Ok(())
+    }
+
+    /// A hash of each word's spelling, the same on every machine.
+    fn word_hashes(&self) -> Vec<u64> {
+        let hash = |word: &str| (word.bytes()).fold(begin(0), |to, byte| extend(to, byte.into()));
+        self.vocabulary.words_from(0).map(hash).collect()
+    }
+
+    /// A hash of all that scores depend on, whatever way the table was made.
+    pub fn fingerprint(&self, workers: Workers<'_>) -> Result<u64> {
+        if let Some(&known) = self.fingerprint.get() {
+            return Ok(known);
+        }
+        let (hashes, mut sum) = (self.word_hashes(), extend(begin(self.documents), 0));
+        self.for_each(workers, |ngram, count| {
+            if count > 1 {
+                let words = ngram.iter().map(|&word| hashes[word as usize]);
+                let hash = words.fold(begin(count), |hash, word| extend(hash ^ word, 0));
+                sum = sum.wrapping_add(extend(hash, 0));
             }
         })?;
-
-        let mut frequencies = vec![0];
-        let renumbered: Vec<u32> = (tallies.iter())
-            .map(|tally| match tally.items {
-                0 | 1 => ABSENT,
-                items => {
-                    frequencies.push(items);
-                    frequencies.len() as u32 - 1
-                }
-            })
-            .collect();
-        workers.check()?;
-        let mut table = Table::with_capacity(2 * frequencies.len());
-        for slot in all.iter() {
-            match renumbered[slot.node as usize] {
-                ABSENT => {}
-                node => table.place(Slot { node, ..*slot }),
-            }
-        }
-        workers.check()?;
-        (nodes.iter_mut()).for_each(|node| *node = renumbered[*node as usize]);
-        Ok(Self { table, frequencies })
+        Ok(*self.fingerprint.get_or_init(|| sum))
     }
 }
 
-fn for_each_item(
-    corpus: &Corpus,
-    workers: Workers<'_>,
-    mut visit: impl FnMut(usize, Range<usize>),
-) -> Result<()> {
-    for item in 0..corpus.items() {
-        if item % ITEMS_BETWEEN_CHECKS == 0 {
-            workers.check()?;
+fn idf(log_documents: f64, count: u32) -> f64 {
+    log_documents - f64::from(count.max(1)).ln()
+}
+
+/// Reads the first slot of every look-up. No branch waits for these reads, so memory serves them
+/// side by side, where the look-ups themselves would wait for one after another.
+#[inline]
+fn fetch(sentence: &[u32], orders: usize, cursors: &[Cursor<'_>]) {
+    let mut seen = 0;
+    for (start, cursor) in cursors.iter().enumerate() {
+        let mut hash = cursor.hash;
+        for &word in sentence[start + 1..].iter().take(orders - 1) {
+            hash = extend(hash, word);
+            seen ^= cursor.shard[home(hash, cursor.shard.len())][WORD];
         }
-        visit(item, corpus.group(item));
     }
-    Ok(())
+    std::hint::black_box(seen);
 }

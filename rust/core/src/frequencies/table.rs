@@ -1,95 +1,97 @@
-//! One level of a trie of n-grams, as a flat hash table with exact keys.
+//! A shard of the trie of n-grams: a flat hash table with exact keys.
+//!
+//! An n-gram lives in the shard of its first two words, so its prefixes are there too, and shards
+//! are built apart from each other, each within the processor's cache.
 
-/// An n-gram: the number of its prefix in the level before, and its last word.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[repr(C)]
-pub struct Slot {
-    pub prefix: u32,
-    pub word: u32,
-    pub node: u32,
+/// The prefix's slot in the same shard, the last word, and the frequency. Word 0 marks a free slot.
+pub type Slot = [u32; 3];
+pub const PREFIX: usize = 0;
+pub const WORD: usize = 1;
+pub const COUNT: usize = 2;
+
+/// Marks a prefix that is a word's id, not a slot: that of a bigram.
+pub const FIRST: u32 = 1 << 31;
+
+/// The hash of an n-gram from its prefix's. It does not depend on where the prefix is stored, so
+/// a look-up can fetch its slot early. Stored files depend on this function.
+#[inline]
+pub fn extend(hash: u64, word: u32) -> u64 {
+    let product = u128::from(hash ^ u64::from(word)) * 0xd6e8_feb8_6659_fd93;
+    product as u64 ^ (product >> 64) as u64
 }
 
-/// The number of no n-gram. Numbers start at 1, so zeroed memory is an empty table.
-pub const ABSENT: u32 = 0;
+/// The hash of a single word.
+#[inline]
+pub fn begin(word: u32) -> u64 {
+    u64::from(word) << 32 ^ 0x243f_6a88_85a3_08d3
+}
 
-const FREE: Slot = Slot {
-    prefix: 0,
-    word: 0,
-    node: ABSENT,
-};
+/// Which of `shards` holds the n-grams that start with these words.
+#[inline]
+pub fn shard_of(first: u32, second: u32, shards: usize) -> usize {
+    let hash = (u64::from(first) << 32 | u64::from(second)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (((hash >> 32) * shards as u64) >> 32) as usize
+}
 
-/// Open addressing with linear probing. At most half of the slots are in use.
-#[derive(Debug, Clone)]
-pub struct Table {
+#[inline]
+pub fn home(hash: u64, slots: usize) -> usize {
+    (((hash >> 32) * slots as u64) >> 32) as usize
+}
+
+/// The slot that holds the n-gram, or the free one where it belongs. One must be free.
+#[inline]
+pub fn probe(slots: &[Slot], hash: u64, prefix: u32, word: u32) -> usize {
+    let mut at = home(hash, slots.len());
+    loop {
+        let slot = &slots[at];
+        // One branch for both ways to stop: which of the two it is cannot be predicted.
+        if ((slot[PREFIX] ^ prefix) | (slot[WORD] ^ word)).min(slot[WORD]) == 0 {
+            return at;
+        }
+        at = if at + 1 == slots.len() { 0 } else { at + 1 };
+    }
+}
+
+/// Numbers distinct pairs of a prefix and a word, from 1 up. At most half its slots are in use.
+#[derive(Default)]
+pub struct Numbering {
+    /// The place of the frequency holds the number.
     slots: Vec<Slot>,
     len: usize,
 }
 
-impl Table {
-    pub fn with_capacity(ngrams: usize) -> Self {
-        let slots = vec![FREE; 2 * ngrams + 2];
-        Self { slots, len: 0 }
+impl Numbering {
+    pub fn reset(&mut self, pairs: usize) {
+        self.slots.clear();
+        self.slots.resize(2 * pairs + 2, [0; 3]);
+        self.len = 0;
     }
 
     pub fn len(&self) -> usize {
         self.len
     }
 
-    /// The slot that holds the n-gram, or the free one where it belongs.
     #[inline]
-    fn probe(&self, prefix: u32, word: u32) -> usize {
-        let key = u64::from(prefix) << 32 | u64::from(word);
-        let hash = (key ^ key >> 19).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let mut at = ((u128::from(hash) * self.slots.len() as u128) >> 64) as usize;
-        loop {
-            let slot = &self.slots[at];
-            // One branch for both ways to stop: which of the two it is cannot be predicted.
-            if ((slot.prefix ^ prefix) | (slot.word ^ word)).min(slot.node) == 0 {
-                return at;
-            }
-            at = if at + 1 == self.slots.len() {
-                0
-            } else {
-                at + 1
-            };
-        }
-    }
-
-    /// The n-gram's number, or `ABSENT`.
-    #[inline]
-    pub fn get(&self, prefix: u32, word: u32) -> u32 {
-        self.slots[self.probe(prefix, word)].node
-    }
-
-    /// The n-gram's number. A new one gets the next, counting from 1.
-    #[inline]
-    pub fn intern(&mut self, prefix: u32, word: u32) -> u32 {
+    pub fn number(&mut self, prefix: u32, word: u32) -> u32 {
         if 2 * (self.len + 1) > self.slots.len() {
             self.grow();
         }
-        let at = self.probe(prefix, word);
-        let found = self.slots[at].node;
-        self.len += usize::from(found == ABSENT);
-        let node = std::hint::select_unpredictable(found == ABSENT, self.len as u32, found);
-        self.slots[at] = Slot { prefix, word, node };
-        node
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &Slot> {
-        self.slots.iter().filter(|slot| slot.node != ABSENT)
-    }
-
-    /// Adds an n-gram that is not there yet, under the number it has. There must be room.
-    pub fn place(&mut self, slot: Slot) {
-        let at = self.probe(slot.prefix, slot.word);
-        self.slots[at] = slot;
-        self.len += 1;
+        let at = probe(&self.slots, extend(begin(prefix), word), prefix, word);
+        let found = self.slots[at][COUNT];
+        self.len += usize::from(found == 0);
+        let number = std::hint::select_unpredictable(found == 0, self.len as u32, found);
+        self.slots[at] = [prefix, word, number];
+        number
     }
 
     #[cold]
     fn grow(&mut self) {
-        let mut larger = Self::with_capacity(self.slots.len());
-        self.iter().for_each(|&slot| larger.place(slot));
-        *self = larger;
+        let larger = vec![[0; 3]; 2 * self.slots.len()];
+        for slot in std::mem::replace(&mut self.slots, larger) {
+            if let [prefix, word @ (1..), _] = slot {
+                let at = probe(&self.slots, extend(begin(prefix), word), prefix, word);
+                self.slots[at] = slot;
+            }
+        }
     }
 }
