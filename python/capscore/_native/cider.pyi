@@ -18,7 +18,9 @@ class CiderReferences:
         scale: float,
         threads: int,
     ) -> Self: ...
-    def statistics(self, candidates: Corpus, items: Sequence[int] | None, threads: int) -> tuple[Rows, bool]:
+    def statistics(
+        self, candidates: Corpus, items: Sequence[int] | None, threads: int
+    ) -> tuple[Rows, bool]:
         """The rows, and whether the table hardly knows the candidates' words."""
     def explain(
         self, candidate: Corpus, item: int

@@ -214,7 +214,8 @@ impl PyCounter {
         threads: usize,
     ) -> PyResult<PyFrequencies> {
         let (py, counter) = (texts.py(), std::mem::take(&mut self.0));
-        let mut rounds: Rounds = (counter.into_rounds(orders, singletons(keep))).map_err(to_python)?;
+        let mut rounds: Rounds =
+            (counter.into_rounds(orders, singletons(keep))).map_err(to_python)?;
         let (total, mut text) = (rounds.remaining(), Vec::new());
         for _ in 0..total {
             for bytes in texts.call1((total,))?.try_iter()? {
@@ -235,7 +236,8 @@ impl PyCounter {
 #[pyfunction]
 fn pack(py: Python<'_>, corpora: Vec<Bound<'_, PyCorpus>>) -> PyResult<Vec<u8>> {
     let corpora: Vec<_> = corpora.iter().map(|one| &*one.get().0).collect();
-    let chained = |pair: &[&capscore_core::Corpus]| pair[1].vocabulary().extends(pair[0].vocabulary());
+    let chained =
+        |pair: &[&capscore_core::Corpus]| pair[1].vocabulary().extends(pair[0].vocabulary());
     if !corpora.windows(2).all(chained) {
         let message = "the candidates were not encoded against these references";
         return Err(InputError::new_err(message));

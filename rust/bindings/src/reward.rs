@@ -65,7 +65,13 @@ impl TokenRules {
         to.close();
         match to.get(to.len() - 1).len() {
             ..=MAX_CAPTION_TOKENS => Ok(()),
-            len => Err(past_limit(item, "a row has", len, "tokens", MAX_CAPTION_TOKENS)),
+            len => Err(past_limit(
+                item,
+                "a row has",
+                len,
+                "tokens",
+                MAX_CAPTION_TOKENS,
+            )),
         }
     }
 }
@@ -121,7 +127,13 @@ impl TokenRules {
                     }
                     1..=MAX_REFERENCES => groups.push(tokens.len()),
                     found => {
-                        return Err(past_limit(index, "it has", found, "references", MAX_REFERENCES));
+                        return Err(past_limit(
+                            index,
+                            "it has",
+                            found,
+                            "references",
+                            MAX_REFERENCES,
+                        ));
                     }
                 }
             }
@@ -169,7 +181,8 @@ impl TokenEncoder {
                 let found = self.known.get(token);
                 found.unwrap_or_else(|| vocabulary.intern(&token.to_string()))
             };
-            let read = (self.rules.get()).read(&ids[row * width..][..width], row, &mut tokens, word);
+            let read =
+                (self.rules.get()).read(&ids[row * width..][..width], row, &mut tokens, word);
             read.map_err(to_python)?;
         }
         Ok(PyCorpus(Arc::new(Corpus::new(vocabulary, tokens, None))))

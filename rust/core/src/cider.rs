@@ -81,7 +81,9 @@ impl View<'_> {
     fn id(&self, word: u32) -> u32 {
         self.ids.map_or(word, |(known, further)| {
             let word = word as usize;
-            *known.get(word).unwrap_or_else(|| &further[word - known.len()])
+            *known
+                .get(word)
+                .unwrap_or_else(|| &further[word - known.len()])
         })
     }
 

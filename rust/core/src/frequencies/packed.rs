@@ -77,9 +77,8 @@ fn unpack_one(from: &mut &[u8], parent: Option<Arc<Vocabulary>>) -> Option<Corpu
 }
 
 pub fn unpack(mut bytes: &[u8]) -> Result<Vec<Corpus>> {
-    let unreadable = || {
-        Error::Input("the stored captions are damaged, or of another capscore version".into())
-    };
+    let unreadable =
+        || Error::Input("the stored captions are damaged, or of another capscore version".into());
     if bytes.split_off_first() != Some(&VERSION) {
         return Err(unreadable());
     }

@@ -113,7 +113,13 @@ fn parse(bytes: &[u8]) -> Option<(Frequencies, String, Vec<Range<usize>>)> {
     (reader.at == bytes.len() && (count > 0 || orders == 1)).then_some(())?;
 
     let singletons = [Singletons::Drop, Singletons::Keep][usize::from(kept != 0)];
-    let table = Frequencies::new(documents, orders, singletons, Arc::new(vocabulary), unigrams);
+    let table = Frequencies::new(
+        documents,
+        orders,
+        singletons,
+        Arc::new(vocabulary),
+        unigrams,
+    );
     (table.fingerprint).get_or_init(|| u64::from(high) << 32 | u64::from(low));
     Some((table, tokenizer, shards))
 }
@@ -169,9 +175,8 @@ impl Frequencies {
 
     fn verified(bytes: io::Result<Mmap>, workers: Workers<'_>) -> Result<(Self, String)> {
         let bytes = bytes.map_err(|error| Error::Stored(error.to_string()))?;
-        let damaged = |how: &str| {
-            Error::Stored(format!("it is damaged ({how}). Copy it or build it again"))
-        };
+        let damaged =
+            |how: &str| Error::Stored(format!("it is damaged ({how}). Copy it or build it again"));
         let at = MAGIC.len();
         let mut reader = Reader { bytes: &bytes, at };
         let (Some(&[version, expected]), true) = (reader.numbers(2), bytes.starts_with(MAGIC))

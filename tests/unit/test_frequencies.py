@@ -1,0 +1,198 @@
+import os
+import pickle
+import zlib
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+import capscore
+from capscore import CapscoreWarning, DocumentFrequencies, InputError
+from capscore.metrics import Cider
+from corpora import count, generate
+
+FIRST_FORMAT = Path(__file__).parents[1] / "fixtures" / "format-1.df"
+SMALL = [
+    ["a heron stands in the river", "a grey bird in the water"],
+    ["a kite over the river", "a red kite in the sky"],
+    ["two cafés by the water"],
+]
+
+
+def table_of(references, **options):
+    return DocumentFrequencies.from_references(references, tokenizer="whitespace", **options)
+
+
+def cider(candidates, references, df=None, **options):
+    return capscore.score(candidates, references, Cider(df=df, **options), tokenizer="whitespace")
+
+
+@pytest.mark.parametrize(("items", "n"), [(1, 4), (40, 1), (40, 2), (300, 6), (3000, 4)])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_counts_equal_plain_counting(items, n, threads):
+    _, references = generate(items, seed=n)
+    references[0].insert(0, "")
+    references.insert(items // 2, [""])
+    table = table_of(references, n=n, threads=threads)
+    assert table.to_dict() == count(references, n)
+    assert (table.documents, table.n, table.tokenizer) == (items + 1, n, "whitespace")
+
+
+def test_merging_equals_counting_on_the_union():
+    _, references = generate(2000)
+    references[0], references[-1] = ["seen once on each side"], ["seen once on each side"]
+    parts = [table_of(references[start : start + 700]) for start in (0, 700, 1400)]
+    merged, whole = parts[0].merge(*parts[1:]), table_of(references)
+    assert merged.to_dict() == count(references)
+    assert merged.to_dict()["once", "on", "each", "side"] == 2
+    assert merged.signature == whole.signature != parts[0].signature
+
+
+@pytest.mark.parametrize("other", [{"n": 5, "tokenizer": "whitespace"}, {"tokenizer": "ptb"}])
+def test_unlike_tables_do_not_merge(other):
+    with pytest.raises(InputError, match="one tokenizer and n"):
+        table_of(SMALL).merge(DocumentFrequencies.from_references(SMALL, **other))
+
+
+@pytest.mark.parametrize("n", [1, 2, 4])
+def test_a_subset_scores_as_in_the_set_that_was_counted(n):
+    candidates, references = generate(500)
+    whole = cider(candidates, references, n=n).per_item["CIDEr"]
+    part = cider(candidates[7:9], references[7:9], table_of(references), n=n)
+    assert part.per_item["CIDEr"].tolist() == whole[7:9].tolist()
+
+
+def test_words_that_only_the_table_and_the_candidate_have_get_their_weight():
+    table = table_of([["heron"], ["heron"], ["heron"], ["kite"]])
+    common, rare = (cider([f"kite {word}"], [["kite"]], table)["CIDEr"] for word in ("heron", "x"))
+    assert common > rare > 0
+
+
+def test_the_signature_tells_tables_apart():
+    counts = count(SMALL)
+    tables = [
+        table_of(SMALL),
+        DocumentFrequencies.from_mapping(counts, 4),
+        DocumentFrequencies.from_mapping({**counts, ("in", "the"): 3}, 3),
+        DocumentFrequencies.from_mapping({**counts, ("in", "the"): 0, ("the", "in"): 2}, 3),
+    ]
+    signatures = [cider(["a kite"], [["a kite"]], table).signature for table in tables]
+    assert len(set(signatures)) == 4
+    assert DocumentFrequencies.from_mapping(counts, 3.0).signature in signatures[0]
+
+
+def test_a_mapping_need_not_hold_the_prefixes_of_its_ngrams():
+    counts = {("a", "b", "c", "d"): 3.0, ("b", "c"): 1.0}
+    assert DocumentFrequencies.from_mapping({**counts, ("e",): 0.0}, 5).to_dict() == counts
+
+
+@pytest.mark.parametrize(
+    ("counts", "documents", "message"),
+    [
+        ({"a dog": 1}, 3, "tuple of strings"),
+        ({(1, 2): 1}, 3, "tuple of strings"),
+        ({("a",): 1.5}, 3, "whole number"),
+        ({("a",): -1}, 3, "whole number"),
+        ({("a",): float("nan")}, 3, "whole number"),
+        ({("a",): 1}, 11.63, "not its logarithm"),
+        ({("a",): 1}, 0, "from 1 up"),
+        ([("a",)], 3, "must map"),
+    ],
+)
+def test_bad_mappings_are_refused(counts, documents, message):
+    with pytest.raises(InputError, match=message):
+        DocumentFrequencies.from_mapping(counts, documents)
+
+
+def test_saving_and_pickling_keep_everything(tmp_path):
+    candidates, references = generate(2000)
+    table = table_of(references)
+    table.save(tmp_path / "table.df")
+    loaded = DocumentFrequencies.load(tmp_path / "table.df")
+    loaded.save(tmp_path / "table.df")
+    for copy in (loaded, pickle.loads(pickle.dumps(loaded)), pickle.loads(pickle.dumps(table))):
+        assert (copy.signature, copy.tokenizer) == (table.signature, "whitespace")
+        assert copy.to_dict() == table.to_dict()
+        assert cider(candidates, references, copy) == cider(candidates, references)
+
+
+def test_a_file_of_the_first_format_still_loads():
+    table = DocumentFrequencies.load(FIRST_FORMAT)
+    assert (table.to_dict(), table.signature) == (count(SMALL), table_of(SMALL).signature)
+    # Listing the counts uses no hash function, but scoring does.
+    candidates = ["a bird in the river", "a red kite in the water", "cafés by the river"]
+    assert cider(candidates, SMALL, table) == cider(candidates, SMALL, table_of(SMALL))
+
+
+def test_any_damage_is_refused(tmp_path):
+    sound, path = FIRST_FORMAT.read_bytes(), tmp_path / "damaged.df"
+    flipped = (sound[:at] + bytes([sound[at] ^ 4]) + sound[at + 1 :] for at in range(0, 900, 7))
+    for content in [*flipped, *(sound[:size] for size in (0, 3, 8, 15, 40, -1)), sound + b"\0"]:
+        path.write_bytes(content)
+        with pytest.raises(InputError, match=r"damaged\.df"):
+            DocumentFrequencies.load(path)
+
+
+def test_a_wrong_file_with_a_right_checksum_is_refused_or_harmless(tmp_path):
+    sound, refused = FIRST_FORMAT.read_bytes(), 0
+    for at in range(16, len(sound), 4):
+        body = sound[16:at] + b"\xff\xff\xff\x7f" + sound[at + 4 :]
+        path = tmp_path / f"{at}.df"
+        path.write_bytes(sound[:12] + zlib.crc32(body).to_bytes(4, "little") + body)
+        try:
+            table = DocumentFrequencies.load(path)
+        except InputError:
+            refused += 1
+        else:
+            assert table.to_dict()
+    assert refused > len(sound) // 8
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    sound = FIRST_FORMAT.read_bytes()
+    (tmp_path / "new.df").write_bytes(sound[:8] + b"\2\0\0\0" + sound[12:])
+    with pytest.raises(InputError, match=r"format 2.*Upgrade capscore"):
+        DocumentFrequencies.load(tmp_path / "new.df")
+
+
+@pytest.mark.parametrize("protocol", [0, 2, 5])
+def test_old_pickles_load(tmp_path, protocol):
+    counts = defaultdict(float, count(SMALL))
+    for name, content in [
+        ("a.p", {"document_frequency": counts, "ref_len": 3}),
+        ("coco-val-df.p", counts),
+    ]:
+        (tmp_path / name).write_bytes(pickle.dumps(content, protocol))
+    assert DocumentFrequencies.load(tmp_path / "a.p").signature == table_of(SMALL).signature
+    assert DocumentFrequencies.load(tmp_path / "coco-val-df.p").documents == 40_504
+    with pytest.warns(CapscoreWarning, match="does not say how many"):
+        DocumentFrequencies.load((tmp_path / "coco-val-df.p").rename(tmp_path / "bare.p"))
+
+
+def test_a_pickle_runs_nothing(tmp_path):
+    class Maker:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "made"),)
+
+    (tmp_path / "a.p").write_bytes(pickle.dumps(Maker()))
+    with pytest.raises(InputError, match="could run code"):
+        DocumentFrequencies.load(tmp_path / "a.p")
+    assert not (tmp_path / "made").exists()
+
+
+def test_words_against_a_table_of_ids_warn():
+    with pytest.warns(CapscoreWarning, match="token ids"):
+        cider(["a dog"], [["a brown dog"]], table_of([["1 2 3 0"], ["2 4 0"]]))
+
+
+def test_another_tokenizer_warns():
+    table = DocumentFrequencies.from_references(SMALL, tokenizer="13a")
+    with pytest.warns(CapscoreWarning, match="'13a', but CIDEr uses 'ptb'"):
+        capscore.score(["a kite"], [["a kite"]], Cider(df=table))
+
+
+def test_cider_refuses_what_is_not_a_table_of_its_orders():
+    with pytest.raises(InputError, match="n=4"):
+        Cider(df=table_of(SMALL, n=3))
+    with pytest.raises(InputError, match=r"DocumentFrequencies\.load"):
+        Cider(df="coco-train-idxs")
