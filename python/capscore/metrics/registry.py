@@ -9,7 +9,7 @@ from capscore.metrics.base import Metric
 
 Metrics = str | Metric | Iterable[str | Metric] | None
 
-DEFAULT = ("bleu", "meteor", "rouge-l", "cider")
+DEFAULT = ("bleu", "meteor", "rouge-l", "cider", "spice")
 
 
 def _google_rouge(stem: bool) -> dict[str, tuple[str, dict[str, object]]]:
