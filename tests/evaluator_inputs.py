@@ -29,7 +29,7 @@ def inputs(name):
     words = ["a ", "A ", "dog ", "dogs ", "runs. ", "running ", "\n"]
     pieces, lengths, count = {
         "few words": (words, range(10), 150),
-        "long": (words, [63, 64, 65, 75, 76, 150], 12),
+        "long": (words, [63, 64, 65, 75, 76, 150, 500], 10),
         "awkward": ([*PIECES, *words * 40], range(30), 100),
     }[name]
 

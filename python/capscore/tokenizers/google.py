@@ -3,6 +3,8 @@
 With `:lines`, line ends stay, as tokens that only ROUGE-Lsum takes notice of.
 """
 
+import re
+
 from capscore.errors import warn
 from capscore.tokenizers.base import Tokenizer
 
@@ -21,9 +23,7 @@ def _words(texts: list[str]) -> list[str]:
             "rouge-score's tokenizer keeps only a-z and 0-9, so most of this text is lost. Choose "
             "another tokenizer, such as 'char' or 'spacy:LANG'."
         )
-    while b"  " in joined:
-        joined = joined.replace(b"  ", b" ")
-    return joined.replace(b" \t", b"\t").replace(b"\t ", b"\t").strip(b" ").decode().split("\t")
+    return [words.strip(" ") for words in re.sub("  +", " ", joined.decode()).split("\t")]
 
 
 def _plain(texts: list[str]) -> list[str | None]:

@@ -1,17 +1,18 @@
 //! ROUGE-N and ROUGE-L (Lin 2004). A row holds an item's scores, and the corpus takes their mean.
 
-use hashbrown::HashMap;
+mod common;
+mod summary;
 
+use self::common::CommonNgrams;
+use self::summary::union_of_lines;
 use crate::batch::{Batch, LIGHT_TASK, Pair};
 use crate::corpus::Corpus;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::lcs::Lcs;
-use crate::ngram::{Matcher, check_orders, ngrams_in};
+use crate::ngram::{check_orders, ngrams_in};
 use crate::parallel::Workers;
 use crate::rows::Rows;
 use crate::vocabulary::Vocabulary;
-
-const MAX_LINE_PAIRS: usize = 10_000_000;
 
 /// How an item's references give one precision and one recall.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,49 +82,37 @@ impl RougeN {
         Ok(Self { order, measure })
     }
 
-    /// Calls `each` for every reference, with its matched n-grams and all its n-grams.
-    fn overlaps(
+    #[inline]
+    fn overlaps<'a>(
         &self,
-        matcher: &mut Matcher,
-        batch: Batch<'_>,
+        common: &'a mut CommonNgrams,
+        batch: Batch<'a>,
         pair: Pair,
         workers: Workers<'_>,
-        mut each: impl FnMut(usize, usize),
-    ) -> Result<()> {
-        matcher.load(batch.candidates.words().get(pair.candidate));
-        for reference in batch.references.words().range(pair.references) {
-            let (own, found) = matcher.count(reference, workers)?;
-            let slots = (self.order - 1..own.len()).step_by(self.order);
-            let matched: u32 = slots.map(|slot| own[slot].min(found[slot])).sum();
-            each(matched as usize, ngrams_in(reference.len(), self.order));
-        }
-        Ok(())
+    ) -> Result<impl Iterator<Item = Overlap> + use<'a>> {
+        let candidate = batch.candidates.words().get(pair.candidate);
+        let references = batch.references.words().range(pair.references);
+        let counts = common.counts(candidate, references.clone(), workers)?;
+        let order = self.order;
+        let all = move |sentence: &[u32]| ngrams_in(sentence.len(), order);
+        Ok((counts.iter().zip(references)).map(move |(&n, other)| [n, all(candidate), all(other)]))
     }
 
     pub fn statistics(&self, batch: Batch<'_>, workers: Workers<'_>) -> Result<Rows> {
-        let scratch = || (Matcher::new(self.order), Vec::new());
-        let fill =
-            |(matcher, overlaps): &mut (Matcher, Vec<Overlap>), pair: Pair, row: &mut [f64]| {
-                let own = ngrams_in(
-                    batch.candidates.words().get(pair.candidate).len(),
-                    self.order,
-                );
-                self.overlaps(matcher, batch, pair, workers, |common, other| {
-                    overlaps.push([common, own, other]);
-                })?;
-                row.copy_from_slice(&self.measure.combine(overlaps.drain(..)));
-                Ok(())
-            };
+        let fill = |common: &mut CommonNgrams, pair, row: &mut [f64]| {
+            let overlaps = self.overlaps(common, batch, pair, workers)?;
+            row.copy_from_slice(&self.measure.combine(overlaps));
+            Ok(())
+        };
+        let scratch = || CommonNgrams::new(self.order);
         batch.rows(Measure::WIDTH, LIGHT_TASK, workers, scratch, fill)
     }
 
     /// For each reference of one candidate, its matched n-grams and all its n-grams.
     pub fn explain(&self, batch: Batch<'_>, candidate: usize) -> Result<Vec<(usize, usize)>> {
-        let (mut matcher, mut counts) = (Matcher::new(self.order), Vec::new());
-        let keep = |matched, total| counts.push((matched, total));
-        let pair = batch.pair(candidate);
-        self.overlaps(&mut matcher, batch, pair, Workers::new(1), keep)?;
-        Ok(counts)
+        let mut common = CommonNgrams::new(self.order);
+        let overlaps = self.overlaps(&mut common, batch, batch.pair(candidate), Workers::new(1))?;
+        Ok(overlaps.map(|[matched, _, all]| (matched, all)).collect())
     }
 }
 
@@ -197,51 +186,4 @@ impl RougeL {
         let vocabulary = batch.candidates.vocabulary();
         vocabulary.find("\n").filter(|_| self.units == Units::Lines)
     }
-}
-
-/// The lines of a caption that are not empty, each with the position where it starts.
-fn lines(tokens: &[u32], end: u32) -> impl Iterator<Item = (usize, &[u32])> {
-    let mut next = 0;
-    let placed = tokens.split(move |&id| id == end).map(move |line| {
-        next += line.len() + 1;
-        (next - line.len() - 1, line)
-    });
-    placed.filter(|(_, line)| !line.is_empty())
-}
-
-/// The reference's words that are in the LCS of their line with some line of the candidate, as
-/// positions in the candidate and the reference. No word counts more often than the candidate has
-/// it. Which LCS is taken among equals changes the union; `Lcs::pairs` takes rouge-score's.
-fn union_of_lines(
-    lcs: &mut Lcs,
-    candidate: &[u32],
-    reference: &[u32],
-    end: u32,
-    workers: Workers<'_>,
-) -> Result<Vec<(usize, usize)>> {
-    let own_lines: Vec<_> = lines(candidate, end).collect();
-    let (ours, theirs) = (own_lines.len(), lines(reference, end).count());
-    if ours * theirs > MAX_LINE_PAIRS {
-        return Err(Error::Input(format!(
-            "texts of {ours} and {theirs} lines are too long for ROUGE-Lsum: the limit is \
-             {MAX_LINE_PAIRS} pairs of lines"
-        )));
-    }
-    let mut partners = vec![None; reference.len()];
-    for (start, line) in lines(reference, end) {
-        workers.check()?;
-        for &(own_start, own) in &own_lines {
-            for (theirs, ours) in lcs.pairs(line, own)? {
-                partners[start + theirs].get_or_insert(own_start + ours);
-            }
-        }
-    }
-    let mut unused: HashMap<u32, usize> = HashMap::with_capacity(candidate.len());
-    (candidate.iter()).for_each(|&id| *unused.entry(id).or_default() += 1);
-    let credited = partners.iter().enumerate().filter_map(|(theirs, &ours)| {
-        let (ours, left) = (ours?, unused.get_mut(&reference[theirs])?);
-        *left = left.checked_sub(1)?;
-        Some((ours, theirs))
-    });
-    Ok(credited.collect())
 }
