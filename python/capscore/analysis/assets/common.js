@@ -1,0 +1,84 @@
+// The data, what the reader has chosen, and small tools. Text only ever enters the page as text
+// nodes and attribute values, so nothing in a caption, id or name can be taken for markup.
+
+const one = (selector) => document.querySelector(selector);
+const all = (selector) => [...document.querySelectorAll(selector)];
+
+const data = JSON.parse(one("#data").textContent);
+const [baseline] = data.systems;
+const paired = data.systems.length > 1;
+const everyItem = data.ids.map((_, item) => item);
+data.systems.forEach((system, place) => {
+  system.place = place;
+  system.style = `--own: var(--system-${paired ? place && 1 + ((place - 1) % 6) : 1})`;
+});
+
+const chosen = {
+  key: data.keys.find((key) => key === "CIDEr") ?? data.keys.at(-1),
+  system: data.systems[paired ? 1 : 0],
+};
+
+/** The systems whose captions are shown side by side. */
+const shownSystems = () => (paired ? [baseline, chosen.system] : [baseline]);
+
+/** How far the chosen system is ahead of the baseline on an item. */
+const gain = (item) => chosen.system.items[chosen.key][item] - baseline.items[chosen.key][item];
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value != null) element.setAttribute(name, value);
+  }
+  for (const child of children.flat(Infinity)) {
+    if (child != null && child !== false) element.append(child);
+  }
+  return element;
+}
+
+const html = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), attributes, children);
+
+const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+function show(selector, ...children) {
+  one(selector).replaceChildren();
+  fill(one(selector), {}, children);
+}
+
+const whole = (count) => count.toLocaleString("en");
+const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const largest = (values) => values.reduce((most, value) => Math.max(most, value), 0);
+const percent = (share) => `${100 * share}%`;
+const tone = (difference) => (difference > 0 ? "good" : difference < 0 ? "bad" : "even");
+
+const score = (value, digits = 1) =>
+  value == null ? "n/a" : (100 * value).toFixed(digits).replace("-", "−");
+const signed = (value, digits = 1) => (value > 0 ? "+" : "") + score(value, digits);
+
+/** The smallest step that is at least `size` and is 1, 2 or 5 times a power of ten. */
+function roundStep(size) {
+  const power = 10 ** Math.floor(Math.log10(size || 1));
+  return power * [1, 2, 5, 10].find((factor) => factor * power >= size);
+}
+
+/** Round numbers from `least` to `most`, with at most `count` steps between them. */
+function ticks(least, most, count) {
+  const step = roundStep((most - least) / count);
+  const first = Math.ceil(least / step);
+  const length = Math.floor(most / step + 1e-9) - first + 1;
+  return Array.from({ length }, (_, place) => +((first + place) * step).toPrecision(6));
+}
+
+const dot = (system) =>
+  html("span", { class: "dot", style: system.style, title: system.name });
+
+const caption = (system, item) =>
+  html("span", { class: "caption" }, dot(system), html("bdi", {}, system.captions[item]));
+
+function picture(item, kind) {
+  const src = data.pictures?.[item];
+  const error = (event) => event.target.remove();
+  return src && html("img", { class: kind, loading: "lazy", alt: "", error, src });
+}

@@ -1,0 +1,50 @@
+"""`capscore explain`."""
+
+import argparse
+
+from capscore.analysis.explanation import explain
+from capscore.cli.common import add_scoring_arguments, print_json
+from capscore.cli.inputs import add_reading_arguments, read_options
+from capscore.errors import InputError
+from capscore.frequencies import DocumentFrequencies
+from capscore.metrics.cider import with_frequencies
+from capscore.metrics.registry import resolve
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("candidate", help="the caption to explain")
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument(
+        "--reference", action="append", metavar="TEXT", help="a reference caption (repeatable)"
+    )
+    source.add_argument(
+        "--corpus", metavar="FILE", help="a whole set's references, which give CIDEr its weights"
+    )
+    parser.add_argument("--id", help="the candidate's item in --corpus")
+    parser.add_argument("--df", metavar="FILE", help="a table of document frequencies for CIDEr")
+    add_scoring_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON instead of text")
+    add_reading_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if (args.corpus is None) != (args.id is None):
+        raise InputError("--corpus and --id go together: a file of references and an item in it")
+    metrics = list(resolve(args.metrics))
+    if args.df:
+        table = DocumentFrequencies.load(args.df)
+        metrics = [with_frequencies(metric, table) for metric in metrics]
+    explanation = explain(
+        args.candidate,
+        args.reference or args.corpus,
+        metrics,
+        item=args.id,
+        tokenizer=args.tokenizer,
+        threads=args.threads,
+        read=read_options(args),
+    )
+    if args.json:
+        print_json(explanation.to_dict())
+    else:
+        print(explanation)
+    return 0

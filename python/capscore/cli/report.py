@@ -1,0 +1,28 @@
+"""`capscore report`."""
+
+import argparse
+import os
+import sys
+
+from capscore.analysis.page import report
+from capscore.cli.compare import add_system_arguments, system_options
+from capscore.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_system_arguments(parser)
+    parser.add_argument(
+        "--output", default="report.html", metavar="FILE", help="default: %(default)s"
+    )
+    parser.add_argument(
+        "--images", metavar="DIR", help="a folder of pictures named after the items' ids"
+    )
+    parser.add_argument("--title", help="default: the systems' names")
+
+
+def run(args: argparse.Namespace) -> int:
+    if os.path.realpath(args.output) in map(os.path.realpath, [*args.systems, *args.references]):
+        raise InputError(f"--output would replace the input {args.output}. Give another name.")
+    report(**system_options(args), output=args.output, images=args.images, title=args.title)
+    print(f"capscore: wrote {args.output}", file=sys.stderr)
+    return 0

@@ -1,0 +1,100 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import capscore
+from capscore.cli import main
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+SYSTEMS = ["baseline.json", "candidates.json"]
+REFERENCES = ["--references", "references.json"]
+METRICS = ["--metrics", "bleu,cider"]
+
+
+@pytest.fixture(autouse=True)
+def in_examples(tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def printed(capsys):
+    def run(*arguments):
+        assert main(arguments) == 0
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.mark.parametrize("files", [SYSTEMS + REFERENCES, REFERENCES + SYSTEMS])
+def test_compare_prints_json(printed, files):
+    options = ["--seed", "7", "--resamples", "500", "--confidence", "0.9"]
+    document = json.loads(printed("compare", *files, *METRICS, *options, "--json"))
+    expected = capscore.compare(
+        SYSTEMS, REFERENCES[1], METRICS[1], seed=7, resamples=500, confidence=0.9
+    )
+    assert document == expected.to_dict()
+    assert [system["name"] for system in document["systems"]] == ["baseline", "candidates"]
+    for system in document["systems"]:
+        assert list(system["scores"]) == ["BLEU-1", "BLEU-2", "BLEU-3", "BLEU-4", "CIDEr"]
+        assert {"score", "low", "high", "difference", "p"} <= set(system["scores"]["CIDEr"])
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "latex"])
+def test_compare_prints_tables(printed, form):
+    flags = ["--name", "old", "--name", "new", "--details", *[f"--{form}"] * (form != "text")]
+    expected = capscore.compare({"old": SYSTEMS[0], "new": SYSTEMS[1]}, REFERENCES[1], METRICS[1])
+    table = getattr(expected, f"to_{form}")(details=True)
+    assert printed("compare", *SYSTEMS, *REFERENCES, *METRICS, *flags) == table + "\n"
+    assert "BLEU-BP" in table
+
+
+def test_explain_takes_weights_from_a_corpus_or_a_table(printed):
+    references = json.loads(Path("references.json").read_text("utf-8"))
+    capscore.DocumentFrequencies.from_references(references).save("table.df")
+    given = [flag for text in references["cat"] for flag in ("--reference", text)]
+    alone, in_corpus, with_table = (
+        json.loads(printed("explain", "a sleeping cat", *METRICS, "--json", *flags))["scores"]
+        for flags in (
+            given,
+            ["--corpus", "references.json", "--id", "cat"],
+            [*given, "--df", "table.df"],
+        )
+    )
+    assert in_corpus["CIDEr"] > 0
+    assert with_table == pytest.approx(in_corpus)
+    assert alone == {**in_corpus, "CIDEr": 0}
+
+
+def test_report_writes_only_its_file(printed, tmp_path):
+    before = set(tmp_path.iterdir())
+    assert printed("report", *SYSTEMS, *REFERENCES, *METRICS, "--output", "out.html") == ""
+    assert set(tmp_path.iterdir()) - before == {tmp_path / "out.html"}
+    assert "<h1>candidates against baseline</h1>" in Path("out.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["compare", *REFERENCES], "no system"),
+        (["compare", "baseline.json", "absent.json", *REFERENCES], "absent.json"),
+        (["compare", *SYSTEMS, *REFERENCES, "--name", "one"], "once for each system"),
+        (["compare", *SYSTEMS, *REFERENCES, "--confidence", "95"], "such as 0.95"),
+        (["explain", "a cat", "--corpus", "references.json"], "go together"),
+        (["explain", "a cat", "--corpus", "references.json", "--id", "moon"], "moon"),
+        (["explain", "a cat", "--reference", "a cat", "--df", "absent.df"], "absent.df"),
+        (["report", *SYSTEMS, *REFERENCES, "--output", "./baseline.json"], "replace"),
+        (["report", *SYSTEMS, *REFERENCES, "--output", "absent/out.html"], "cannot write"),
+        (["report", *SYSTEMS, *REFERENCES, "--images", "absent"], "not a folder"),
+        (["report", "absent.json", *REFERENCES], "absent.json"),
+    ],
+)
+def test_bad_input_exits_2_and_writes_nothing(capsys, tmp_path, arguments, message):
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert main([*arguments, *METRICS]) == 2
+    out, err = capsys.readouterr()
+    assert out == ""
+    assert message in err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
