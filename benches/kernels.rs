@@ -7,7 +7,7 @@ use capscore_core::bleu::{Bleu, ReferenceLength, Smoothing};
 use capscore_core::captions::Strings;
 use capscore_core::cider::Cider;
 use capscore_core::encode::tokenized;
-use capscore_core::rouge::{References, RougeL, RougeN};
+use capscore_core::rouge::{Measure, References, RougeL, RougeN, Units};
 use capscore_core::{Batch, Workers};
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use rand_core::{RngCore, SeedableRng};
@@ -44,18 +44,25 @@ fn kernels(criterion: &mut Criterion) {
         let batch = Batch::new(&candidates, &references, None).unwrap();
 
         let bleu = Bleu::new(4, None, ReferenceLength::Closest, Smoothing::Tiny).unwrap();
-        let rouge_2 = RougeN::new(2).unwrap();
-        let rouge_l = RougeL {
+        let measure = Measure {
             beta: 1.2,
             references: References::Separate,
         };
+        let rouge_2 = RougeN::new(2, measure).unwrap();
+        let units = Units::Tokens;
+        let rouge_l = RougeL { measure, units };
         let cider = Cider {
             weights: vec![0.25; 4],
             clip: true,
             sigma: Some(6.0),
             scale: 10.0,
         };
-        let prepare = || cider.clone().prepare(references.clone(), workers).unwrap();
+        let prepare = || {
+            cider
+                .clone()
+                .prepare(references.clone(), None, workers)
+                .unwrap()
+        };
         let prepared = prepare();
 
         let mut group = criterion.benchmark_group(name);

@@ -3,8 +3,12 @@
 import os
 import sys
 import warnings
+from contextvars import ContextVar
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
+
+# Where a cluster's worker gathers warnings for its client. `catch_warnings` is not thread-safe.
+collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 class CapscoreError(Exception):
@@ -37,6 +41,9 @@ class CapscoreWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue a `CapscoreWarning` that points at the first caller outside capscore."""
+    if (messages := collected.get()) is not None:
+        messages.append(message)
+        return
     frame, level = sys._getframe(), 1
     while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1

@@ -185,6 +185,10 @@ fn split_into_words(vocabulary: &mut Vocabulary, tokens: &Sentences) -> Option<S
             words.extend(sentence.iter().copied());
         } else {
             for &id in sentence {
+                if !vocabulary.any_spaced(&[id]) {
+                    words.push(id);
+                    continue;
+                }
                 let token = vocabulary.word(id).to_owned();
                 let parts = token.split(is_python_space).filter(|part| !part.is_empty());
                 words.extend(parts.map(|part| vocabulary.intern(part)));
