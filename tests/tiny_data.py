@@ -1,0 +1,61 @@
+"""A pycocoevalcap wheel of a few words, which stands in for the real one in tests of the cache."""
+
+import gzip
+import hashlib
+import io
+import zipfile
+
+from capscore import resources
+from capscore.resources import sources
+
+FILES = {
+    "function/english.words": b"a\nthe\n",
+    "nonbreaking/english.prefixes": b"# titles\n\nMr\nNo #NUMERIC_ONLY# \n",
+    "synonym/english.synsets": b"couch\n7\ngoose\n5 3\nsofa\n7 9\n",
+    "synonym/english.exceptions": b"goose\ngeese\n",
+    sources.PARAPHRASES: gzip.compress(b"0.5\nnext to\nbeside\n", mtime=0),
+}
+
+
+def write_wheel(folder, changed=None):
+    files = {**FILES, **(changed or {})}
+    jar = io.BytesIO()
+    with zipfile.ZipFile(jar, "w") as archive:
+        for name in files.keys() - {sources.PARAPHRASES}:
+            archive.writestr(name, files[name])
+    folder.mkdir(parents=True, exist_ok=True)
+    info = "pycocoevalcap-1.2.dist-info"
+    with zipfile.ZipFile(folder / sources.WHEEL, "w") as wheel:
+        wheel.writestr(f"pycocoevalcap/meteor/{sources.JAR}", jar.getvalue())
+        wheel.writestr(f"pycocoevalcap/meteor/{sources.PARAPHRASES}", files[sources.PARAPHRASES])
+        wheel.writestr("pycocoevalcap/__init__.py", "raise SystemExit('the wheel was run')")
+        metadata = "Metadata-Version: 2.1\nName: pycocoevalcap\nVersion: 1.2\n"
+        wheel.writestr(f"{info}/METADATA", metadata)
+        tags = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+        wheel.writestr(f"{info}/WHEEL", tags)
+        wheel.writestr(f"{info}/RECORD", "")
+    return folder / sources.WHEEL
+
+
+def expect_it(installed=(), patch=setattr):
+    """Make capscore accept the tiny wheel, and see only the `installed` copies."""
+    hashes = {name: hashlib.sha256(contents).hexdigest() for name, contents in FILES.items()}
+    patch(sources, "SHA256", hashes)
+    patch(sources, "installed", lambda: iter(installed))
+    patch(resources, "_opened", {})
+
+
+def isolate(monkeypatch, folder):
+    """An empty cache, nothing installed, and installers that look only in `folder / "index"`."""
+    expect_it(patch=monkeypatch.setattr)
+    (folder / "index").mkdir()
+    settings = {
+        "CAPSCORE_HOME": folder / "my caché",
+        "PIP_NO_INDEX": 1,
+        "PIP_FIND_LINKS": (folder / "index").as_uri(),
+        "UV_OFFLINE": 1,
+        "UV_NO_CACHE": 1,
+        "UV_FIND_LINKS": (folder / "index").as_uri(),
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(name, str(value))
