@@ -57,7 +57,7 @@ def test_generated_text_scores_as_in_the_running_java_tool():
         return "".join(rng.choices(PIECES, k=rng.randint(0, 14))).replace("  ", " ")
 
     items = [(prose(14), [prose(14) for _ in range(rng.randint(1, 11))]) for _ in range(600)]
-    items += [(prose(200), [prose(90), prose(20)]) for _ in range(40)]
+    items += [(prose(400), [prose(70), prose(20)]) for _ in range(25)]
     items += [(text := noise(), [text[: len(text) // 2] + noise()]) for _ in range(2500)]
     corpus, scores = java.compute_score(
         {n: references for n, (_, references) in enumerate(items)},

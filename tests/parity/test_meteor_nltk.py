@@ -8,6 +8,7 @@ import pytest
 
 import capscore
 from capscore.metrics import MeteorNltk
+from capscore.readers import load_items
 from capscore.resources import wordnet
 from shared_data import RECORDED_SETS, recorded
 
@@ -36,7 +37,7 @@ def generated(seed, count):
     rng = random.Random(seed)
 
     def tokens():
-        return rng.choices(WORDS, k=rng.choice([0, 1, 3, 6, 12, 12, 70]))
+        return rng.choices(WORDS, k=rng.choice([0, 1, 3, 6, 12, 12, 12, 70, 260]))
 
     return [([tokens() for _ in range(rng.randint(1, 3))], tokens()) for _ in range(count)]
 
@@ -53,7 +54,7 @@ def generated(seed, count):
 )
 def test_generated_token_lists(options):
     options = options()
-    for references, hypothesis in generated(9, 150):
+    for references, hypothesis in generated(9, 60):
         expected = theirs.meteor_score(references, hypothesis, **options)
         assert ours.meteor_score(references, hypothesis, **options) == expected
         expected = theirs.single_meteor_score(references[0], hypothesis, **options)
@@ -62,8 +63,6 @@ def test_generated_token_lists(options):
 
 @pytest.mark.parametrize("name", RECORDED_SETS)
 def test_real_captions(name):
-    from capscore.readers import load_items
-
     items = load_items(*recorded(name)[:2])
     count = 12 if "msvd" in name or "llava" in name else 80
     candidates, references = list(items.candidates)[:count], list(items.references)[:count]
@@ -97,10 +96,8 @@ def test_a_zipped_wordnet_is_read_and_a_cut_one_is_refused(tmp_path):
         with zipfile.ZipFile(tmp_path / name, "w") as archive:
             for file in folder.glob("*.*"):
                 archive.writestr(f"wordnet/{file.name}", file.read_bytes()[:size])
-    result = capscore.score(
-        ["big car"], [["large auto"]], MeteorNltk(wordnet=tmp_path / "whole.zip")
-    )
-    assert result["METEOR-nltk"] == theirs.meteor_score([["large", "auto"]], ["big", "car"]) > 0
+    result = capscore.score(["red car"], [["red auto"]], MeteorNltk(wordnet=tmp_path / "whole.zip"))
+    assert result["METEOR-nltk"] == theirs.meteor_score([["red", "auto"]], ["red", "car"]) > 0.9
     assert "wordnet=3.0" in result.signature
     with pytest.raises(capscore.CapscoreError, match=r"cut\.zip.*do not agree"):
         capscore.score(["car"], [["auto"]], MeteorNltk(wordnet=tmp_path / "cut.zip"))

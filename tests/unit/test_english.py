@@ -1,11 +1,11 @@
 import gzip
-import json
 import warnings
 
 import pytest
 
 import capscore
 from capscore.metrics._english import warn_unless_english
+from capscore.readers import load_items
 from shared_data import RECORDED_SETS, recorded, shared
 
 
@@ -47,8 +47,8 @@ def test_real_german_and_chinese():
 
 @pytest.mark.parametrize("name", RECORDED_SETS[3:])
 def test_no_slice_of_real_english(name):
-    document = json.loads(recorded(name)[1].read_bytes())
-    captions = [annotation["caption"] for annotation in document["annotations"]]
+    items = load_items(*recorded(name)[:2])
+    captions = [caption for group in items.references for caption in group]
     for size in 1, 5, 50:
-        starts = range(0, len(captions), len(captions) // 150)
+        starts = range(0, len(captions), len(captions) // 400 + 1)
         assert not any(warns(captions[start : start + size]) for start in starts)

@@ -69,12 +69,17 @@ def test_empty_text_scores_zero(metric):
 
 
 def test_explain_gives_each_module_and_the_chunks():
-    reference = "a lot of dogs on a sofa"
-    explanation = explain(Meteor(), "many dog on the couch", "a boat", reference)
+    reference = "a number of red kites on a sofa"
+    explanation = explain(Meteor(), "several red kite on the couch", "a boat", reference)
     assert (explanation["reference"], explanation["reference_words"]) == (1, reference.split())
     assert [[tuple(match.values()) for match in chunk] for chunk in explanation["chunks"]] == [
-        [("paraphrase", [0, 1], [0, 3]), ("stem", [1, 2], [3, 4]), ("exact", [2, 3], [4, 5])],
-        [("synonym", [4, 5], [6, 7])],
+        [
+            ("paraphrase", [0, 1], [0, 3]),
+            ("exact", [1, 2], [3, 4]),
+            ("stem", [2, 3], [4, 5]),
+            ("exact", [3, 4], [5, 6]),
+        ],
+        [("synonym", [5, 6], [7, 8])],
     ]
 
 
@@ -121,6 +126,16 @@ def test_text_past_a_limit_is_refused_by_its_id(metric, lengths, problem):
         capscore.score(candidates, references, metric)
 
 
+@pytest.mark.parametrize("metric", ALL)
+@pytest.mark.parametrize("filler", [62, 63, 64, 254, 255, 256, 1000])
+def test_synonyms_are_found_at_any_position_of_a_long_candidate(metric, filler):
+    chunks = explain(metric, "take " * filler + "red car", "cut red auto")["chunks"]
+    assert [[tuple(match.values()) for match in chunk] for chunk in chunks][-1] == [
+        ("exact", [filler, filler + 1], [1, 2]),
+        ("synonym", [filler + 1, filler + 2], [2, 3]),
+    ]
+
+
 def test_the_textbook_example_of_2005():
     assert score(Meteor2005(), "B A D C", "A B C D") == 0.5
     assert len(explain(Meteor2005(), "B A D C", "A B C D")["chunks"]) == 4
@@ -156,7 +171,7 @@ def test_without_wordnet_nltks_meteor_says_that_it_approximates(monkeypatch):
     monkeypatch.setattr(wordnet, "find", lambda: None)
     descriptions.as_nltk.cache_clear()
     with pytest.warns(capscore.CapscoreWarning, match="WordNet was not found"):
-        result = capscore.score(["big car"], [["large auto"]], "meteor-nltk")
+        result = capscore.score(["red car"], [["red auto"]], "meteor-nltk")
     assert result["METEOR-nltk"] == 1 - 0.5 / 8
     assert "wordnet=approximate" in result.signature
 

@@ -83,4 +83,6 @@ def _run(command: list[str], settings: dict[str, str], folder: str) -> None:
         if process.returncode != 0:
             log.seek(0)
             lines = log.read().decode(errors="replace").strip().splitlines()
-            raise ResourceError(lines[-1].strip() if lines else f"status {process.returncode}")
+            telling = (line.strip() for line in reversed(lines) if line.strip())
+            reason = next((line for line in telling if not line.startswith("hint")), "")
+            raise ResourceError(reason or f"status {process.returncode}")

@@ -29,12 +29,29 @@ fn length(mark: u16) -> usize {
     usize::from(mark >> 13)
 }
 
+/// Starts to load `items[place]`. The table is far larger than the processor's caches.
+#[inline]
+fn prefetch<T>(items: &[T], place: usize) {
+    let _address = items.as_ptr().wrapping_add(place);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is only a hint, whatever the address, and every x86-64 has SSE.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_address.cast());
+    }
+}
+
+/// Where the search for a phrase's node starts. It depends on the phrase's hash, not on the
+/// parent's slot, so that all the nodes of a text can be requested at once.
+#[inline]
+fn home(nodes: &[Node], hash: u32) -> usize {
+    ((u64::from(hash) * nodes.len() as u64) >> 32) as usize
+}
+
 /// The slot that holds the child of `parent` for `word`, or the vacant one where it belongs.
 #[inline]
-fn slot(nodes: &[Node], parent: u32, word: u16) -> usize {
-    let key = u64::from(parent) << 16 | u64::from(word);
-    let hash = key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
-    let mut slot = ((hash * nodes.len() as u64) >> 32) as usize;
+fn slot(nodes: &[Node], hash: u32, parent: u32, word: u16) -> usize {
+    let mut slot = home(nodes, hash);
     loop {
         let [above, label, _] = nodes[slot];
         if label as u16 == 0 || (above == parent && label as u16 == word) {
@@ -89,16 +106,30 @@ pub struct Paraphrases<'a> {
 }
 
 impl<'a> Paraphrases<'a> {
+    /// Requests the nodes that [`Paraphrases::sources`] will most likely read.
+    pub fn expect(&self, words: &[u16]) {
+        for start in 0..words.len() {
+            let mut hash = 0;
+            for &word in words[start..].iter().take(3) {
+                hash = extend(hash, word);
+                prefetch(self.nodes, home(self.nodes, hash));
+            }
+        }
+    }
+
     /// Lists the source phrases in `words`, by start and then by length.
     pub fn sources(&self, words: &[u16], found: &mut Vec<Source>) {
         found.clear();
         for start in 0..words.len() {
-            let mut parent = ROOT;
+            let (mut parent, mut hash) = (ROOT, 0);
             for (&word, length) in words[start..].iter().zip(1..) {
-                let place = slot(self.nodes, parent, word);
+                hash = extend(hash, word);
+                let place = slot(self.nodes, hash, parent, word);
                 let [_, label, targets] = self.nodes[place];
                 let count = ((label & !EXTENDS) >> 16) as u16;
                 if count > 0 {
+                    prefetch(self.targets, targets as usize);
+                    prefetch(self.targets, targets as usize + usize::from(count));
                     found.push(Source {
                         start: start as u32,
                         length,
@@ -165,9 +196,10 @@ impl Builder {
         }
         let mut nodes = vec![[0; 3]; 2 * needed + 1];
         for (words, count, start) in &self.sources {
-            let mut parent = ROOT;
+            let (mut parent, mut hash) = (ROOT, 0);
             for (depth, &word) in words.iter().enumerate() {
-                let place = slot(&nodes, parent, word);
+                hash = extend(hash, word);
+                let place = slot(&nodes, hash, parent, word);
                 let [above, label, targets] = &mut nodes[place];
                 (*above, *label) = (parent, *label | u32::from(word));
                 if depth + 1 < words.len() {

@@ -11,7 +11,7 @@ use memmap2::{Mmap, MmapMut};
 use crate::{Error, Result};
 
 /// Raised whenever the layout or a hash function changes.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 const MAGIC: &[u8; 8] = b"CAPSLEXI";
 const SECTIONS: usize = 6;
 /// The magic, the version and the checksum of all that follows. Then come the sections' sizes.

@@ -52,11 +52,12 @@ struct Phrases {
 }
 
 impl Phrases {
+    /// Takes in a text, but for its sources, whose nodes need time to load.
     fn set(&mut self, text: Text, table: Paraphrases) {
         self.words.clear();
         self.words
             .extend(text.words.iter().map(|word| word.phrase_word));
-        table.sources(&self.words, &mut self.sources);
+        table.expect(&self.words);
         self.marks.set(&self.words);
     }
 
@@ -92,8 +93,9 @@ pub struct Lister {
 
 impl Lister {
     pub fn set(&mut self, candidate: Text, table: Paraphrases) {
-        self.matcher.set(candidate);
         self.candidate.set(candidate, table);
+        self.matcher.set(candidate);
+        table.sources(&self.candidate.words, &mut self.candidate.sources);
     }
 
     /// `candidate` is the text last given to [`Lister::set`]. `index` names the item in errors.
@@ -105,6 +107,7 @@ impl Lister {
         listing: &mut Listing,
     ) -> Result<()> {
         check_lengths(index, candidate.words.len(), reference.words.len())?;
+        self.reference.set(reference, table);
         self.found.iter_mut().for_each(Vec::clear);
         for j in 0..reference.words.len() {
             self.matcher.find(candidate, reference, j, |one| {
@@ -112,23 +115,27 @@ impl Lister {
             });
             check_matches(index, self.found.iter().map(Vec::len).sum())?;
         }
-        let [all, stems, synonyms] = &mut self.found;
-        all.append(stems);
+        let [all, later, synonyms] = &mut self.found;
+        all.append(later);
         all.append(synonyms);
-        let mut add = |(i, candidate_words), (j, reference_words)| {
-            all.push(Match {
+        let mut total = all.len();
+        let mut add = |list: &mut Vec<_>, (i, candidate_words), (j, reference_words)| {
+            list.push(Match {
                 i,
                 j,
                 candidate_words,
                 reference_words,
                 module: Module::Paraphrase,
             });
-            check_matches(index, all.len())
+            total += 1;
+            check_matches(index, total)
         };
-        self.reference.set(reference, table);
+        // The candidate's phrases are listed last, but found while the reference's are loading.
+        table.sources(&self.reference.words, &mut self.reference.sources);
         let (ours, theirs) = (&self.candidate, &self.reference);
-        theirs.find(ours, table, |source, target| add(target, source))?;
-        ours.find(theirs, table, add)?;
+        ours.find(theirs, table, |source, target| add(later, source, target))?;
+        theirs.find(ours, table, |source, target| add(all, target, source))?;
+        all.append(later);
         listing.group(all, reference.words.len());
         Ok(())
     }

@@ -8,9 +8,16 @@ use rust_stemmers::{Algorithm, Stemmer};
 use crate::lexicon::Senses;
 
 const SLOT_BITS: u32 = 13;
+/// Past this many words, so many positions share a bit that hashing senses no longer filters.
+const MOST_WORDS_HASHED: usize = 256;
+/// The stemmer is quadratic in the number of `y`s.
+const MOST_BYTES_STEMMED: usize = 10_000;
 
 /// The Snowball English stem of a word in lower case.
 pub fn stem(word: &str) -> Cow<'_, str> {
+    if word.len() > MOST_BYTES_STEMMED {
+        return word.into();
+    }
     Stemmer::create(Algorithm::English).stem(word)
 }
 
@@ -112,6 +119,8 @@ fn slot(feature: u32) -> usize {
 pub struct Matcher {
     masks: Vec<u64>,
     filled: Vec<u16>,
+    /// For a long candidate only, each sense with its position, sorted.
+    positions: Vec<(u32, u32)>,
 }
 
 impl Default for Matcher {
@@ -119,6 +128,7 @@ impl Default for Matcher {
         Self {
             masks: vec![0; 1 << SLOT_BITS],
             filled: Vec::new(),
+            positions: Vec::new(),
         }
     }
 }
@@ -129,8 +139,15 @@ impl Matcher {
         for slot in self.filled.drain(..) {
             self.masks[usize::from(slot)] = 0;
         }
+        self.positions.clear();
         for (i, word) in candidate.words.iter().enumerate() {
-            let [own, of_base] = word.senses.lists(candidate.numbers);
+            let [mut own, mut of_base] = word.senses.lists(candidate.numbers);
+            if candidate.words.len() > MOST_WORDS_HASHED {
+                let senses = own.iter().chain(of_base);
+                self.positions
+                    .extend(senses.map(|&sense| (sense, i as u32)));
+                (own, of_base) = (&[], &[]);
+            }
             for features in [own, of_base, &[word.key, word.stem]] {
                 self.filled.extend(features.iter().map(|&feature| {
                     self.masks[slot(feature)] |= 1 << (i % 64);
@@ -138,6 +155,23 @@ impl Matcher {
                 }));
             }
         }
+        self.positions.sort_unstable();
+    }
+
+    /// The positions in a long candidate that have one of `senses`, as a bit set.
+    #[cold]
+    fn holders(&self, senses: [&[u32]; 2], length: usize) -> Vec<u64> {
+        let mut holders = vec![0; length.div_ceil(64)];
+        for &sense in senses.into_iter().flatten() {
+            let first = self.positions.partition_point(|entry| entry.0 < sense);
+            for (_, i) in self.positions[first..]
+                .iter()
+                .take_while(|entry| entry.0 == sense)
+            {
+                holders[*i as usize / 64] |= 1 << (i % 64);
+            }
+        }
+        holders
     }
 
     /// Reports each match of the reference's word `j`, by rising candidate position. Words with
@@ -148,10 +182,13 @@ impl Matcher {
         let probe = |list: &[u32]| list.iter().fold(0, |all, &one| all | masks[slot(one)]);
         let word = &reference.words[j];
         let senses = word.senses.lists(reference.numbers);
-        let by_sense = probe(senses[0]) | probe(senses[1]);
-        let any = by_sense | probe(&[word.key, word.stem]);
+        let by_spelling = probe(&[word.key, word.stem]);
+        let hashed = probe(senses[0]) | probe(senses[1]);
+        let length = candidate.words.len();
+        let holders = (length > MOST_WORDS_HASHED).then(|| self.holders(senses, length));
         for (block, others) in candidate.words.chunks(64).enumerate() {
-            let mut left = any;
+            let by_sense = holders.as_ref().map_or(hashed, |holders| holders[block]);
+            let mut left = by_spelling | by_sense;
             while let Some(other) = others.get(left.trailing_zeros() as usize) {
                 let bit = left.trailing_zeros() as usize;
                 left &= left - 1;
@@ -165,7 +202,8 @@ impl Matcher {
                 }
                 let shared = |list: &&[u32]| senses.iter().any(|own| intersect(own, list));
                 if by_sense >> bit & 1 != 0
-                    && other.senses.lists(candidate.numbers).iter().any(shared)
+                    && (holders.is_some()
+                        || other.senses.lists(candidate.numbers).iter().any(shared))
                 {
                     report(Module::Synonym);
                 }
