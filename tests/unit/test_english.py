@@ -16,6 +16,7 @@ def warns(captions):
     return len(caught) == 1
 
 
+@pytest.mark.filterwarnings("ignore:.*script without spaces")
 @pytest.mark.parametrize("metric", ["meteor", "meteor-2005"])
 @pytest.mark.parametrize(
     "caption",

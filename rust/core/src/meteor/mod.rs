@@ -12,7 +12,6 @@ mod universal;
 mod words;
 
 pub use counts::Pooled;
-pub use normalize::normalize;
 pub use universal::Prepared;
 pub use words::{Match, Module, stem};
 
