@@ -1,0 +1,3 @@
+"""ruotianluo/cider: CIDEr and CIDEr-D with a fixed table of document frequencies."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Plain CIDEr."""
+
+__all__: list[str] = []

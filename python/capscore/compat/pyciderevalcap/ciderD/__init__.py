@@ -1,0 +1,3 @@
+"""CIDEr-D."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""pycocoevalcap 1.2, with the extra arguments of its best-known copies."""
+
+__all__: list[str] = []

@@ -1,0 +1,5 @@
+"""BLEU."""
+
+from capscore.compat.pycocoevalcap.bleu.bleu import Bleu
+
+__all__ = ["Bleu"]

@@ -1,0 +1,194 @@
+"""`BleuScorer`, which collects items one at a time."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from capscore._native import Formula, Rows
+from capscore.compat import _scoring
+from capscore.compat._cooking import Collecting, Counts, count_ngrams
+from capscore.compat._errors import CaptionsError, missing_names
+from capscore.metrics.bleu import Bleu
+
+__getattr__ = missing_names(__name__)
+
+BleuScores = tuple[list[float], list[list[float]]]
+
+_OPTIONS = ("closest", "shortest", "average")
+# The original counts four orders, however few it scores.
+_COOKED_ORDERS = 4
+
+
+def precook(s: str, n: int = 4, out: bool = False) -> tuple[int, Counts]:
+    """A caption's length and its n-gram counts."""
+    return len(s.split()), count_ngrams(s, n)
+
+
+def cook_refs(
+    refs: Sequence[str], eff: str | None = None, n: int = 4
+) -> tuple[Any, dict[tuple[str, ...], int]]:
+    """The references' lengths, or the one that `eff` chooses, and each n-gram's highest count."""
+    highest: dict[tuple[str, ...], int] = {}
+    for reference in refs:
+        counts = count_ngrams(reference, n).items()
+        highest.update({ngram: max(count, highest.get(ngram, 0)) for ngram, count in counts})
+    lengths = [len(reference.split()) for reference in refs]
+    if eff == "average":
+        return sum(lengths) / len(lengths), highest
+    return min(lengths) if eff == "shortest" else lengths, highest
+
+
+def cook_test(
+    test: str, refs: tuple[Any, dict[tuple[str, ...], int]], eff: str | None = None, n: int = 4
+) -> dict[str, Any]:
+    """A candidate's counts against the answer of `cook_refs`."""
+    (lengths, highest), (length, counts) = refs, precook(test, n)
+    if eff == "closest":
+        lengths = min(lengths, key=lambda other: (abs(other - length), other))
+    correct = [0] * n
+    for ngram, count in counts.items():
+        correct[len(ngram) - 1] += min(count, highest.get(ngram, 0))
+    guess = [max(0, length - order) for order in range(n)]
+    return {"reflen": lengths, "testlen": length, "guess": guess, "correct": correct}
+
+
+@lru_cache(maxsize=64)
+def _metric(n: int, option: Any) -> tuple[Bleu, Formula]:
+    if option not in _OPTIONS:
+        raise CaptionsError(f"the option must be one of {', '.join(_OPTIONS)}, not {option!r}")
+    metric = Bleu(n, reference_length=option)
+    return metric, metric.formula
+
+
+def _ratio(testlen: float, reflen: float) -> float:
+    return (testlen + 1e-15) / (reflen + 1e-9)
+
+
+def _score(
+    candidates: Sequence[str],
+    references: Sequence[Sequence[str]],
+    ids: Sequence[Any] | None,
+    n: int,
+    option: str | None,
+    verbose: int,
+    special_reflen: float | None = None,
+) -> tuple[BleuScores, int, float]:
+    """The scores, the candidates' length and the references'. Prints what the original prints."""
+    if option is None:
+        option = "average" if len(candidates) == 1 else "closest"
+    metric, formula = _metric(n, option)
+    rows = _scoring.statistics(metric, candidates, references, ids)
+    length_type = float if option == "average" and candidates else int
+    if special_reflen is not None:
+        length_type = int if isinstance(special_reflen, int) else float
+        altered = ((length, special_reflen, *counts) for length, _, *counts in rows.tolist())
+        rows = Rows(rows.width, [value for row in altered for value in row])
+    if verbose > 1:
+        orders = max(n, _COOKED_ORDERS)
+        for candidate, group, length in zip(candidates, references, rows.column(1), strict=True):
+            cooked = cook_test(candidate, cook_refs(group, n=orders), n=orders)
+            print(cooked, length_type(length))
+
+    totals = _scoring.totals(rows)
+    sums = totals.sums()
+    testlen, reflen = int(sums[0]), length_type(sums[1])
+    if verbose > 0:
+        correct, guess = [*map(int, sums[2 : 2 + n])], [*map(int, sums[2 + n : 2 + 2 * n])]
+        print(
+            f"{{'testlen': {testlen}, 'reflen': {reflen}, 'guess': {guess}, 'correct': {correct}}}"
+            f"\nratio: {_ratio(testlen, reflen)}"
+        )
+    corpus = formula.corpus(totals)[:n] if candidates else [0.0] * n
+    per_item = _scoring.item_scores(formula, rows)
+    return (corpus, [*map(per_item.column, range(n))]), testlen, reflen
+
+
+class BleuScorer(Collecting):
+    """BLEU of the items added with `+= (candidate, references)`."""
+
+    def __init__(
+        self,
+        test: str | None = None,
+        refs: Sequence[str] | None = None,
+        n: int = 4,
+        special_reflen: float | None = None,
+    ) -> None:
+        self.special_reflen = special_reflen
+        super().__init__(test, refs, n)
+
+    def _changed(self) -> None:
+        self._score: list[float] | None = None
+
+    def _cook_references(self, position: int, references: Sequence[str]) -> Any:
+        return cook_refs(references, n=max(self.n, _COOKED_ORDERS))
+
+    def _cook_candidate(self, position: int, candidate: str | None) -> Any:
+        if candidate is None:
+            return None
+        return cook_test(candidate, self.crefs[position], n=max(self.n, _COOKED_ORDERS))
+
+    def __iadd__(self, other: tuple[str | None, Sequence[str]] | Collecting) -> "BleuScorer":
+        if isinstance(other, Collecting) and not self.compatible(other):
+            raise CaptionsError(f"only a BleuScorer with n={self.n} can be added to this one")
+        return super().__iadd__(other)
+
+    def compatible(self, other: object) -> bool:
+        return isinstance(other, BleuScorer) and other.n == self.n
+
+    def copy(self) -> "BleuScorer":
+        return BleuScorer(n=self.n).__iadd__(self)
+
+    def retest(self, new_test: str | Sequence[str]) -> "BleuScorer":
+        """Replace the candidates, and keep the references."""
+        candidates = [new_test] if isinstance(new_test, str) else list(new_test)
+        if len(candidates) != len(self._references):
+            raise CaptionsError(
+                f"there are {len(candidates):,} candidates for {len(self._references):,} items"
+            )
+        self._candidates.assign([])
+        self._candidates.pending += candidates
+        self._changed()
+        return self
+
+    def rescore(self, new_test: str | Sequence[str]) -> Any:
+        return self.retest(new_test).compute_score()
+
+    def compute_score(self, option: str | None = None, verbose: int = 0) -> Any:
+        """BLEU-1 to BLEU-n of the corpus, and of each item.
+
+        As in the original, a second call gives only the first call's corpus scores.
+        """
+        if self._score is not None:
+            return self._score
+        scores, self._testlen, self._reflen = _score(
+            *self._items(), None, self.n, option, verbose, self.special_reflen
+        )
+        self._score = scores[0]
+        return scores
+
+    def recompute_score(self, option: str | None = None, verbose: int = 0) -> Any:
+        self._changed()
+        return self.compute_score(option, verbose)
+
+    def testlen(self, option: str | None = None) -> int:
+        self.compute_score(option)
+        return self._testlen
+
+    def reflen(self, option: str | None = None) -> float:
+        self.compute_score(option)
+        return self._reflen
+
+    def single_reflen(self, option: str = "average") -> float:
+        """The first item's reference length."""
+        return _score([""], self._references.texts()[:1], None, self.n, option, 0)[2]
+
+    def ratio(self, option: str | None = None) -> float:
+        return _ratio(self.testlen(option), self.reflen(option))
+
+    def score_ratio(self, option: str | None = None) -> tuple[float, float]:
+        """BLEU-n and the ratio of the lengths."""
+        ratio = self.ratio(option)
+        return self.compute_score(option)[-1], ratio
+
+    def score_ratio_str(self, option: str | None = None) -> str:
+        return "{:.4f} ({:.2f})".format(*self.score_ratio(option))

@@ -1,0 +1,5 @@
+"""SPICE."""
+
+from capscore.compat.pycocoevalcap.spice.spice import Spice
+
+__all__ = ["Spice"]

@@ -1,0 +1,66 @@
+"""`Spice`."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from capscore._native import Corpus, SceneGraphs
+from capscore.compat._arrays import with_mean
+from capscore.compat._errors import CaptionsError, Partial, missing_names
+from capscore.compat._scoring import VERBATIM, Captions, check_ids, named, threads_for
+from capscore.compat.pycocoevalcap.spice.get_stanford_models import get_stanford_models
+from capscore.errors import ItemError
+from capscore.metrics import spice
+
+__all__ = ["Spice", "get_stanford_models"]
+__getattr__ = missing_names(__name__)
+
+# Both in the order of the Java tool's output.
+_CATEGORIES = ("All", "Relation", "Cardinality", "Attribute", "Size", "Color", "Object")
+_FIELDS = ("pr", "re", "f", "fn", "numImages", "fp", "tp")
+
+Categories = dict[str, dict[str, float]]
+
+
+def _laid_out(item: Categories) -> Categories:
+    return {
+        name: {field: 1.0 if field == "numImages" else item[name][field] for field in _FIELDS}
+        for name in _CATEGORIES
+    }
+
+
+def _graphs(captions: Captions, ids: list[Any], are_references: bool) -> SceneGraphs:
+    threads = threads_for(len(ids))
+    try:
+        corpus = Corpus.of_references([captions[key] for key in ids], VERBATIM, threads)
+    except ItemError as error:
+        raise named(error, ids, "reference" if are_references else "candidate") from None
+    return spice.merge(spice.Spice().tuples(corpus, threads, keep=are_references), threads)
+
+
+class Spice(Partial):
+    """SPICE, close to the Java tool's but not identical."""
+
+    def compute_score(self, gts: Captions, res: Captions) -> tuple[np.float64, list[Categories]]:
+        """The mean F-score, and each item's counts by category in **sorted** order of id.
+
+        Several candidates for one item make one scene graph, as in ruotianluo/coco-caption.
+        """
+        check_ids(gts, res)
+        try:
+            ids = sorted(gts)
+        except TypeError:
+            raise CaptionsError("SPICE sorts the ids, so they must be of one type") from None
+        candidates, references = _graphs(res, ids, False), _graphs(gts, ids, True)
+        items = spice.categories(references.statistics(candidates, None, threads_for(len(ids))))
+        return with_mean([item["All"]["f"] for item in items])[0], [*map(_laid_out, items)]
+
+    def float_convert(self, obj: Any) -> float:
+        try:
+            return float(obj)
+        except (TypeError, ValueError):
+            return math.nan
+
+    def method(self) -> str:
+        return "SPICE"
