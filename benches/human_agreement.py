@@ -16,12 +16,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import peer
-from harness import data, header, silenced
 from scipy.stats import kendalltau
 
 import capscore
+import peer
 from capscore.metrics.registry import NAMED
+from harness import data, header, silenced
 
 PerItem = Mapping[str, Any]
 

@@ -13,7 +13,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness import agree, data, duration, header, row, timed
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.significance import PairedTest
 
@@ -23,6 +22,7 @@ from capscore.analysis.significance import CONFIDENCE, RESAMPLES, Resampling, es
 from capscore.analysis.systems import line_up
 from capscore.engine import Plan
 from capscore.readers import load_items, load_references
+from harness import agree, data, duration, header, row, timed
 
 FIVE = "bleu,meteor,rouge-l,cider,spice"
 SYSTEMS = {"PureT": data("coco/puret.json"), "BLIP-2": data("coco/blip2.json")}

@@ -63,12 +63,12 @@ def test_the_parts_add_up_to_the_items_scores():
 
 def test_the_account_names_each_cause():
     explanation = capscore.explain(
-        "the the red bike", ["the old bicycle is red", "a blue van"], METRICS
+        "the the red bikes", ["the red bike is old", "a blue van"], METRICS
     )
     lines = [" ".join(line.split()) for line in str(explanation).splitlines()]
     assert "clipped the (2 to 1)" in lines
-    assert "reference 1 [the] old bicycle is [red] (2 of 5)" in lines
-    assert any("bike = bicycle: synonym" in line for line in lines)
+    assert "reference 1 [the red] bike is old (2 of 5)" in lines
+    assert any("bikes = bike: stem" in line for line in lines)
     assert any(line.startswith("missed") and "blue)" in line for line in lines)
 
 
