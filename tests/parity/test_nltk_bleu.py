@@ -70,6 +70,7 @@ def test_any_hashable_is_a_token():
     for module in (ours, theirs):
         found = [module.modified_precision(references, hypothesis, n) for n in (1, 2, 3)]
         assert [(p.numerator, p.denominator) for p in found] == [(9, 11), (5, 10), (3, 9)]
+        assert module.modified_precision([[7, "\x002"]], ["\x000", 8], 1).numerator == 0
 
 
 def test_smoothing_methods_of_nltk_itself_can_be_passed():

@@ -18,11 +18,17 @@ pub struct TokenLists {
     pub unsplit: bool,
 }
 
-/// Numbers tokens so that equal ones get equal ids: strings odd ones, other objects even ones.
-/// No token gets 0, the id of the empty word, which a corpus would drop.
+/// Gives equal tokens equal ids.
+///
+/// A corpus holds only words, which it would split at whitespace. Any other token gets a stand-in:
+/// a NUL and a number. A string that starts with a NUL does too, so none can be mistaken.
 struct Numbering<'py> {
-    strings: Vocabulary,
-    others: Bound<'py, PyDict>,
+    words: Vocabulary,
+    /// For each id of `words`, whether it can stand for itself.
+    plain: Vec<bool>,
+    stand_ins: Bound<'py, PyDict>,
+    /// Whether the last token was a string of several words.
+    phrase: bool,
     unsplit: bool,
 }
 
@@ -30,15 +36,29 @@ impl<'py> Numbering<'py> {
     #[inline]
     fn id(&mut self, token: &Bound<'py, PyAny>) -> PyResult<u32> {
         let string = (token.cast_exact::<PyString>()).or_else(|_| token.cast::<PyString>());
+        self.phrase = false;
         if let Some(word) = string.ok().and_then(|string| string.to_str().ok()) {
-            return Ok(2 * self.strings.intern(word) + 1);
+            let id = self.intern(word);
+            if self.plain[id as usize] {
+                return Ok(id);
+            }
+            self.phrase = word.trim().contains(' ');
         }
-        if let Some(known) = self.others.get_item(token)? {
+        if let Some(known) = self.stand_ins.get_item(token)? {
             return known.extract();
         }
-        let id = 2 * self.others.len() as u32 + 2;
-        self.others.set_item(token, id)?;
+        let id = self.intern(&format!("\0{}", self.stand_ins.len()));
+        self.stand_ins.set_item(token, id)?;
         Ok(id)
+    }
+
+    #[inline]
+    fn intern(&mut self, word: &str) -> u32 {
+        let id = self.words.intern(word);
+        if id as usize == self.plain.len() {
+            (self.plain).push(!word.contains(|c: char| c <= ' ' || c.is_whitespace()));
+        }
+        id
     }
 
     fn add(&mut self, sentence: &Bound<'py, PyAny>, to: &mut Sentences) -> PyResult<()> {
@@ -51,13 +71,9 @@ impl<'py> Numbering<'py> {
         };
         for_each(sentence, |_, token| self.id(token).map(|id| to.push(id)))?;
         to.close();
-        self.unsplit |= sentence.is_instance_of::<PyString>()
-            || matches!(to.get(to.len() - 1), &[id] if self.is_phrase(id));
+        let alone = to.get(to.len() - 1).len() == 1;
+        self.unsplit |= alone && self.phrase || sentence.is_instance_of::<PyString>();
         Ok(())
-    }
-
-    fn is_phrase(&self, id: u32) -> bool {
-        id % 2 == 1 && self.strings.word(id / 2).trim().contains(' ')
     }
 }
 
@@ -76,8 +92,10 @@ impl TokenLists {
     pub fn new(references: &Bound<'_, PyAny>, candidates: &Bound<'_, PyAny>) -> PyResult<Self> {
         let py = references.py();
         let mut numbering = Numbering {
-            strings: Vocabulary::default(),
-            others: PyDict::new(py),
+            words: Vocabulary::new(None, 64),
+            plain: vec![false],
+            stand_ins: PyDict::new(py),
+            phrase: false,
             unsplit: false,
         };
         let (mut theirs, mut ours) = (Sentences::default(), Sentences::default());
@@ -92,11 +110,7 @@ impl TokenLists {
             (numbering.add(sentence, &mut ours)).map_err(|cause| misshapen(py, index, cause))
         })?;
 
-        // A corpus would split a token at its spaces, so each id is spelled as its number.
-        let size = 2 * numbering.strings.len().max(numbering.others.len());
-        let mut numerals = Vocabulary::new(None, size);
-        (1..=size).for_each(|id| _ = numerals.intern(&id.to_string()));
-        let references = Corpus::new(numerals, theirs, Some(groups));
+        let references = Corpus::new(numbering.words, theirs, Some(groups));
         let extension = Vocabulary::new(Some(Arc::clone(references.vocabulary())), 0);
         Ok(Self {
             candidates: Corpus::new(extension, ours, None),
