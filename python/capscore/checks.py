@@ -153,7 +153,7 @@ def _raw(evidence: str) -> Doubt:
 
 def _empty(side: str, count: int, ids: list[Any]) -> Doubt:
     effect = "They score 0" if side == "candidates" else "They lower CIDEr and shift BLEU"
-    where = f" (items {examples(ids)})" if ids else ""
+    where = f" (item{'s' * (len(ids) > 1)} {examples(ids)})" if ids else ""
     return (
         f"empty {side}",
         f"{count:,} of the {side} {'is' if count == 1 else 'are'} empty once tokenized{where}. "

@@ -15,6 +15,8 @@ from capscore.readers.streams import file_name
 
 Videos: TypeAlias = FilePath | Mapping[Any, Any]
 
+_LISTS = (list, tuple)
+
 
 class Event(NamedTuple):
     start: float
@@ -78,7 +80,7 @@ def _events(entry: Any) -> list[Event]:
 
 
 def _is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
+    return isinstance(value, _LISTS) or getattr(value, "ndim", 0) > 0
 
 
 def _event(number: int, times: Any, sentence: Any) -> Event:

@@ -1,7 +1,6 @@
 """Scoring many small groups of sentence pairs, each as if it were a corpus of its own."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 
 from capscore import tokenizers
 from capscore._native import Corpus, Rows, Totals
@@ -38,9 +37,12 @@ class Pairs(dict[tuple[str, str], int]):
 
 def score_groups(plan: Plan, pairs: Pairs, groups: Sequence[Group]) -> dict[Group, list[float]]:
     """For each group of pair numbers, the corpus scores of `plan.keys`. No pairs score 0."""
+    nothing: dict[Group, list[float]] = {(): [0.0] * len(plan.keys)}
+    if not pairs:
+        return nothing
     scores: dict[Group, list[float]] = {group: [] for group in groups if group}
-    encoded = [pairs.encode(one, plan.threads) for one in plan.tokenizers] if scores else []
-    for metric, view in zip(plan.metrics, plan.views, strict=True) if scores else ():
+    encoded = [pairs.encode(one, plan.threads) for one in plan.tokenizers]
+    for metric, view in zip(plan.metrics, plan.views, strict=True):
         grouped = _pooled_rows if metric.pools_references else _shared_rows
         formula, kept = metric.formula, len(metric.keys)
         width = formula.width
@@ -50,7 +52,7 @@ def score_groups(plan: Plan, pairs: Pairs, groups: Sequence[Group]) -> dict[Grou
             totals = Totals(width)
             totals.add(rows)
             found += formula.corpus(totals)[:kept]
-    return {**scores, (): [0.0] * len(plan.keys)}
+    return scores | nothing
 
 
 def _shared_rows(
@@ -63,9 +65,11 @@ def _shared_rows(
 ) -> Iterator[Rows]:
     """A pair's statistics are the same in every group, so they are taken once."""
     rows = metric.statistics(metric.prepare(references, threads), candidates, items, threads)
-    width, table = rows.width, rows.tolist()
+    width, data = rows.__getnewargs__()  # As bytes, which regroup faster than lists of floats.
+    size = len(data) // len(rows)
+    table = [data[start : start + size] for start in range(0, len(data), size)]
     for group in groups:
-        yield Rows(width, list(chain.from_iterable(map(table.__getitem__, group))))
+        yield Rows(width, b"".join(map(table.__getitem__, group)))
 
 
 def _pooled_rows(

@@ -9,7 +9,8 @@ from capscore._native import Rows
 from capscore._progress import progress
 from capscore.dense.events import Event, Videos
 from capscore.dense.pairs import Group, Pairs, score_groups
-from capscore.dense.timing import Matrix, best_ordered_sum, detection, overlaps
+from capscore.dense.soda import score_stories
+from capscore.dense.timing import Matrix, detection, overlaps
 from capscore.dense.videos import MOST_EVENTS, Video, load_videos
 from capscore.engine import Aggregator, AnyTokenizer, NamingItems, Plan
 from capscore.errors import InputError
@@ -58,7 +59,9 @@ def score_dense(
     with progress("videos", len(videos), "video") as advance:
         for batch in _batches(videos):
             matrices = [[overlaps(v.predicted, events) for events in v.references] for v in batch]
-            found = _score_events(plan, batch, matrices, levels) | _soda(plan, batch, matrices)
+            found = _score_events(plan, batch, matrices, levels) | score_stories(
+                plan, batch, matrices
+            )
             for key, values in found.items():
                 columns.setdefault(key, []).extend(values)
             advance(len(batch))
@@ -139,55 +142,6 @@ def _groups(video: Video, matrices: list[Matrix], levels: list[float], pairs: Pa
                 pairs[sentence, _JUNK]
             ]
     return list(map(tuple, groups))
-
-
-def _soda(plan: Plan, videos: list[Video], matrices: list[list[Matrix]]) -> Columns:
-    """SODA_c (Fujita et al. 2020), against the reference file that gives a video the best F."""
-    if "METEOR" not in plan.keys:
-        return {}
-    place = next(n for n, metric in enumerate(plan.metrics) if "METEOR" in metric.keys)
-    pairs = Pairs()
-    # SODA's authors hand METEOR the prediction as the reference, and published scores rest on it.
-    for video, own in zip(videos, matrices, strict=True):
-        for events, matrix in zip(video.references, own, strict=True):
-            for predicted, row in zip(video.predicted, matrix, strict=True):
-                for event, overlap in zip(events, row, strict=True):
-                    if overlap:
-                        pairs[event.sentence, predicted.sentence]
-    meteor = pairs.scores(plan.metrics[place], plan.tokenizers[plan.views[place]], plan.threads)
-
-    def f_precision_recall(
-        ours: list[Event], theirs: list[Event], matrix: Matrix
-    ) -> tuple[float, ...]:
-        if not ours:
-            return 0.0, 0.0, 0.0
-        in_order = _by_start(theirs)
-        total = best_ordered_sum(
-            [
-                [
-                    matrix[row][column]
-                    and matrix[row][column]
-                    * meteor[pairs[theirs[column].sentence, ours[row].sentence]]
-                    for column in in_order
-                ]
-                for row in _by_start(ours)
-            ]
-        )
-        return 2 * total / (len(ours) + len(theirs)), total / len(ours), total / len(theirs)
-
-    best = (
-        max(
-            f_precision_recall(video.predicted, events, matrix)
-            for events, matrix in zip(video.references, own, strict=True)
-        )
-        for video, own in zip(videos, matrices, strict=True)
-    )
-    columns = map(list, zip(*best, strict=True))
-    return dict(zip(("SODA_c", "SODA_c-P", "SODA_c-R"), columns, strict=True))
-
-
-def _by_start(events: list[Event]) -> list[int]:
-    return sorted(range(len(events)), key=lambda place: events[place].start)
 
 
 def _score_paragraphs(plan: Plan, videos: list[Video]) -> Result:

@@ -41,15 +41,3 @@ def detection(matrices: Sequence[Matrix], thresholds: Sequence[float]) -> list[l
                     if share > shares[side]:
                         shares[side] = share
     return best
-
-
-def best_ordered_sum(gains: Matrix) -> float:
-    """The largest sum of cells, at most one from each row and column, that keeps both in order."""
-    totals = [0.0] * (len(gains[0]) + 1)
-    for row in gains:
-        diagonal = left = 0.0
-        for column, gain in enumerate(row, 1):
-            above = totals[column]
-            totals[column] = left = max(above, left, diagonal + gain)
-            diagonal = above
-    return totals[-1]

@@ -1,0 +1,126 @@
+"""Each warning appears when it should, once, and never for clean input."""
+
+import warnings
+
+import pytest
+
+import capscore
+from shared_data import shared
+
+THINGS = ["dog", "cat", "horse", "boy", "girl", "bird", "cow", "goat", "man", "woman"]
+
+
+def clean(count=10):
+    things = (THINGS * count)[:count]
+    return [f"a {t} runs" for t in things], [[f"a {t} is running", f"the {t} runs"] for t in things]
+
+
+def warnings_of(call, *arguments, **options):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        call(*arguments, **options)
+    assert {warning.category for warning in caught} <= {capscore.CapscoreWarning}
+    return [str(warning.message) for warning in caught]
+
+
+def only_warning(candidates, references, metrics="bleu,cider", **options):
+    (message,) = warnings_of(capscore.score, candidates, references, metrics, **options)
+    return message
+
+
+@pytest.mark.parametrize("tokenizer", ["ptb", "whitespace"])
+def test_clean_input_is_quiet(tokenizer):
+    candidates, references = clean()
+    candidates[0] = "a <unk> sees 3 < 4 [sic] in the u.s. , a sequel to café"
+    assert not warnings_of(capscore.score, candidates, references, "cider", tokenizer=tokenizer)
+
+
+@pytest.mark.parametrize("name", ["blip2", "instructblip", "puret"])
+def test_coco_is_quiet(name):
+    files = shared(f"data/coco/{name}.json"), shared("data/coco/references.json")
+    assert not warnings_of(capscore.score, *files, "bleu,cider")
+
+
+@pytest.mark.parametrize("text", ["一只狗在草地上跑。", "茶色の犬が芝生を走る", "หมาวิ่งอยู่บนสนามหญ้า"])
+def test_unsegmented_text(text):
+    candidates, references = [text] * 10, [[text]] * 10
+    assert "--tokenizer char" in only_warning(candidates, references)
+    assert not warnings_of(capscore.score, candidates, references, "bleu", tokenizer="char")
+
+
+def test_segmented_chinese_is_quiet():
+    assert not warnings_of(capscore.score, ["一只 狗 在 草地 上 跑"], [["狗 在 跑"]], "bleu")
+
+
+@pytest.mark.parametrize("change", ["{}.".format, str.capitalize])
+def test_raw_text_under_the_whitespace_tokenizer(change):
+    candidates, references = clean()
+    references = [list(map(change, group)) for group in references]
+    assert "already tokenized" in only_warning(candidates, references, tokenizer="whitespace")
+    assert not warnings_of(capscore.score, candidates, references, "bleu")
+
+
+def test_long_candidates():
+    candidates, references = clean()
+    candidates = [f"{text} " * 7 for text in candidates]
+    assert "21 tokens and the references 4" in only_warning(candidates, references)
+    assert not warnings_of(capscore.score, candidates, references, "bleu,cider-plain")
+
+
+def test_llava_paragraphs():
+    files = shared("data/coco/llava-long.json"), shared("data/coco/references.json")
+    length, unused = warnings_of(capscore.score, *files, "cider")
+    assert "length penalty" in length
+    assert "4,500 of 5,000 items have references but no candidate" in unused
+
+
+def test_empty_captions():
+    candidates, references = clean(100)
+    ids = [f"img{n}" for n in range(100)]
+    emptied = dict(zip(ids, candidates, strict=True)) | {"img3": "", "img98": " ... "}
+    message = only_warning(emptied, dict(zip(ids, references, strict=True)))
+    assert "2 of the candidates are empty once tokenized (items 'img3', 'img98')" in message
+    references[7].append("")
+    assert "1 of the references is empty once tokenized (item 7)" in only_warning(
+        candidates, references
+    )
+
+
+def test_references_without_candidates():
+    candidates, references = clean(12)
+    subset = dict(enumerate(candidates[:10]))
+    assert "2 of 12 items have references but no" in only_warning(subset, references)
+    assert not warnings_of(capscore.Scorer(references, "cider").score, {3: "a boy runs"})
+
+
+def test_too_few_items_for_cider():
+    assert "CIDEr is 0 for a single item" in only_warning(*clean(1))
+    assert "unreliable for 9 items" in only_warning(*clean(9))
+    assert not warnings_of(capscore.score, *clean(1), "bleu")
+
+
+@pytest.mark.parametrize("tokenizer", ["ptb", "whitespace"])
+@pytest.mark.parametrize("marker", ["<eos>", "<pad>", "</s>", "<|im_end|>", "[sep]", "endseq"])
+def test_markers(marker, tokenizer):
+    candidates, references = clean()
+    candidates[4] += f" {marker}"
+    assert f"marker {marker}," in only_warning(candidates, references, tokenizer=tokenizer)
+
+
+def test_one_marker_in_a_large_set():
+    candidates, references = clean(500)
+    candidates[499] += "<eos>"
+    assert "marker <eos>" in only_warning(candidates, references)
+
+
+def test_accents_stored_apart():
+    candidates, references = clean()
+    candidates[2] = "a cafe\u0301"
+    assert "NFC" in only_warning(candidates, references)
+
+
+def test_a_scorer_warns_once():
+    scorer = capscore.Scorer(clean()[1], "cider")
+    assert len(warnings_of(scorer.score, {1: ""})) == 1
+    assert not warnings_of(scorer.score, {2: "", 3: ""})
+    assert len(warnings_of(scorer.score, {2: "a <pad>"})) == 1

@@ -1,0 +1,157 @@
+"""Dense video captioning: worked cases, a plain oracle on random videos, and bad input."""
+
+import json
+import random
+
+import pytest
+
+import capscore
+import dense_oracle
+from capscore import CapscoreWarning, InputError
+from capscore.cli import main
+from capscore.dense import scoring
+from layout_samples import write
+
+SENTENCES = [
+    "A man walks into a kitchen.",
+    "He cuts an onion, then a carrot",
+    "the man is slicing onions in the kitchen",
+    "A woman tastes the soup and smiles.",
+    "They sit down at the café table",
+    "",
+]
+REFERENCES = {"v_1": {"timestamps": [[0, 10], [10, 20]], "sentences": SENTENCES[:2]}}
+
+
+def events(*triples):
+    return [{"timestamp": [start, end], "sentence": text} for start, end, text in triples]
+
+
+def rouge(*triples, **options):
+    return capscore.score_dense({"v_1": events(*triples)}, REFERENCES, "rouge-l", **options)
+
+
+def test_an_overlap_of_exactly_a_half_fails_a_half():
+    result = rouge((0, 5, SENTENCES[0]))
+    assert (result["ROUGE-L@0.3"], result["ROUGE-L@0.5"], result["ROUGE-L"]) == (1, 0, 0.25)
+    assert (result["Precision"], result["Recall"]) == (0.25, 0.125)
+
+
+def test_a_missed_event_costs_nothing_but_a_stray_one_does():
+    assert rouge((0, 10, SENTENCES[0]))["ROUGE-L"] == 1
+    assert rouge((0, 10, SENTENCES[0]), (50, 60, SENTENCES[0]))["ROUGE-L"] == 0.5
+
+
+def test_only_the_first_thousand_events_count():
+    with pytest.warns(CapscoreWarning, match="first 1,000 events"):
+        result = rouge(*[(0, 10, SENTENCES[0])] * 1000, (10, 20, "late"), thresholds=[0.5])
+    assert (result["ROUGE-L"], result["Recall"]) == (1, 0.5)
+    assert "tIoU=0.5," in result.signature
+
+
+def test_missing_and_unknown_videos():
+    references = REFERENCES | {"v_2": REFERENCES["v_1"]}
+    predictions = {"results": {"v_1": events((0, 10, SENTENCES[0])), "v_9": []}}
+    with pytest.warns(CapscoreWarning) as caught:
+        result = capscore.score_dense(predictions, references, "rouge-l")
+    assert ["'v_9'" in str(w.message) for w in caught] == [True, False]
+    assert "1 of 2 reference videos ('v_2')" in str(caught[1].message)
+    assert (result.ids, list(result.per_item["ROUGE-L"])) == (["v_1", "v_2"], [1, 0])
+    assert result["Coverage"] == 0.5
+
+
+def test_other_scripts_survive_only_under_another_tokenizer():
+    videos = {"v": {"timestamps": [[0, 9]], "sentences": ["一个男人走进厨房" * 4]}}
+    other = {"v": events((0, 9, "一个女人走进厨房" * 4))}
+    assert capscore.score_dense(other, videos, "rouge-l", tokenizer="char")["ROUGE-L"] == 0.875
+    with pytest.warns(CapscoreWarning, match="outside ASCII"):
+        capscore.score_dense(other, videos, "rouge-l")
+
+
+class AsScorer:
+    """capscore's own metric behind the interface that the oracle calls."""
+
+    def __init__(self, metric):
+        self.metric = metric
+
+    def compute_score(self, references, candidates):
+        result = capscore.score(candidates, references, self.metric, tokenizer="verbatim")
+        values = list(result.values())
+        return values if len(values) > 1 else values[0], result.per_item[next(iter(result))]
+
+
+def random_events(chance, fewest):
+    starts = [chance.randint(0, 6) for _ in range(chance.randint(fewest, 5))]
+    return [(s, s + chance.randint(0, 6), chance.choice(SENTENCES)) for s in starts]
+
+
+@pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
+@pytest.mark.parametrize("batch", [1, 100_000])
+def test_random_videos_against_the_oracle(monkeypatch, batch):
+    pytest.importorskip("pycocoevalcap", reason="METEOR's word lists come from it")
+    monkeypatch.setattr(scoring, "_PAIRS_PER_BATCH", batch)
+    chance = random.Random(batch)
+    results = {f"v{n}": events(*random_events(chance, 0)) for n in range(40)}
+    files = [{}, {}]
+    for file, count in zip(files, (42, 30), strict=True):
+        for n in range(count):
+            found = random_events(chance, 1)
+            file[f"v{n}"] = {
+                "timestamps": [e[:2] for e in found],
+                "sentences": [e[2] for e in found],
+            }
+    scorers = {
+        tuple(metric.keys): AsScorer(metric)
+        for metric in capscore.metrics.registry.resolve(scoring.METRICS)
+    }
+    expected = dense_oracle.score(
+        results, files, scorers, lambda texts: list(map(" ".join, capscore.tokenize(texts)))
+    )
+    assert dict(capscore.score_dense(results, files)) == pytest.approx(expected, abs=1e-12)
+    assert min(expected.values()) > 0
+
+
+@pytest.mark.parametrize(
+    ("predictions", "message"),
+    [
+        ([], "no videos"),
+        ({"results": {}}, "no videos"),
+        ({"1": []}, r"\('1'\) is in the references \('v_1'\).*prefix 'v_'"),
+        ({"v_1": "a man walks"}, "video 'v_1': expected a list"),
+        ({"v_1": [{"timestamp": [0, 1]}]}, 'event 1 has no "sentence"'),
+        ({"v_1": events((0, 1, "a"), (0, None, "a"))}, 'event 2 has no valid "timestamp"'),
+        ({"v_1": events((0, float("nan"), "a"))}, 'no valid "timestamp"'),
+        ({"v_1": [{"timestamp": "12", "sentence": "a"}]}, 'no valid "timestamp"'),
+        ({"v_1": {"timestamps": [[0, 1]], "sentences": []}}, "1 timestamps but 0 sentences"),
+        ({"v_1": events((0, 1, "a " * 60_000))}, "100,000 characters"),
+        ('{"results": {"v_1": [], "v_1": []}}', "'v_1' stands twice"),
+    ],
+)
+def test_bad_predictions(tmp_path, predictions, message):
+    with pytest.raises(InputError, match=message) as caught:
+        capscore.score_dense(write(tmp_path, "out.json", predictions), REFERENCES, "bleu")
+    assert "out.json" in str(caught.value)
+
+
+@pytest.mark.parametrize("thresholds", [[], [30], [-1], ["0.5"]])
+def test_bad_thresholds(thresholds):
+    with pytest.raises(InputError, match="threshold"):
+        rouge((0, 5, "a"), thresholds=thresholds)
+
+
+def test_a_reference_video_needs_events():
+    with pytest.raises(InputError, match="'v_1' has 0 events"):
+        capscore.score_dense(REFERENCES, {"v_1": []}, "bleu")
+
+
+def test_command(tmp_path, capsys):
+    predictions = write(tmp_path, "out.json", {"results": {"v_1": events((0, 5, SENTENCES[0]))}})
+    references = write(tmp_path, "val.json", json.dumps(REFERENCES).encode("utf-16"))
+    command = ["dense", str(predictions), str(references), "--metrics", "rouge-l"]
+    assert main([*command, "--json", "--output", str(output := tmp_path / "videos.jsonl")]) == 0
+    scores = json.loads(capsys.readouterr().out)["scores"]
+    assert scores["ROUGE-L"] == 0.25
+    assert json.loads(output.read_text()) == {"id": "v_1", **scores}
+    assert main([*command, "--thresholds", "0.3,0.5", "--details"]) == 0
+    table = dict(line.split() for line in capsys.readouterr().out.splitlines()[1:-3])
+    assert (table["ROUGE-L"], table["ROUGE-L@0.3"]) == ("50.00", "100.00")
