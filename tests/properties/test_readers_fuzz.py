@@ -17,10 +17,11 @@ PIECES = [
     *(bytes([byte]) for byte in b'\0\t\n\r ",;|#[]{}:\\0\x80\xe9\xff'),
     *b'null NaN 1e999 true [] {} "" sep=; ``` // id caption \\ud800 \xef\xbb\xbf 1E+99'.split(),
 ]
-KEYS = (
-    "id image_id ref_id ann_id file_name caption caption_1 caption_2 prediction references split "
-    "sentences annotations images videos video_id results predictions test info raw 1 2 x"
-).split()
+KEYS = [
+    "id", "image_id", "ref_id", "ann_id", "file_name", "caption", "caption_1", "caption_2",
+    "prediction", "references", "split", "sentences", "annotations", "images", "videos",
+    "video_id", "results", "predictions", "test", "info", "raw", "1", "2", "x",
+]  # fmt: skip
 LEAVES = [None, True, 0, 1, 1.5, float("nan"), float("inf"), "", "a dog", "1", "test", "['a']"]
 OPTIONS = [
     *[ReadOptions()] * 6,

@@ -204,6 +204,12 @@ def test_parallel_text(tmp_path):
         load_references([files[0], write(tmp_path, "coco.json", COCO)])
 
 
+def test_a_blank_line_in_one_column_is_an_empty_caption(tmp_path):
+    for content in ('caption\n"a, b"\n\n""\n\n', '"a, b"\n\n\n'):
+        items = load_items(write(tmp_path, "a.csv", content), CAPTIONS)
+        assert items.candidates == ["a, b", "", ""]
+
+
 def test_files_with_ids_are_joined_by_id(tmp_path):
     files = [write(tmp_path, "a.json", {"42": "x", "5": "y"}), write(tmp_path, "coco.json", COCO)]
     assert load_items({42: "a"}, files).references == [["x", *CAPTIONS[0]]]

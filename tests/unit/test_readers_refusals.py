@@ -55,6 +55,7 @@ BAD_REFERENCES = [
     ("a.gz", gzip.compress(b"a dog\n" * 99, mtime=0)[:-9], "damaged gzip"),
     ("a.p", pickle.dumps(collections.OrderedDict()), "names 'collections.OrderedDict'"),
     ("a.p", pickle.dumps([1, 2])[:-3], "not a readable pickle"),
+    ("a.p", b"\x80\x02})" + b"\x85" * 1_000_000 + b"K\x01s.", "RecursionError"),
     ("a.json", "[" * 100_000 + "]" * 100_000, "limit of about 1,000 levels"),
     ("a.jsonl", '["a"]\n' + '{"a":' * 100_000, "limit of about 1,000 levels"),
     ("a.json", {"x": ["a"] * 10_001}, "limit of 10,000"),
@@ -176,8 +177,20 @@ def test_ids_are_never_taken_for_line_numbers(tmp_path):
 
 @pytest.mark.parametrize("option", ["id_field", "caption_field", "reference_field", "split"])
 def test_an_option_that_applies_nowhere_is_refused(option):
-    with pytest.raises(InputError, match="'typo', but neither"):
+    with pytest.raises(InputError, match="'typo', but there is no such field"):
         load_items(results((7, "a")), COCO, ReadOptions(**{option: "typo"}))
+
+
+def test_references_alone_need_the_split():
+    with pytest.raises(InputError, match="--split is 'test', but there is no such field"):
+        load_references(COCO, ReadOptions(split="test"))
+
+
+def test_keys_that_number_the_rows_are_not_taken_for_ids():
+    rows = {n: {"image_id": n // 2, "caption": f"text {n}"} for n in range(4)}
+    with pytest.raises(InputError, match=r"'image_id' \(2 items\) or 'key' \(4 items\)"):
+        load_items({1: "a"}, rows)
+    assert load_items({1: "a"}, rows, ReadOptions(id_field="key")).references == [["text 1"]]
 
 
 @pytest.mark.parametrize("option", ["duplicates", "encoding", "format"])

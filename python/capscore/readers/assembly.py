@@ -65,7 +65,7 @@ def _all_rows(given: Any, side: Side, options: ReadOptions, name: str) -> tuple[
     _check_ids_agree(rows)
     captions = rows.candidates or rows.references
     padding = 0
-    while rows.table.lines and captions and not captions[-1]:
+    while rows.table.lines and captions and captions[-1] == "":
         captions.pop()
         padding += 1
     if not captions and side != "candidates":
@@ -74,7 +74,7 @@ def _all_rows(given: Any, side: Side, options: ReadOptions, name: str) -> tuple[
 
 
 def _label(fields: Sequence[Any]) -> str:
-    return "+".join(field if isinstance(field, str) else "id" for field in fields)
+    return "+".join(field if isinstance(field, str) else field[0] for field in fields)
 
 
 def _check_ids_agree(rows: Rows) -> None:

@@ -66,7 +66,10 @@ def read_text(
         raise InputError(f"{name} has over {limits.COLUMNS:,} columns, the limit. Use more rows.")
     skipped = max(shape.after + 1 - first, 0)
     rows = split_rows(islice(lines, skipped, None), shape.separator, name, first + skipped)
-    return Table(name, "line", _chunks(rows, shape, name), cells=True)
+    if len(shape.fields) == 1:  # Spreadsheets write an empty cell as a blank line.
+        rows = ((number, cells or [""]) for number, cells in rows)
+    chunks = _chunks(rows, shape, name)
+    return Table(name, "line", chunks, cells=True, lines=len(shape.fields) == 1)
 
 
 def _plain_text(lines: Iterator[str], name: str, first: int) -> Table:
@@ -99,26 +102,36 @@ def _with_header(
     given = field_names(options.id_field, options.caption_field, options.reference_field)
     named = {plain(part) for field in given for part in field.split("+") if not part.isdecimal()}
     named.discard("")
-    best, found = (0, 0), None
+    found = []
     for separator, rows in samples.items():
-        for index, (_, cells) in enumerate(rows[:_MOST_TITLE_ROWS]):
-            words = [cell for cell in cells if cell]
-            known = sum(_is_field_name(word, named) for word in words)
-            if known == 1:
-                titled = all(_filled(above) < len(words) for _, above in rows[:index])
-                expected = kind is not None or (separator == "\t" and index == 0)
-                fits = titled and expected and not any(re.search(r"\d", word) for word in words)
-            else:
-                # A caption may list "an image, text, video", but the next ones will not.
-                regular = [len(below) >= len(words) for _, below in rows[index + 1 :]]
-                fits = kind is not None or separator == "\t" or not regular or _most(regular)
-            if fits and known and len(words) > 1 and (known, len(cells)) > best:
-                best, found = (known, len(cells)), (separator, index)
-    if found is None:
+        counts = [
+            _known_names(rows, index, named, tabular=kind is not None, tabs=separator == "\t")
+            for index in range(min(len(rows), _MOST_TITLE_ROWS))
+        ]
+        if known := max(counts, default=0):
+            index = counts.index(known)
+            # Under the wrong separator, names stand only by chance, in a caption further down.
+            found.append((known == 1, rows[index][0], -known, separator, index))
+    if not found:
         return _one_column(samples, kind, named)
-    separator, index = found
+    *_, separator, index = min(found)
     _notice_title(samples[separator][:index], name, unless_one_cell=True)
     return _headed(separator, samples[separator][index])
+
+
+def _known_names(rows: list[Row], index: int, named: set[str], *, tabular: bool, tabs: bool) -> int:
+    """How many field names a row has, or 0 if it cannot be the header."""
+    words = [cell for cell in rows[index][1] if cell]
+    known = sum(_is_field_name(word, named) for word in words)
+    if not known or len(words) == 1:
+        return 0
+    if known == 1:
+        titled = all(_filled(above) < len(words) for _, above in rows[:index])
+        expected = tabular or (tabs and index == 0)
+        return int(titled and expected and not any(re.search(r"\d", word) for word in words))
+    # A caption may list "an image, text, video", but the next ones will not.
+    regular = [len(below) >= len(words) for _, below in rows[index + 1 :]]
+    return known if tabular or tabs or not regular or _most(regular) else 0
 
 
 def _is_field_name(word: str, named: set[str]) -> bool:
@@ -297,8 +310,7 @@ def _chunks(rows: Iterator[Row], shape: _Shape, name: str) -> Iterator[Chunk]:
     while batch := list(islice(rows, size)):
         records, places = [], []
         for number, cells in batch:
-            # One empty cell, written `""`, is an empty caption in a table of one column.
-            if cells == shape.header or not (any(cells) or len(cells) == width == 1):
+            if cells == shape.header or not (any(cells) or len(shape.fields) == 1):
                 continue
             if len(cells) > width and any(cells[width:]):
                 raise InputError(

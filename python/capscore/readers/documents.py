@@ -1,7 +1,7 @@
 """Finding the records in a JSON document, or in the same shapes in memory."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 from capscore.errors import InputError
 from capscore.readers import names
@@ -32,7 +32,7 @@ def to_table(document: Any, name: str, options: ReadOptions) -> Table:
     return _from_mapping(document, name, options)
 
 
-def _is_records(value: Any) -> bool:
+def _is_records(value: Any) -> TypeGuard[list[Record]]:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
@@ -110,7 +110,7 @@ def _from_columns(document: Record, fields: list[Any], name: str) -> Table | Non
     return None
 
 
-def refuse_repeats(members: Record, name: str) -> None:
+def refuse_repeats(members: object, name: str) -> None:
     """Refuse an object in which a key stands twice."""
     if isinstance(members, Repeating):
         seen: set[str] = set()

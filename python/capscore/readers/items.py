@@ -9,6 +9,8 @@ from capscore.readers.matching import locate
 from capscore.readers.options import DEFAULTS, Candidates, ReadOptions, References
 from capscore.readers.sources import CANDIDATES, REFERENCES, ReferenceSet, Source
 
+_FIELD_OPTIONS = ("id_field", "caption_field", "reference_field", "split")
+
 
 class Items(NamedTuple):
     """What is scored, in the candidates' order.
@@ -44,7 +46,7 @@ def load_items(
         ours = memory.read_candidates(candidates, options, repeats=False)
         theirs = memory.read_references(references, options)
     if options is not DEFAULTS:
-        _check_applied(options, ours, theirs)
+        _check_applied(options, _FIELD_OPTIONS, ours, theirs)
     positions = locate(ours, theirs, repeats=False)
     captions = theirs.captions
     if not isinstance(positions, range):
@@ -55,7 +57,10 @@ def load_items(
 
 def load_references(references: References, options: ReadOptions | None = None) -> ReferenceSet:
     """Read references, to be matched with any number of sets of candidates."""
-    return memory.read_references(references, options or DEFAULTS)
+    options = options or DEFAULTS
+    found = memory.read_references(references, options)
+    _check_applied(options, ("reference_field", "split"), found)
+    return found
 
 
 def match_candidates(
@@ -84,13 +89,13 @@ def _from_plain_mappings(candidates: dict[Any, Any], references: dict[Any, Any])
     return Items(list(candidates), captions, lists, len(references) - len(lists))
 
 
-def _check_applied(options: ReadOptions, candidates: Source, references: Source) -> None:
+def _check_applied(options: ReadOptions, names: Sequence[str], *sources: Source) -> None:
     """Refuse an option that changed nothing, which is probably misspelled."""
-    used = candidates.options_used | references.options_used
-    for option in ("id_field", "caption_field", "reference_field", "split"):
+    for option in names:
         value = getattr(options, option)
-        if value and option not in used:
+        if value and not any(option in source.options_used for source in sources):
+            where = " or ".join(dict.fromkeys(source.name for source in sources))
             raise InputError(
-                f"--{option.replace('_', '-')} is {value!r}, but neither {candidates.name} nor "
-                f"{references.name} has such a field. Correct it or leave it out."
+                f"--{option.replace('_', '-')} is {value!r}, but there is no such field in "
+                f"{where}. Correct it or leave it out."
             )

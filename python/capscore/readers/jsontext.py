@@ -67,7 +67,8 @@ def parse(text: str, name: str, *, line: int = 1, repeats: bool = False) -> Any:
 def _parse_leniently(text: str, decoder: json.JSONDecoder) -> Any:
     text = re.sub(_BLEMISH, lambda found: found[1] or " " * len(found[0]), text)
     gap = re.compile(r"[\s\ufeff\x1a]*")
-    values, position = [], 0
+    values: list[Any] = []
+    position = 0
     while True:
         position = gap.match(text, position).end()  # type: ignore[union-attr]
         if values and position == len(text):

@@ -201,14 +201,17 @@ class _Chooser:
             if all(parts):
                 self.used.add("id_field")
                 return (tuple(chain.from_iterable(parts)),)
-        if KEY in self.fields:
-            return ((KEY,),)
+            if name == KEY[0] and KEY in self.fields:
+                self.used.add("id_field")
+                return ((KEY,),)
         free = [
             field
             for field in self.own
             if field not in taken
             and not any(isinstance(v, dict | list | bytes) for v in self._values(field))
         ]
+        if KEY in self.fields:  # The keys may only number the rows, as pandas' do.
+            return (*((field,) for field in free if plain(field) in names.ITEM_ID), (KEY,))
         spelled = {plain(field): field for field in free}
         for signs, parts_ in names.COMPOSITE_IDS:
             if signs <= set(map(plain, self.own)) and set(parts_) <= set(spelled):

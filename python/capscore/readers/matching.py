@@ -64,9 +64,10 @@ def _by_any_spelling(candidates: Source, references: ReferenceSet) -> list[int]:
     theirs = references.other_ids or {references.id_field: references.ids}
     pairs = list(product(ours, theirs))
     if len(pairs) > 1:
-        from capscore.readers.names import plain
+        from capscore.readers.names import GENERIC_ID, plain
 
-        pairs = [pair for pair in pairs if plain(pair[0]) == plain(pair[1]) != "id"] or pairs
+        alike = [pair for pair in pairs if plain(pair[0]) == plain(pair[1]) not in GENERIC_ID]
+        pairs = alike or pairs
     readings: dict[str, list[int]] = {}
     failures = []
     for our_field, their_field in pairs:

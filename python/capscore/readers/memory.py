@@ -25,13 +25,13 @@ def read_candidates(given: Any, options: ReadOptions, *, repeats: bool) -> Sourc
     if type(given) is list and given and type(given[0]) is str:
         return Source(CANDIDATES, None, given)
     if _has_layout(given):
-        return _layouts().read_candidates(given, options, repeats=repeats)
+        return _laid_out_candidates(given, options, repeats)
     ids, values = _entries(CANDIDATES, given)
     if _holds_records(values):
-        return _layouts().read_candidates(_document(ids, values), options, repeats=repeats)
+        return _laid_out_candidates(_document(ids, values), options, repeats=repeats)
     indexed = ids is not None and not isinstance(given, Mapping)
     if ids is not None and indexed and not repeats and len(set(ids)) < len(ids):
-        return _layouts().read_candidates(_records(ids, values), options, repeats=repeats)
+        return _laid_out_candidates(_records(ids, values), options, repeats=repeats)
     if not isinstance(values[0], str) or (repeats and set(map(type, values)) != {str}):
         ids, values = _unwrap(ids, values, repeats=repeats)
     source = Source(CANDIDATES, ids, values)
@@ -47,15 +47,15 @@ def read_references(given: Any, options: ReadOptions) -> ReferenceSet:
     elif isinstance(given, ReferenceSet):
         return given
     if _has_layout(given):
-        return _layouts().read_references([given], options)
+        return _laid_out_references([given], options)
     ids, values = _entries(REFERENCES, given)
     if ids is None and _are_files(values):
-        return _layouts().read_references(values, options)
+        return _laid_out_references(values, options)
     if _holds_records(values):
-        return _layouts().read_references([_document(ids, values)], options)
+        return _laid_out_references([_document(ids, values)], options)
     indexed = ids is not None and not isinstance(given, Mapping)
     if ids is not None and indexed and len(set(ids)) < len(ids):
-        return _layouts().read_references([_records(ids, values)], options)
+        return _laid_out_references([_records(ids, values)], options)
     if not set(map(type, values)).issubset(_LISTS):
         values = list(map(_as_list, values))
     references = ReferenceSet(REFERENCES, ids, values)
@@ -71,8 +71,9 @@ def read_both(given: Any, options: ReadOptions) -> tuple[Source, ReferenceSet]:
         if not columns and not _holds_records(values):
             raise InputError("no references were given. Pass them after the candidates.")
         given = _document(ids, values)
-    both: tuple[Source, ReferenceSet] = _layouts().read_both(given, options)
-    return both
+    from capscore.readers import assembly
+
+    return assembly.read_both(given, options)
 
 
 def without_repeating_index(candidates: Any, references: Any) -> tuple[Any, Any]:
@@ -89,11 +90,17 @@ def without_repeating_index(candidates: Any, references: Any) -> tuple[Any, Any]
     return candidates, references
 
 
-def _layouts() -> Any:
-    """The readers of files and records, which plain lists and mappings never import."""
+# The readers of files and records are imported late, since lists and mappings never need them.
+def _laid_out_candidates(given: Any, options: ReadOptions, repeats: bool) -> Source:
     from capscore.readers import assembly
 
-    return assembly
+    return assembly.read_candidates(given, options, repeats=repeats)
+
+
+def _laid_out_references(given: Sequence[Any], options: ReadOptions) -> ReferenceSet:
+    from capscore.readers import assembly
+
+    return assembly.read_references(given, options)
 
 
 def _has_layout(given: Any) -> bool:
@@ -178,7 +185,9 @@ def _unwrap(
         repeated = chain.from_iterable(map(repeat, keys, counts))
         return list(repeated), list(chain.from_iterable(values))
     id_, count = next(
-        pair for pair in zip(keys, counts, strict=True) if pair[1] == 0 or (pair[1] > 1 > repeats)
+        pair
+        for pair in zip(keys, counts, strict=True)
+        if pair[1] == 0 or (pair[1] > 1 and not repeats)
     )
     raise InputError(
         f"item {show(id_)} has {count} candidates. Give exactly one for each item, "

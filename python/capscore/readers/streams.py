@@ -57,13 +57,14 @@ def _gunzip(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
                 piece = member.decompress(data, BLOCK)
                 data = member.unused_data if member.eof else member.unconsumed_tail
                 unpacked += len(piece)
-                if unpacked > limits.GZIP_ALLOWANCE + limits.GZIP_RATIO * (packed - len(data)):
+                excess = unpacked - limits.GZIP_RATIO * (packed - len(data))
+                if excess > limits.GZIP_ALLOWANCE:
                     raise InputError(
                         f"{name} unpacks to over {limits.GZIP_RATIO} times its size, the limit "
                         "for gzip files. If it really holds captions, unpack it first."
                     )
                 pending += piece
-                if len(pending) >= BLOCK:
+                if len(pending) >= BLOCK and excess <= 0:  # No time is spent parsing a bomb.
                     yield bytes(pending)
                     pending.clear()
         if not member.eof:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 Record = dict[Any, Any]
 
 # The fields of files that do not name theirs. No file's own field can equal them.
-KEY = ("id",)
+KEY = ("key",)
 VALUE = ("caption",)
 
 
