@@ -20,7 +20,7 @@ Doubt = tuple[str, str]
 # CIDEr drifts with the size of any set. Below this, one item moves an n-gram's weight a lot.
 _FEWEST_ITEMS = 10
 _SAMPLED_ITEMS = 24
-_MARKER_TOKENS = ("<eos>", "<pad>", "</s>", "<end>", "<EOS>", "<PAD>")
+MARKER_TOKENS = ("<eos>", "<pad>", "</s>", "<end>", "<EOS>", "<PAD>")
 # The PTB tokenizer parts "<|end|>" and spells "[SEP]" as "-lsb- sep -rsb-".
 _MARKER = (
     r"(?i)</?(?:s|[bes]os|eoc|pad|start|end|\w+_of_\w+)>|< ?\| ?\w[\w ]{0,20}\| ?>"
@@ -100,7 +100,7 @@ def _about_text(side: str, sample: list[str], corpus: Corpus, tokenizer: str) ->
     if "<" in text or "[" in text or "-lsb-" in text or "seq" in text:
         marker = (found := re.search(_MARKER, text)) and found[0]
     if not marker and len(corpus) > _SAMPLED_ITEMS:
-        marker = next(filter(corpus.count, _MARKER_TOKENS), None)
+        marker = next(filter(corpus.count, MARKER_TOKENS), None)
     if marker:
         shown = marker.replace("-lsb-", "[").replace("-rsb-", "]").replace(" ", "")
         yield (

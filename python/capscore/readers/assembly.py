@@ -1,13 +1,12 @@
 """Gathering a file's rows into items."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
 from capscore.errors import InputError, warn
 from capscore.readers import limits
 from capscore.readers.ids import canonical, examples, show
-from capscore.readers.layouts import Side
 from capscore.readers.names import plain
 from capscore.readers.options import ReadOptions
 from capscore.readers.rows import Rows, read_rows
@@ -17,7 +16,7 @@ from capscore.readers.streams import STDIN
 
 def read_candidates(given: Any, options: ReadOptions, *, repeats: bool) -> Source:
     """One caption for each id or, with `repeats`, as many as were given."""
-    rows, padding = _all_rows(given, "candidates", options, CANDIDATES)
+    rows, padding = _all_rows(read_rows(given, "candidates", options, CANDIDATES))
     source = _candidates(rows, options, repeats=repeats, notice=True)
     source.padding = padding
     return source
@@ -29,26 +28,31 @@ def read_references(given: Sequence[Any], options: ReadOptions) -> ReferenceSet:
         raise InputError("standard input can be read only once. Put the others in files.")
     parts = []
     for one in given:
-        rows, padding = _all_rows(one, "references", options, REFERENCES)
+        rows, padding = _all_rows(read_rows(one, "references", options, REFERENCES))
         parts.append(_references(rows, notice=True))
         parts[-1].padding = padding
-    return _within_limit(parts[0] if len(parts) == 1 else _join(parts))
+    return within_limit(parts[0] if len(parts) == 1 else join_references(parts))
 
 
 def read_both(given: Any, options: ReadOptions) -> tuple[Source, ReferenceSet]:
     """The two sides of a file whose rows hold a candidate and references."""
-    rows, _ = _all_rows(given, "both", options, "the records")
+    return both_of(read_rows(given, "both", options), options)
+
+
+def both_of(parts: Iterable[Rows], options: ReadOptions) -> tuple[Source, ReferenceSet]:
+    """The two sides of rows that hold both."""
+    rows, _ = _all_rows(parts)
     # With one reference to a row, the candidate is meant to be repeated.
     long = isinstance(rows.references[0], str)
     candidates = _candidates(rows, options, repeats=False, notice=not long)
-    references = _within_limit(_references(rows, notice=False))
+    references = within_limit(_references(rows, notice=False))
     candidates.other_ids = references.other_ids = {}
     return candidates, references
 
 
-def _all_rows(given: Any, side: Side, options: ReadOptions, name: str) -> tuple[Rows, int]:
+def _all_rows(parts: Iterable[Rows]) -> tuple[Rows, int]:
     """Every row, and how many blank lines were left off the end."""
-    rows, *more = read_rows(given, side, options, name)
+    rows, *more = parts
     if more:
         rows = rows._replace(places=list(chain(rows.places, *(part.places for part in more))))
     for part in more:
@@ -68,7 +72,7 @@ def _all_rows(given: Any, side: Side, options: ReadOptions, name: str) -> tuple[
     while rows.table.lines and captions and captions[-1] == "":
         captions.pop()
         padding += 1
-    if not captions and side != "candidates":
+    if not captions and rows.layout.references:
         raise InputError(f"{rows.table.name}: there are no captions in it. Give at least one item.")
     return rows, padding
 
@@ -121,9 +125,9 @@ def _candidates(rows: Rows, options: ReadOptions, *, repeats: bool, notice: bool
         counts = [1 if isinstance(caption, str) else len(caption) for caption in captions]
         keys = ids or range(len(captions))
         ids = [key for key, count in zip(keys, counts, strict=True) for _ in range(count)]
-        captions = list(chain.from_iterable(map(_listed, captions)))
+        captions = list(chain.from_iterable(map(listed, captions)))
     elif several:
-        captions = [_only(rows, row, options) for row in range(len(captions))]
+        captions = [only_candidate(rows, row, options) for row in range(len(captions))]
     # Even where an id may have several candidates, repeated records are a sampler's padding.
     if ids and not (repeats and several) and len(set(ids)) < len(ids):
         kept = _without_repeats(rows, captions, options, notice=notice)
@@ -133,12 +137,14 @@ def _candidates(rows: Rows, options: ReadOptions, *, repeats: bool, notice: bool
     return source
 
 
-def _listed(value: str | list[str]) -> list[str]:
+def listed(value: str | list[str]) -> list[str]:
+    """A row's captions as a list."""
     return [value] if isinstance(value, str) else value
 
 
-def _only(rows: Rows, row: int, options: ReadOptions) -> str:
-    captions = _listed(rows.candidates[row])
+def only_candidate(rows: Rows, row: int, options: ReadOptions) -> str:
+    """The one candidate of a row that may list several."""
+    captions = listed(rows.candidates[row])
     if len(captions) > 1 and options.duplicates == "error":
         raise InputError(
             f"{rows.where(row)} has {len(captions)} candidates. Check that the candidates come "
@@ -182,7 +188,7 @@ def _notice_repeats(rows: Rows, ids: list[Any], what: str) -> None:
 def _references(rows: Rows, *, notice: bool) -> ReferenceSet:
     values = rows.references
     if not rows.ids:
-        references = ReferenceSet(rows.table.name, None, list(map(_listed, values)))
+        references = ReferenceSet(rows.table.name, None, list(map(listed, values)))
     else:
         groups: dict[Any, list[str]] = {}
         if not rows.table.unique and set(map(type, values)) == {str}:
@@ -200,7 +206,7 @@ def _references(rows: Rows, *, notice: bool) -> ReferenceSet:
 
 def _group_lists(rows: Rows, *, notice: bool) -> dict[Any, list[str]]:
     """Group rows that may each hold an item's whole list, and so should not share an id."""
-    lists = list(map(_listed, rows.references))
+    lists = list(map(listed, rows.references))
     whole = rows.table.unique or max(map(len, lists)) > 1
     groups: dict[Any, list[str]] = {}
     identical = []
@@ -222,7 +228,8 @@ def _group_lists(rows: Rows, *, notice: bool) -> dict[Any, list[str]]:
     return groups
 
 
-def _join(parts: list[ReferenceSet]) -> ReferenceSet:
+def join_references(parts: list[ReferenceSet]) -> ReferenceSet:
+    """The references of several files as one set."""
     name = ", ".join(part.name for part in parts[:3]) + (", ..." if len(parts) > 3 else "")
     if len({part.keyed for part in parts}) > 1:
         keyed, without = (next(p for p in parts if p.keyed is wanted) for wanted in (True, False))
@@ -261,7 +268,8 @@ def _side_by_side(parts: list[ReferenceSet]) -> list[list[str]]:
     return [captions or [""] for captions in lists]
 
 
-def _within_limit(references: ReferenceSet) -> ReferenceSet:
+def within_limit(references: ReferenceSet) -> ReferenceSet:
+    """The same references, unless an item has too many."""
     counts = list(map(len, references.captions))
     if (most := max(counts)) > limits.REFERENCES_PER_ITEM:
         raise InputError(

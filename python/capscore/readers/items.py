@@ -46,7 +46,7 @@ def load_items(
         ours = memory.read_candidates(candidates, options, repeats=False)
         theirs = memory.read_references(references, options)
     if options is not DEFAULTS:
-        _check_applied(options, _FIELD_OPTIONS, ours, theirs)
+        check_applied(options, ours, theirs)
     positions = locate(ours, theirs, repeats=False)
     captions = theirs.captions
     if not isinstance(positions, range):
@@ -59,7 +59,7 @@ def load_references(references: References, options: ReadOptions | None = None) 
     """Read references, to be matched with any number of sets of candidates."""
     options = options or DEFAULTS
     found = memory.read_references(references, options)
-    _check_applied(options, ("reference_field", "split"), found)
+    check_applied(options, found, names=("reference_field", "split"))
     return found
 
 
@@ -89,7 +89,9 @@ def _from_plain_mappings(candidates: dict[Any, Any], references: dict[Any, Any])
     return Items(list(candidates), captions, lists, len(references) - len(lists))
 
 
-def _check_applied(options: ReadOptions, names: Sequence[str], *sources: Source) -> None:
+def check_applied(
+    options: ReadOptions, *sources: Source, names: Sequence[str] = _FIELD_OPTIONS
+) -> None:
     """Refuse an option that changed nothing, which is probably misspelled."""
     for option in names:
         value = getattr(options, option)
