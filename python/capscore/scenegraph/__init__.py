@@ -124,8 +124,9 @@ def _checked(index: int, graph: object) -> list[tuple[str, ...]]:
         ):
             raise ItemError(
                 index,
-                f"{parts!r:.60} is not a tuple of one to three printable strings. A graph is a list "
-                "such as [('dog',), ('dog', 'wet')], and an item's references are a list of graphs.",
+                f"{parts!r:.60} is not a tuple of one to three printable strings. A graph is a "
+                "list such as [('dog',), ('dog', 'wet')], and an item's references are a list of "
+                "graphs.",
             )
         tuples.append(tuple(parts))
     # Order can decide which synonyms merge, and a set's order changes from run to run.

@@ -3,6 +3,8 @@
 Prepositions move into the labels (`nmod:on_top_of`), and conjuncts share their heads and subjects.
 """
 
+from itertools import pairwise
+
 from capscore.scenegraph._graph import Edge, Graph
 
 
@@ -35,7 +37,7 @@ _SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass")
 def collapse(graph: Graph) -> None:
     """Apply the edits in order, each to the whole sentence."""
     words = graph.words
-    if not _OPENERS.isdisjoint(zip(words, words[1:], strict=False)):
+    if not _OPENERS.isdisjoint(pairwise(words)):
         for phrases, size, edit in (
             (_SIBLING_PAIRS, 2, _join_siblings),
             (_NESTED_PAIRS, 2, _join_nested),
@@ -44,13 +46,18 @@ def collapse(graph: Graph) -> None:
             for start in range(1, len(words)):
                 if tuple(words[start : start + size]) in phrases:
                     edit(graph, start)
-    conjunctions = [(head, child) for head, label, child in graph.edges if label == "cc"]
-    if conjunctions:
-        _split_prepositional_phrases(graph, conjunctions)
+    joined = _joined(graph)
+    if joined:
+        _split_prepositional_phrases(graph, joined)
         _split_prepositions(graph)
     _name_prepositions(graph)
-    if conjunctions:
+    if joined:
         _share_with_conjuncts(graph)
+
+
+def _joined(graph: Graph) -> set[int]:
+    """The nodes that have a conjunction."""
+    return {head for head, label, _ in graph.edges if label == "cc"}
 
 
 def _leaf_head(graph: Graph, node: int, *labels: str) -> int:
@@ -87,30 +94,31 @@ def _join_triple(graph: Graph, a: int) -> None:
         graph.join([a, b, c], noun, "mark" if clause else "case")
 
 
-def _split_prepositional_phrases(graph: Graph, conjunctions: list[tuple[int, int]]) -> None:
+def _split_prepositional_phrases(graph: Graph, joined: set[int]) -> None:
     """`sits on a bench and under a tree` becomes `sits on a bench and sits under a tree`."""
     marked = {head for head, label, _ in graph.edges if label == "case"}
     found = [
-        (head, label, noun, conjunction, conjunct)
-        for noun, conjunction in conjunctions
-        if noun in marked
-        for conjunct in graph.children(noun, "conj")
-        if conjunct in marked
-        for head, label, _ in graph.above(noun)
-        if label in _MODIFIERS
+        (edge, [conjunct for conjunct in graph.children(noun, "conj") if conjunct in marked])
+        for noun in sorted(marked & joined)
+        for edge in graph.above(noun)
+        if edge[1] in _MODIFIERS
     ]
-    for head, label, noun, conjunction, conjunct in found:
-        copy = graph.copy(head)
-        graph.add(head, "conj:and", copy)
-        if (noun, "conj", conjunct) in graph.edges:
+    for (head, label, noun), conjuncts in found:
+        conjunctions = graph.children(noun, "cc") if conjuncts else []
+        for conjunct in conjuncts:
+            copy = graph.copy(head)
+            graph.add(head, "conj:and", copy)
             graph.replace((noun, "conj", conjunct), copy, label, conjunct)
-        if (noun, "cc", conjunction) in graph.edges:
+        # Java makes copies again for each further conjunction. They stay empty, so one will do.
+        if len(conjunctions) > 1:
+            graph.add(head, "conj:and", graph.copy(head))
+        for conjunction in conjunctions:
             graph.replace((noun, "cc", conjunction), head, "cc", conjunction)
 
 
 def _split_prepositions(graph: Graph) -> None:
     """`flies to and from a city` becomes `flies to a city and flies from a city`."""
-    joined = {head for head, label, _ in graph.edges if label == "cc"}
+    joined = _joined(graph)
     for noun, _, first in [edge for edge in graph.edges if edge[1] == "case" and edge[2] in joined]:
         for head, label, _ in graph.above(noun):
             for other in graph.children(first, "conj") if head else ():
@@ -141,7 +149,7 @@ def _name_prepositions(graph: Graph) -> None:
 
 def _share_with_conjuncts(graph: Graph) -> None:
     """In `holds a bat and a ball` both are held; in `a dog runs and jumps` the dog does both."""
-    joined = {head for head, label, _ in graph.edges if label == "cc"}
+    joined = _joined(graph)
     graph.edges = [
         (head, "conj:and" if label == "conj" and head in joined else label, child)
         for head, label, child in graph.edges

@@ -9,6 +9,10 @@ NOUNS = frozenset({"NN", "NNS", "NNP", "NNPS"})
 PLURALS = frozenset({"NNS", "NNPS"})
 
 
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 class Graph:
     """Starts as a tree. Edits may give a node several heads, make cycles, or copy a node."""
 
@@ -51,8 +55,9 @@ class Graph:
             self.edges.append((head, label, child))
 
     def replace(self, old: Edge, head: int, label: str, child: int) -> None:
-        self.edges.remove(old)
-        self.add(head, label, child)
+        if old in self.edges:
+            self.edges.remove(old)
+            self.add(head, label, child)
 
     def copy(self, node: int) -> int:
         """A new node with the same word, tag, lemma and token number, and no edges."""
@@ -62,7 +67,7 @@ class Graph:
         return len(self.places) - 1
 
     def join(self, nodes: Iterable[int], head: int, label: str) -> None:
-        """Make `nodes` one expression under `head`: the first has `label`, the rest are its `mwe`."""
+        """Make `nodes` one expression: the first hangs on `head`, the rest on it as `mwe`."""
         first, *rest = ordered = sorted(set(nodes))
         self.edges = [edge for edge in self.edges if edge[2] not in ordered]
         self.edges += [(head, label, first), *[(first, "mwe", node) for node in rest]]

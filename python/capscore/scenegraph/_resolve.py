@@ -2,24 +2,24 @@
 
 from collections.abc import Callable
 
-from capscore.scenegraph._graph import NOUNS, Graph
+from capscore.scenegraph._graph import NOUNS, Graph, word_set
 
-_COLLECTIONS = frozenset(
+_COLLECTIONS = word_set(
     "array assortment bit bunch clutch couple dozen form handful heap kind litany lot mountain "
     "multitude number pair plethora range series sheaf slew sort spate string ton total triple "
-    "type variety version wad wave".split()
+    "type variety version wad wave"
 )
-_MULTITUDES = frozenset(
+_MULTITUDES = word_set(
     "billions dozens hundreds loads lots many millions mountains multitudes pairs plenty several "
-    "tens thousands tons trillions".split()
+    "tens thousands tons trillions"
 )
-_SHARES = frozenset(
+_SHARES = word_set(
     "one two three four five six seven eight nine ten all billion both everyone hundred million "
-    "neither nobody some thousand trillion".split()
+    "neither nobody some thousand trillion"
 )
-_SINGULAR_PRONOUNS = frozenset(
+_SINGULAR_PRONOUNS = word_set(
     "he her hers herself him himself his i it its itself me mine my myself one one's oneself she "
-    "yourself".split()
+    "yourself"
 )
 
 

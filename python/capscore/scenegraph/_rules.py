@@ -142,7 +142,7 @@ class _Rules:
                 yield self.lemmas[noun], self.lemmas[number or self.first(noun, "det:qmod")]
 
     def is_counted(self, noun: int) -> bool:
-        """Whether the Java tool looks for the noun's number. It misses some beside other plurals."""
+        """Whether the Java tool looks for the noun's number. Other plurals can hide it."""
         if self.tags[noun] not in PLURALS:
             return False
         plural = [pair for pair in self.pairs["nsubj"] if self.tags[pair[1]] in PLURALS]

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from capscore._native import ParserNetwork
+from capscore.scenegraph._graph import word_set
+from capscore.tokenizers.ptb.words import FIRM
 
 _PIECE_CHARACTERS = 5000
 _SENTENCE_END = re.compile(r"[.!?] ")
@@ -12,7 +14,7 @@ _is_simple = re.compile(r"(?:(?:[a-z]+(?:-[a-z]+)*|[0-9]+|'s|n't)(?: |$))*").ful
 _STOPS = frozenset(".!?")
 # Where text that lost its full stops is most likely to start a sentence or a noun phrase.
 _OPENERS = frozenset({"the", "there", "this", "these", "a", "an", "it", "they", "he", "she"})
-_LINKS = frozenset("and are at by for from in is near of on or to under with".split())
+_LINKS = word_set("and are at by for from in is near of on or to under with")
 
 
 def pieces(text: str) -> Iterator[str]:
@@ -34,7 +36,10 @@ def words(text: str) -> list[str]:
         return text.split()
     from capscore.tokenizers.ptb.scanner import scan
 
-    return scan(text)
+    tokens = scan(text)
+    # After some abbreviations, a final full stop is both part of the word and a word itself.
+    twice = tokens and tokens[-1].endswith(".") and tokens[-1][:-1] in FIRM
+    return [*tokens, "."] if twice else tokens
 
 
 def sentence_lengths(tokens: Sequence[str]) -> list[int]:

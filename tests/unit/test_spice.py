@@ -1,0 +1,260 @@
+"""SPICE, SPICE-plain and SPIDEr as users call them."""
+
+import json
+import math
+import pickle
+import subprocess
+import sys
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+
+import capscore
+from capscore import CapscoreWarning, InputError, ResourceError
+from capscore.engine import Plan
+from capscore.metrics import Cider, Spice, SpicePlain, Spider
+from capscore.metrics.spice import categories
+from capscore.scenegraph import _text, score_graphs
+from capscore.scenegraph._extractor import Extractor
+from capscore.scenegraph._model import Model, guess_lemma
+from spice_trees import written
+
+GIRL = "A young girl standing on top of a tennis court."
+GIRAFFE = "A giraffe standing on top of a green field."
+CANDIDATES = ["A man is riding a bike.", "Two brown dogs on a couch.", "A red barn."]
+REFERENCES = [
+    ["A man is riding a bicycle.", "A man with a helmet."],
+    ["Two black dogs on a sofa.", "A dog with a ball."],
+    ["A plate of food."],
+]
+
+needs_general_pipeline = pytest.mark.skipif(
+    find_spec("en_core_web_sm") is None, reason="en_core_web_sm is not installed"
+)
+
+
+def test_scene_graph():
+    graph = capscore.scene_graph("Two brown dogs are on a couch.")
+    assert graph.tuples == written("dog; couch; dog,two; dog,brown; dog,on,couch")
+    assert sorted(graph.objects) == ["couch", "dog"]
+    assert sorted(graph.attributes) == [("dog", "brown"), ("dog", "two")]
+    assert graph.relations == [("dog", "on", "couch")]
+    assert capscore.scene_graph("").tuples == set()
+
+
+@pytest.mark.parametrize(("text", "metric"), [(["a dog"], "spice"), ("a dog", "cider")])
+def test_scene_graph_refuses(text, metric):
+    with pytest.raises(InputError, match=r"scene.graph"):
+        capscore.scene_graph(text, metric=metric)
+
+
+def test_the_java_tools_misparse_is_imitated():
+    assert capscore.score([GIRAFFE], [[GIRL]], "spice")["SPICE"] == pytest.approx(4 / 13)
+
+
+@needs_general_pipeline
+def test_plain_follows_the_paper():
+    expected = "girl; court; girl,young; girl,standing; court,tennis; girl,on top of,court"
+    assert capscore.scene_graph(GIRL, metric="spice-plain").tuples == written(expected)
+    result = capscore.score([GIRAFFE, GIRL], [[GIRL], [GIRL]], "spice-plain")
+    assert result.per_item["SPICE-plain"].tolist() == [0, 1]
+    assert "parser=en_core_web_sm-3." in result.signature
+
+
+def test_scores_and_categories():
+    result = capscore.score(CANDIDATES, REFERENCES, "spice")
+    assert result.per_item["SPICE"] == pytest.approx([3 / 4, 2 / 3, 0])
+    assert result.per_item["SPICE-P"] == pytest.approx([1, 4 / 5, 0])
+    assert result.per_item["SPICE-R"] == pytest.approx([3 / 5, 4 / 7, 0])
+    np.testing.assert_equal(result.per_item["SPICE-Cardinality"], [math.nan, 1, math.nan])
+    assert (result["SPICE-Cardinality"], result["SPICE-Color"]) == (1, 0)
+    assert math.isnan(result["SPICE-Size"])
+    assert "SPICE(parser=capscore-" in result.signature
+
+
+@pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
+def test_empty_captions_score_0():
+    result = capscore.score(["", "...", "a dog"], [["a dog"], ["a dog"], ["on the"]], "spice")
+    assert result.per_item["SPICE"].tolist() == [0, 0, 0]
+
+
+def test_explain():
+    prepared = Plan("spice", "ptb", 1).prepare([["a gray cat on a mat", "a grey cat"]])
+    found = Spice().explain(prepared.states[0], prepared.encode(["a gray cat with a hat"])[0], 0)
+    assert json.loads(json.dumps(found, allow_nan=False)) == found
+    assert found["matched"] == [["cat"], ["cat", "gray"]]
+    assert found["found"] == [["cat"], ["cat", "gray/grey"]]
+    assert found["extra"] == [["cat", "with", "hat"], ["hat"]]
+    assert found["missed"] == [["cat", "on", "mat"], ["mat"]]
+    assert found["categories"]["All"]["f"] == 0.5
+    assert found["categories"]["Color"] == dict(tp=0, fp=1, fn=0, pr=None, re=None, f=None)  # noqa: C408
+
+
+def test_several_candidates_make_one_graph():
+    plan = Plan("spice", "ptb", 1)
+    prepared = plan.prepare([["a red barn", "a dog"]])
+    rows = Spice().statistics(prepared.states[0], plan.encode([["a dog", "a barn"]])[0], None, 1)
+    assert [categories(rows)[0]["All"][key] for key in ("tp", "fp", "fn")] == [2, 0, 1]
+
+
+def test_spider_is_the_mean():
+    result = capscore.score(CANDIDATES, REFERENCES, ["cider", "spice", "spider"])
+    items = result.per_item
+    assert items["SPIDEr"].tolist() == ((items["CIDEr"] + items["SPICE"]) / 2).tolist()
+    assert (result["SPIDEr-CIDEr"], result["SPIDEr-SPICE"]) == (result["CIDEr"], result["SPICE"])
+    assert Cider().signature in Spider().signature
+    with pytest.raises(InputError, match="same tokens"):
+        Spider(spice=SpicePlain())
+
+
+def test_metrics_pickle():
+    for metric in (Spice(), SpicePlain(), Spider(cider=Cider(sigma=3))):
+        assert pickle.loads(pickle.dumps(metric)) == metric
+
+
+@pytest.mark.parametrize(
+    ("candidate", "references", "expected"),
+    [
+        ("man,ride,bike", ["man,ride,bicycle", "man,ride,motorcycle"], 0.75),
+        ("man,ride,bike", ["man,ride,bike", "man,ride,bicycle", "man,ride,motorcycle"], 1),
+        ("cup,be on,shelf", ["cup,on,shelf"], 1),
+        ("man", ["person"], 0),
+        ("", ["dog"], 0),
+        ("dog", [""], 0),
+    ],
+)
+def test_given_graphs(candidate, references, expected):
+    graphs = [sorted(written(one)) for one in references]
+    assert score_graphs([written(candidate)], [graphs])["SPICE"] == pytest.approx(expected)
+
+
+def test_recall_can_pass_1_as_in_java():
+    assert score_graphs([[("bicycle",), ("motorcycle",)]], [[[("bike",)]]])["SPICE"] == 4 / 3
+
+
+def test_given_graphs_score_as_their_captions():
+    candidates = dict(zip("abc", map(capscore.scene_graph, CANDIDATES), strict=True))
+    graphs = ([capscore.scene_graph(text) for text in group] for group in [*REFERENCES, ["hay"]])
+    result = score_graphs(candidates, dict(zip("abcd", graphs, strict=True)))
+    assert result["SPICE"] == capscore.score(CANDIDATES, REFERENCES, "spice")["SPICE"]
+    assert (result.ids, result.unused_references) == (["a", "b", "c"], 1)
+    assert "parser=none" in result.signature
+
+
+@pytest.mark.parametrize(
+    ("candidates", "references", "message"),
+    [
+        ({"x": [("dog",)]}, {"x": [[("dog",)][0]]}, "item 'x': 'dog' is not a tuple"),
+        ({"x": [("dog",)]}, {"y": [[("dog",)]]}, "item 'x': it has no reference"),
+        ([[("a", "b", "c", "d")]], [[[("dog",)]]], "item 0: .* one to three"),
+        ([[("dog", 2)]], [[[("dog",)]]], "item 0"),
+        ([[("\ud800",)]], [[[("dog",)]]], "item 0"),
+        (["a dog"], [["a dog"]], "item 0: 'a dog' is not a tuple"),
+        ([[], []], [[[]]], "2 candidate graphs"),
+        ([[]], {0: [[]]}, "two lists or as two mappings"),
+        ([], [], "no graphs"),
+    ],
+)
+def test_bad_graphs(candidates, references, message):
+    with pytest.raises(InputError, match=message):
+        score_graphs(candidates, references)
+
+
+def test_tuples_do_not_depend_on_batch_or_threads():
+    things = ["dog", "old man", "tall blue vase", "bunch of keys"]
+    links = ["on", "holding", "is next to", "and"]
+    texts = [f"a {a} {link} the {b}" for a in things for link in links for b in things]
+    alone = [Extractor(None, False)._parse([text], 1) for text in texts[::7]]
+    for threads in (1, 3):
+        together = dict(zip(texts, Extractor(None, False).tuples(texts, threads), strict=True))
+        assert together == dict(
+            zip(texts[::-1], Extractor(None, False).tuples(texts[::-1], 2), strict=True)
+        )
+    assert all(parsed.items() <= together.items() for (parsed,) in alone)
+
+
+def test_component_in_a_users_pipeline():
+    import spacy
+
+    import capscore.scenegraph._component
+
+    nlp = spacy.blank("en")
+    nlp.add_pipe("capscore_parser")
+    doc = nlp("A man is riding horses. The sky is blue.")
+    assert [sentence.root.text for sentence in doc.sents] == ["riding", "blue"]
+    assert (doc[4].tag_, doc[4].lemma_, doc[4].dep_, doc[4].head.i) == ("NNS", "horse", "dobj", 3)
+    ours, theirs = (capscore.score(CANDIDATES, REFERENCES, m) for m in ("spice", Spice(nlp=nlp)))
+    assert ours["SPICE"] == theirs["SPICE"]
+    assert "parser=en_pipeline-0.0.0" in theirs.signature
+
+
+@needs_general_pipeline
+def test_any_pipeline():
+    graph = capscore.scene_graph("A man is sitting on a bench.", metric=Spice(nlp="en_core_web_sm"))
+    assert graph.tuples == written("man; bench; man,sit on,bench")
+
+
+def test_unusable_pipelines():
+    import spacy
+
+    with pytest.raises(ResourceError, match="python -m spacy download en_core_web_none"):
+        capscore.score(CANDIDATES, REFERENCES, SpicePlain(nlp="en_core_web_none"))
+    with pytest.raises(InputError, match="a tagger and a parser"):
+        capscore.score(CANDIDATES, REFERENCES, Spice(nlp=spacy.blank("en")))
+    with pytest.raises(InputError, match="nlp must be"):
+        Spice(nlp=str.split)
+
+
+def test_damaged_weights(tmp_path):
+    (tmp_path / "parser.npz").write_bytes(b"PK\x03\x04 cut short")
+    with pytest.raises(ResourceError, match="Reinstall"):
+        Model(tmp_path / "parser.npz")
+
+
+def test_untokenized_text_is_tokenized_as_java_does():
+    raw = capscore.score(["A man's hat. Red shoes!"], [["a hat"]], "spice", tokenizer="verbatim")
+    assert raw["SPICE-R"] == 1
+    assert _text.words("M&m's at 3\xa01/2 -lrb- etc.")[-3:] == ["-lrb-", "etc.", "."]
+
+
+def test_long_text_is_cut_without_losing_words():
+    words = ("a wet dog runs after the red ball " * 4000).split()
+    pieces = list(_text.pieces(" ".join(words)))
+    assert max(map(len, pieces)) <= 5000
+    assert " ".join(pieces).split() == words
+    lengths = _text.sentence_lengths([*words[:1000], ".", "hay"])
+    assert (sum(lengths), lengths[-1]) == (1002, 1)
+    assert max(lengths) <= 160
+    assert "".join(_text.pieces("x" * 12000)) == "x" * 12000
+    result = capscore.score([" ".join([*words[:3000], "near a barn"])], [["a barn"]], "spice")
+    assert result["SPICE-R"] == 1
+
+
+@pytest.mark.parametrize(
+    ("word", "tag", "lemma"),
+    [
+        ("geese", "NNS", "goose"),
+        ("sashes", "NNS", "sash"),
+        ("aviaries", "NNS", "aviary"),
+        ("whittling", "VBG", "whittle"),
+        ("yanked", "VBD", "yank"),
+        ("whittling", "NN", "whittling"),
+    ],
+)
+def test_lemmas_of_unseen_words(word, tag, lemma):
+    assert guess_lemma(word, tag) == lemma
+
+
+def test_other_languages_get_a_warning():
+    with pytest.warns(CapscoreWarning, match="do not look like English"):
+        capscore.score(["一只狗"], [["一只棕色的小狗在草地上奔跑"]], "spice")
+
+
+def test_spacy_is_imported_only_to_parse():
+    program = (
+        "import sys, capscore; from capscore.scenegraph import score_graphs\n"
+        "capscore.score(['a dog'], [['a dog']], 'bleu,meteor'); capscore.metrics.Spice().check()\n"
+        "score_graphs([[('dog',)]], [[[('dog',)]]]); print('spacy' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"

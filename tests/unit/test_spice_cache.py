@@ -1,0 +1,108 @@
+"""Parses of references are kept on disk, and no state of that file can change a score."""
+
+import random
+import sqlite3
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from multiprocessing import get_context
+
+import pytest
+
+from capscore import resources
+from capscore.scenegraph import _cache
+from capscore.scenegraph._cache import FILE_NAME, Cache
+from capscore.scenegraph._extractor import Extractor
+
+PARSES = {f"a dog {n} é": [("dog",), ("dog", f"{n} é")] for n in range(2000)}
+TEXTS = list(PARSES)
+
+
+@pytest.fixture
+def parsed(tmp_path, monkeypatch):
+    """The texts that reach the parser, with the cache in an empty folder."""
+    resources.lexicon()
+    monkeypatch.setattr(resources, "cache_folder", lambda: tmp_path)
+    seen, read = [], Extractor._read
+
+    def spy(self, pieces, threads):
+        seen.extend(pieces)
+        return read(self, pieces, threads)
+
+    monkeypatch.setattr(Extractor, "_read", spy)
+    return seen
+
+
+def test_each_caption_is_parsed_once_and_only_references_are_kept(parsed):
+    first = Extractor(None, False)
+    expected = first.tuples(["a red hat", "", "a red hat"], 1, keep=True)
+    first.tuples(["a red hat", "a cow"], 1)
+    assert sorted(parsed) == ["", "a cow", "a red hat"]
+    parsed.clear()
+    again = Extractor(None, False).tuples(["a red hat", "", "a red hat", "a cow"], 1, keep=True)
+    assert (again[:3], parsed) == (expected, ["a cow"])
+
+
+def test_other_rules_do_not_share_entries(parsed):
+    for plain in (False, True):
+        Extractor(None, plain).tuples(["a red hat"], 1, keep=True)
+    assert parsed == ["a red hat"] * 2
+
+
+def test_a_folder_that_cannot_be_written(tmp_path):
+    (tmp_path / "file").touch()
+    cache = Cache(tmp_path / "file" / "below", "parser")
+    cache.store(PARSES)
+    assert cache.load(TEXTS) == {}
+
+
+def test_a_locked_file_is_left_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(_cache, "_WAIT_SECONDS", 0.01)
+    cache = Cache(tmp_path, "parser")
+    cache.store(PARSES)
+    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        cache.store({"hay": []})
+        assert cache.load(TEXTS) == {}
+    assert cache.load(TEXTS) == PARSES
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_damage_only_loses_entries(tmp_path, seed):
+    cache, path, rng = Cache(tmp_path, "parser"), tmp_path / FILE_NAME, random.Random(seed)
+    cache.store(PARSES)
+    contents = bytearray(path.read_bytes())
+    # Some seeds hit the header or the schema, which end the first page.
+    start, end = rng.choice([(0, 100), (3950, 4096), (0, len(contents))])
+    for _ in range(1 + (end - start) // 2000):
+        contents[rng.randrange(start, end)] = rng.randrange(256)
+    path.write_bytes(contents[: len(contents) // (2 if seed % 8 == 0 else 1)])
+    assert cache.load(TEXTS).items() <= PARSES.items()
+    cache.store(PARSES)
+    assert cache.load(TEXTS).items() <= PARSES.items()
+
+
+def test_a_file_of_rubbish_is_replaced(tmp_path):
+    (tmp_path / FILE_NAME).write_bytes(b"rubbish" * 1000)
+    cache = Cache(tmp_path, "parser")
+    assert cache.load(TEXTS) == {}
+    cache.store(PARSES)
+    assert cache.load(TEXTS) == PARSES
+
+
+def test_the_oldest_entries_make_room(tmp_path, monkeypatch):
+    monkeypatch.setattr(_cache, "MOST_BYTES", 80_000)
+    cache = Cache(tmp_path, "parser")
+    for start in range(0, len(TEXTS), 100):
+        cache.store({text: PARSES[text] for text in TEXTS[start : start + 100]})
+    kept = cache.load(TEXTS)
+    assert 100 < len(kept) < 1500
+    assert set(kept) == set(TEXTS[-len(kept) :])
+    assert (tmp_path / FILE_NAME).stat().st_size < 110_000
+
+
+def test_concurrent_processes(tmp_path):
+    cache = Cache(tmp_path, "parser")
+    shares = [{text: PARSES[text] for text in TEXTS[n::12]} for n in range(12)]
+    with ProcessPoolExecutor(3, get_context("spawn")) as pool:
+        list(pool.map(cache.store, shares))
+    assert cache.load(TEXTS) == PARSES
