@@ -1,15 +1,15 @@
-"""How closely SPICE follows the Java tool's recorded scores, and people's ratings. Needs no Java."""
+"""How closely SPICE follows the Java tool's recorded scores, and people's ratings."""
 
 import argparse
 import gzip
 import json
 
 import numpy as np
-from harness import data, header
 from numpy.typing import NDArray
 from scipy.stats import kendalltau
 
 import capscore
+from harness import data, header
 
 SETS = [
     "coco/blip2",

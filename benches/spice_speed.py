@@ -13,10 +13,9 @@ from pathlib import Path
 from typing import Any
 
 import peer
+from capscore.resources import lexicon, lexicon_path
 from coco import FILES, SPICE_TOLERANCE, THREADS, our_process, start_table, their_process
 from harness import Timing, agree, row
-
-from capscore.resources import lexicon, lexicon_path
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ from capscore import CapscoreWarning, InputError, ResourceError
 from capscore.engine import Plan
 from capscore.metrics import Cider, Spice, SpicePlain, Spider
 from capscore.metrics.spice import categories
-from capscore.scenegraph import _text, score_graphs
+from capscore.scenegraph import _extractor, _text, score_graphs
 from capscore.scenegraph._extractor import Extractor
 from capscore.scenegraph._model import Model, guess_lemma
 from spice_trees import written
@@ -161,17 +161,14 @@ def test_bad_graphs(candidates, references, message):
         score_graphs(candidates, references)
 
 
-def test_tuples_do_not_depend_on_batch_or_threads():
+def test_tuples_do_not_depend_on_batch_or_threads(monkeypatch):
     things = ["dog", "old man", "tall blue vase", "bunch of keys"]
     links = ["on", "holding", "is next to", "and"]
     texts = [f"a {a} {link} the {b}" for a in things for link in links for b in things]
-    alone = [Extractor(None, False)._parse([text], 1) for text in texts[::7]]
-    for threads in (1, 3):
-        together = dict(zip(texts, Extractor(None, False).tuples(texts, threads), strict=True))
-        assert together == dict(
-            zip(texts[::-1], Extractor(None, False).tuples(texts[::-1], 2), strict=True)
-        )
-    assert all(parsed.items() <= together.items() for (parsed,) in alone)
+    alone = [Extractor(None, False).tuples([text], 1)[0] for text in texts]
+    for threads, characters in [(1, 10_000), (3, 10_000), (2, 300), (7, 100)]:
+        monkeypatch.setattr(_extractor, "_BATCH_CHARACTERS", characters)
+        assert Extractor(None, False).tuples(texts, threads) == alone
 
 
 def test_component_in_a_users_pipeline():

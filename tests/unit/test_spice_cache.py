@@ -22,13 +22,13 @@ def parsed(tmp_path, monkeypatch):
     """The texts that reach the parser, with the cache in an empty folder."""
     resources.lexicon()
     monkeypatch.setattr(resources, "cache_folder", lambda: tmp_path)
-    seen, read = [], Extractor._read
+    seen, parse = [], Extractor._parse_batch
 
-    def spy(self, pieces, threads):
-        seen.extend(pieces)
-        return read(self, pieces, threads)
+    def spy(self, batch, threads):
+        seen.extend(batch)
+        return parse(self, batch, threads)
 
-    monkeypatch.setattr(Extractor, "_read", spy)
+    monkeypatch.setattr(Extractor, "_parse_batch", spy)
     return seen
 
 

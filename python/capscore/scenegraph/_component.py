@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
-from spacy.attrs import DEP, HEAD, LEMMA, ORTH, TAG
+from numpy.typing import NDArray
+from spacy.attrs import DEP, HEAD, LEMMA, ORTH, TAG  # type: ignore[import-not-found]
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
@@ -53,7 +55,7 @@ class Parser:
 
         tags, heads, labels = network.parse(rows[kinds], lengths, threads).T.astype(np.int64)
 
-        def intern(names: Iterable[str]) -> "np.typing.NDArray[np.uint64]":
+        def intern(names: Iterable[str]) -> NDArray[np.uint64]:
             return np.array([strings.add(name) for name in names], np.uint64)
 
         pairs, pair_of = np.unique(kinds * len(network.tags) + tags, return_inverse=True)
@@ -67,7 +69,7 @@ class Parser:
             offsets,
             intern(network.labels)[labels],
         )
-        table = np.stack(columns, axis=1)
+        table: Any = np.stack(columns, axis=1)
         for doc, (end, size) in zip(docs, spans, strict=True):
             doc.from_array([TAG, LEMMA, HEAD, DEP], table[end - size : end])
 

@@ -44,7 +44,7 @@ def read(docs: Iterable["Doc"], *, foreign: bool, plain: bool) -> Iterator[list[
 
 
 def _sentences(docs: Iterable["Doc"]) -> Iterator[list[_Sentence]]:
-    from spacy.attrs import DEP, HEAD, LEMMA, ORTH, TAG
+    from spacy.attrs import DEP, HEAD, LEMMA, ORTH, TAG  # type: ignore[import-not-found]
 
     lower = None
     for doc in docs:

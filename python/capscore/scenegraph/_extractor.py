@@ -2,11 +2,12 @@
 
 import os
 import zlib
-from collections.abc import Iterable, Iterator
-from functools import cache, cached_property, lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache, cached_property, lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from capscore import _native, resources
 from capscore._progress import progress
@@ -20,7 +21,10 @@ if TYPE_CHECKING:
 
     from capscore.scenegraph._cache import Cache
 
-_BATCH_CHARACTERS = 100_000
+_BATCH_CHARACTERS = 50_000
+_FOREIGN_BATCH_CHARACTERS = 12_000
+# A third of the work holds the GIL, so more batches at once would only wait for it.
+_MOST_LANES = 3
 # Bounds on what a long-lived process keeps: the text of remembered captions, and spaCy's strings.
 _REMEMBERED_CHARACTERS = 4_000_000
 _MOST_STRINGS = 500_000
@@ -102,29 +106,53 @@ class Extractor:
             self._remembered_size += size
 
     def _parse(self, texts: list[str], threads: int) -> Iterator[dict[str, list[Fact]]]:
+        """The tuples of `texts`, a batch at a time."""
         if not texts:
             return
-        with progress("parsing for SPICE", len(texts), " captions") as advance:
-            # The network is fastest on sentences of equal length.
-            for batch in _batches(sorted(texts, key=lambda text: text.count(" "))):
-                parsed: dict[str, list[Fact]] = {text: [] for text in batch}
-                pieces = [(text, piece) for text in batch for piece in _text.pieces(text)]
-                facts = self._read([piece for _, piece in pieces], threads)
-                for (text, _), found in zip(pieces, facts, strict=True):
-                    parsed[text] += found
+        # The network is fastest on sentences of equal length.
+        batches = list(_batches(sorted(texts, key=lambda text: text.count(" "))))
+        # While one batch is in the network, another can be in the rules. Other pipelines make no
+        # promise about threads.
+        lanes = min(threads, len(batches), _MOST_LANES) if self._source is None else 1
+        self._pipeline()
+        parse = partial(self._parse_batch, threads=threads // lanes)
+        with (
+            progress("parsing for SPICE", len(texts), " captions") as advance,
+            _mapper(lanes) as each,
+        ):
+            for parsed in each(parse, batches):
                 yield parsed
-                advance(len(batch))
+                advance(len(parsed))
 
-    def _read(self, pieces: list[str], threads: int) -> Iterator[list[Fact]]:
+    def _parse_batch(self, batch: list[str], threads: int) -> dict[str, list[Fact]]:
         nlp = self._pipeline()
-        ours = [
-            name for name, factory in nlp.pipe_factories.items() if factory == "capscore_parser"
-        ]
-        settings = {name: {"threads": threads} for name in ours}
-        size = _BATCH_CHARACTERS // 20 if ours else _BATCH_CHARACTERS // 400
-        size = max(1, min(size, _BATCH_CHARACTERS * len(pieces) // (1 + sum(map(len, pieces))) + 1))
-        docs = nlp.pipe(pieces, batch_size=size, component_cfg=settings)
-        return _documents.read(docs, foreign=not ours, plain=self._plain)
+        ours = [name for name, kind in nlp.pipe_factories.items() if kind == "capscore_parser"]
+        pieces = [(text, piece) for text in batch for piece in _text.pieces(text)]
+        characters = _BATCH_CHARACTERS if ours else _FOREIGN_BATCH_CHARACTERS
+        docs = nlp.pipe(
+            [piece for _, piece in pieces],
+            batch_size=1 + characters * len(pieces) // (1 + sum(map(len, batch))),
+            component_cfg={name: {"threads": threads} for name in ours},
+        )
+        parsed: dict[str, list[Fact]] = {text: [] for text in batch}
+        found = _documents.read(docs, foreign=not ours, plain=self._plain)
+        for (text, _), facts in zip(pieces, found, strict=True):
+            parsed[text] += facts
+        return parsed
+
+
+@contextmanager
+def _mapper(threads: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    if threads == 1:
+        yield map
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def extractor(nlp: "str | os.PathLike[str] | Language | None", *, plain: bool) -> Extractor:
