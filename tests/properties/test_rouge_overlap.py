@@ -6,7 +6,6 @@ import pytest
 import capscore
 from capscore.metrics import RougeN
 
-
 pytestmark = pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
 
 

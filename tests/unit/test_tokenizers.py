@@ -58,11 +58,6 @@ def test_blank_tokens_are_left_out_with_a_warning():
         assert resolve(list).captions(["a b"]) == ["a b"]
 
 
-def test_ptb_names_its_limit():
-    with pytest.raises(InputError, match="1,000,000 characters"):
-        tokenized("ptb", "%" * 1_000_001)
-
-
 @pytest.mark.timeout(60)
 @pytest.mark.parametrize("unit", ["%", "a,", "1a.", "www.1", "<!a", "a. <!a ", "狗，"])
 def test_ptb_gets_through_long_runs(unit):

@@ -1,6 +1,7 @@
 """ROUGE-N and ROUGE-L."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
@@ -13,8 +14,31 @@ from capscore.metrics.base import Metric, checked_count, checked_number
 References = Literal["separate", "best", "pooled"]
 
 
+class _Rouge(Metric):
+    """A row holds an item's score, precision and recall, and the corpus takes their means."""
+
+    @abstractmethod
+    def _kernel(self) -> _native.RougeN | _native.RougeL: ...
+
+    @property
+    def details(self) -> tuple[str, ...]:
+        return (f"{self.keys[0]}-P", f"{self.keys[0]}-R")
+
+    def prepare(self, references: Corpus, threads: int) -> Corpus:
+        return references
+
+    def statistics(
+        self, prepared: Corpus, candidates: Corpus, items: Sequence[int] | None, threads: int
+    ) -> Rows:
+        return self._kernel().statistics(prepared, candidates, items, threads)
+
+    @property
+    def formula(self) -> Formula:
+        return Formula.mean(3)
+
+
 @dataclass(frozen=True)
-class RougeN(Metric):
+class RougeN(_Rouge):
     """The overlap of n-grams. By default their recall, pooled over an item's references.
 
     With `beta` the score is an F-score; that and `references` are as in `RougeL`. In the keys,
@@ -42,22 +66,6 @@ class RougeN(Metric):
         parts = (str(self.n) if part == "N" else part for part in self.name.split("-"))
         return ("-".join(parts),)
 
-    @property
-    def details(self) -> tuple[str, ...]:
-        return (f"{self.keys[0]}-P", f"{self.keys[0]}-R")
-
-    def prepare(self, references: Corpus, threads: int) -> Corpus:
-        return references
-
-    def statistics(
-        self, prepared: Corpus, candidates: Corpus, items: Sequence[int] | None, threads: int
-    ) -> Rows:
-        return self._kernel().statistics(prepared, candidates, items, threads)
-
-    @property
-    def formula(self) -> Formula:
-        return Formula.mean(3)
-
     def explain(self, prepared: Corpus, candidates: Corpus, item: int) -> dict[str, Any]:
         counts = self._kernel().explain(prepared, candidates, item)
         references = [{"matched": matched, "total": total} for matched, total in counts]
@@ -65,7 +73,7 @@ class RougeN(Metric):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RougeL(Metric):
+class RougeL(_Rouge):
     """The F-score of the longest common subsequence. The defaults are pycocoevalcap's.
 
     `beta` weighs recall against precision. With `references="separate"` the best precision and
@@ -98,22 +106,6 @@ class RougeL(Metric):
         if self.units == "words":
             return " ".join(tokens).split()
         return tokens or ([""] if self.units == "tokens" else [])
-
-    @property
-    def details(self) -> tuple[str, ...]:
-        return (f"{self.name}-P", f"{self.name}-R")
-
-    def prepare(self, references: Corpus, threads: int) -> Corpus:
-        return references
-
-    def statistics(
-        self, prepared: Corpus, candidates: Corpus, items: Sequence[int] | None, threads: int
-    ) -> Rows:
-        return self._kernel().statistics(prepared, candidates, items, threads)
-
-    @property
-    def formula(self) -> Formula:
-        return Formula.mean(3)
 
     def explain(self, prepared: Corpus, candidates: Corpus, item: int) -> dict[str, Any]:
         ((_, precision, recall),) = self.statistics(prepared, candidates, [item], 1).tolist()

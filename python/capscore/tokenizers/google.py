@@ -4,6 +4,7 @@ With `:lines`, line ends stay, as tokens that only ROUGE-Lsum takes notice of.
 """
 
 import re
+from itertools import repeat
 
 from capscore.errors import warn
 from capscore.tokenizers.base import Tokenizer
@@ -23,7 +24,7 @@ def _words(texts: list[str]) -> list[str]:
             "rouge-score's tokenizer keeps only a-z and 0-9, so most of this text is lost. Choose "
             "another tokenizer, such as 'char' or 'spacy:LANG'."
         )
-    return [words.strip(" ") for words in re.sub("  +", " ", joined.decode()).split("\t")]
+    return list(map(str.strip, re.sub("  +", " ", joined.decode()).split("\t"), repeat(" ")))
 
 
 def _plain(texts: list[str]) -> list[str | None]:

@@ -51,7 +51,7 @@ class Fraction(fractions.Fraction):
     def __eq__(self, other: object) -> bool:
         return other == fractions.Fraction(*self._counts)
 
-    def __hash__(self) -> int:
+    def __hash__(self) -> int:  # type: ignore[override]
         return hash(fractions.Fraction(*self._counts))
 
 

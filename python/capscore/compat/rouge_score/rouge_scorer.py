@@ -104,7 +104,7 @@ class RougeScorer:
 
 def _sentences(text: str) -> list[str]:
     try:
-        import nltk  # type: ignore[import-untyped, import-not-found, unused-ignore]
+        import nltk
 
         return list(nltk.sent_tokenize(text))
     except (ImportError, LookupError) as error:

@@ -4,12 +4,9 @@ import re
 from functools import cache
 from operator import add
 
-from capscore.errors import InputError
 from capscore.tokenizers.ptb.characters import BLANK, shape
 from capscore.tokenizers.ptb.rules import ANY, RULES, Rule, folded, is_listed
 from capscore.tokenizers.ptb.words import CONTRACTIONS
-
-MAX_CHARACTERS = 1_000_000
 
 # Below this, retrying a rule costs less than compiling the pattern that avoids it.
 _SHORT = 200
@@ -25,11 +22,6 @@ def _rules_from(character: str) -> list[Rule]:
 
 def scan(text: str) -> list[str]:
     """All tokens of `text` in lower case, punctuation included."""
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(
-            f"the caption with {text[:30]!r}... is over the ptb tokenizer's limit of "
-            f"{MAX_CHARACTERS:,} characters; shorten it, or choose another tokenizer"
-        )
     if not text.isprintable():
         text = text.translate(_LINE_ENDS)
     # Rules look ahead. They see a neutral word where Stanford's would see the next caption.
