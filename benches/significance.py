@@ -35,7 +35,7 @@ def aligned() -> tuple[dict[str, list[str]], list[list[str]]]:
     known = load_references(REFERENCES)
     systems = {}
     for name, path in SYSTEMS.items():
-        items = load_items(path, known)
+        items = load_items(path, REFERENCES)
         by_id = dict(zip(items.ids, items.candidates, strict=True))
         systems[name] = [by_id[item] for item in known.ids]
     return systems, [list(group[:5]) for group in known.captions]

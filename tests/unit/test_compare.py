@@ -74,8 +74,7 @@ def test_systems_with_other_items_are_refused_unless_asked():
             capscore.InputError, match=r"'fewer' has no .* 1 of .*'heron'.*--common"
         ):
             compare(systems)
-    with pytest.warns(capscore.CapscoreWarning, match="no candidate"):
-        comparison = compare({"all": BASELINE, "fewer": fewer}, common=True)
+    comparison = compare({"all": BASELINE, "fewer": fewer}, common=True)
     expected = capscore.score(fewer, {item: REFERENCES[item] for item in fewer}, "cider")
     assert comparison["fewer"]["CIDEr"].score == expected["CIDEr"]
     assert comparison.results["all"].ids == list(fewer)

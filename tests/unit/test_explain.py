@@ -95,6 +95,16 @@ def test_items_without_ids_are_found_by_position():
     assert explanation.references == tuple(REFERENCES["cat"])
 
 
+def test_an_id_that_two_fields_give_to_different_items_is_refused():
+    images = [
+        {"imgid": row, "cocoid": 1 + row, "sentences": [{"raw": text}]}
+        for row, text in enumerate(["a dog", "a cat"])
+    ]
+    assert capscore.explain("a cat", {"images": images}, "bleu", item=2).references == ("a cat",)
+    with pytest.raises(capscore.InputError, match="--id-field"):
+        capscore.explain("a cat", {"images": images}, "bleu", item=1)
+
+
 @pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
 @pytest.mark.parametrize("name", sorted(set(NAMED) - {"spice-plain"}))
 @pytest.mark.parametrize("candidate", ["", "A dog\nruns \x1b[31m fast."])
@@ -114,7 +124,7 @@ def test_every_metric_can_be_printed_and_stored(name, candidate):
         ("a dog", [], None, "list of one or more"),
         ("a dog", REFERENCES, None, "item="),
         ("a dog", REFERENCES, "moon", "moon"),
-        ("a dog", [["a dog"]], 1, "from 0 to 0"),
+        ("a dog", [["a dog"]], 1, "no item 1 in"),
     ],
 )
 def test_bad_arguments(candidate, references, item, message):

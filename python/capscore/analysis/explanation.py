@@ -10,8 +10,8 @@ from capscore.engine import Aggregator, AnyTokenizer, NamingItems, Plan, Prepare
 from capscore.errors import InputError
 from capscore.metrics.base import Metric
 from capscore.metrics.registry import Metrics
-from capscore.readers import ReadOptions, References, load_references, match_candidates
-from capscore.readers.ids import canonical
+from capscore.readers import ReadOptions, References, ReferenceSet, load_references
+from capscore.readers.ids import canonical, examples, show
 from capscore.result import Keyed, item_values
 
 
@@ -89,16 +89,7 @@ def _find(
     """All items' ids and references, and the position of the one to explain."""
     if item is not None:
         known = load_references(references, read)
-        if known.keyed:
-            _, _, (position,) = match_candidates({item: ""}, known)
-        elif canonical(item).isdecimal() and int(canonical(item)) < len(known.ids):
-            position = int(canonical(item))
-        else:
-            raise InputError(
-                f"there is no item {item!r} in {known.name}, where items have no ids. Give its "
-                f"position, from 0 to {len(known.ids) - 1}."
-            )
-        return known.ids, known.captions, position
+        return known.ids, known.captions, _position(known, item)
     listed = isinstance(references, Iterable) and not isinstance(references, str | Mapping)
     captions = list(references) if listed else []
     if not captions or not all(isinstance(caption, str) for caption in captions):
@@ -107,6 +98,26 @@ def _find(
             "add item=, the candidate's id in that set."
         )
     return [0], [captions], 0
+
+
+def _position(known: ReferenceSet, item: object) -> int:
+    wanted = canonical(item)
+    found = {
+        position
+        for ids in (known.ids, *known.other_ids.values())
+        for position, id_ in enumerate(ids)
+        if canonical(id_) == wanted
+    }
+    if not found:
+        raise InputError(
+            f"there is no item {show(item)} in {known.name}. Its ids are {examples(known.ids)}"
+        )
+    if len(found) > 1:
+        raise InputError(
+            f"{show(item)} names several items in {known.name}. Say which field holds the ids, "
+            "with --id-field."
+        )
+    return found.pop()
 
 
 def label(metric: Metric) -> str:

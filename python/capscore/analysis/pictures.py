@@ -31,6 +31,18 @@ def _spellings(name: str) -> Iterator[str]:
         yield number[1]
 
 
+def _wanted(names: list[str]) -> list[str]:
+    """The spellings to look up for an item with these names, of which the first is its id.
+
+    A file name outranks the id, which may be a row number that some other picture's name ends in.
+    """
+    for name in names:
+        if os.path.splitext(name)[1].lower() in _TYPES:
+            spellings = list(_spellings(name))
+            return spellings[:4] + [number for number in spellings[4:] if number in names]
+    return names[:1]
+
+
 class Pictures:
     """The pictures under a folder. Ids are looked up in its listing, and never opened as paths."""
 
@@ -43,7 +55,7 @@ class Pictures:
         root = Path(os.path.abspath(folder))
         for parent, _, names in os.walk(root):
             for path in (Path(parent, name) for name in names):
-                if path.suffix.lower() in _TYPES:
+                if path.suffix.lower() in _TYPES and path.is_file():
                     self._add(path, path.relative_to(root).as_posix())
 
     def _add(self, path: Path, name: str) -> None:
@@ -55,13 +67,11 @@ class Pictures:
                 paths.append(path)
 
     def _find(self, names: Sequence[Any]) -> Path | None:
-        for name in map(canonical, names):
-            base = name.replace("\\", "/").rpartition("/")[2]
-            for spelling in [name, base] if Path(base).suffix.lower() in _TYPES else [name]:
-                _, paths = self._named.get(spelling, (0, []))
-                # Of one picture in two formats either will do; of two pictures, neither.
-                if len({path.with_suffix("") for path in paths}) == 1 and paths[0].is_file():
-                    return min(paths)
+        for spelling in _wanted(list(map(canonical, names))):
+            _, paths = self._named.get(spelling, (0, []))
+            # Of one picture in two formats either will do; of two pictures, neither.
+            if len({path.with_suffix("") for path in paths}) == 1:
+                return min(paths)
         return None
 
     def addresses(self, names: Sequence[Sequence[Any]], page: FilePath) -> list[str | None]:
@@ -73,8 +83,9 @@ class Pictures:
                 f"{self._folder}: {examples(missing)}. Name each picture after its item's id."
             )
         try:
-            embed = sum(path.stat().st_size for path in paths if path) <= EMBEDDED_BYTES
-            return [path and (_embedded(path) if embed else _linked(path, page)) for path in paths]
+            if sum(path.stat().st_size for path in paths if path) > EMBEDDED_BYTES:
+                return [_linked(path, page) if path else None for path in paths]
+            return [_embedded(path) if path else None for path in paths]
         except OSError as error:
             raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
 

@@ -124,6 +124,8 @@ def line_up(
     baseline = next(iter(entries.values()))
     ids = [baseline[position][0] for position in positions]
     unused = len(references.ids) - len(ids)
+    # What `common` leaves out is left out on purpose, and needs no warning.
+    unclaimed = len(references.ids) - len(set().union(*entries.values()))
 
     with NamingItems(ids, references.name):
         prepared = plan.prepare([references.captions[position] for position in positions])
@@ -132,7 +134,7 @@ def line_up(
         ordered = [own[position][1] for position in positions]
         with NamingItems(ids, f"system {name!r}"):
             encoded = prepared.encode(ordered)
-            review(prepared, encoded, ids, unused)
+            review(prepared, encoded, ids, unclaimed)
             statistics = prepared.statistics(encoded)
         result = Aggregator(plan).add(statistics).result(ids, unused)
         measured[name] = System(ordered, encoded, statistics, result)

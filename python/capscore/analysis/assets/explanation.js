@@ -3,7 +3,8 @@
 const SHARES_SHOWN = 8;
 
 async function explanationsOf(item) {
-  const packed = atob(one("#explanations").textContent.split("\n")[Math.floor(item / data.block)]);
+  const blocks = one("#explanations").textContent.split("\n");
+  const packed = atob(blocks[Math.floor(item / data.block)]);
   const bytes = new Blob([Uint8Array.from(packed, (char) => char.charCodeAt(0))]);
   const text = bytes.stream().pipeThrough(new DecompressionStream("deflate"));
   return (await new Response(text).json())[item % data.block];

@@ -27,9 +27,9 @@ function drawing(width, height, label, ...content) {
  * `otherwise` is the state of the `others`, the tuples that are not matched.
  */
 function sceneGraph(matched, others, otherwise) {
-  const entries = [...matched, ...others].map((tuple, at) => ({ tuple, matched: at < matched.length }));
+  const entries = [...matched, ...others].map((tuple, at) => ({ tuple, hit: at < matched.length }));
   if (!entries.length) return html("p", { class: "note" }, "No tuples.");
-  const state = (entry) => (entry?.matched ? "matched" : otherwise);
+  const state = (entry) => (entry?.hit ? "matched" : otherwise);
   const objects = new Map(entries.filter((e) => e.tuple.length === 1).map((e) => [e.tuple[0], e]));
   const facts = entries.filter(({ tuple }) => tuple.length > 1);
   const node = (text, kind) => ({ text, kind, width: boxWidth(text), links: [] });
@@ -86,17 +86,17 @@ function sceneGraph(matched, others, otherwise) {
 
 /** The candidate's words above the reference's, with a curve for each match. */
 function alignment(part) {
-  const matches = part.chunks.flatMap((chunk, number) =>
-    chunk.map((match) => ({ ...match, title: `${match.module}, chunk ${number + 1}` })));
+  const matches = part.chunks.flatMap((own, place) =>
+    own.map((match) => ({ ...match, chunk: place + 1 })));
   const row = (side, y) => {
     let [x, last] = [0, null];
     return part[`${side}_words`].map((text, place) => {
       const match = matches.find(({ [side]: [start, end] }) => start <= place && place < end);
-      const chunk = part.chunks.findIndex((own) => own.some((m) => m[side] === match?.[side]));
       // The words of a chunk touch, and chunks stand apart.
-      x += place && (chunk < 0 || chunk !== last) ? 5 : 0;
-      const word = { text, x, y, width: boxWidth(text, 2), kind: match?.module, title: match?.title };
-      [x, last] = [x + word.width, chunk];
+      x += place && (!match || match.chunk !== last) ? 5 : 0;
+      const title = match && `${match.module}, chunk ${match.chunk}`;
+      const word = { text, x, y, width: boxWidth(text, 2), kind: match?.module, title };
+      [x, last] = [x + word.width, match?.chunk];
       return word;
     });
   };

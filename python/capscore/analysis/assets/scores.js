@@ -76,11 +76,12 @@ function differenceCell(estimate) {
 }
 
 function drawScores() {
+  const crowded = one("#scores").classList.toggle("crowded", data.systems.length > 2);
   const [plots, axis] = paired ? differencePlots() : scorePlots();
   const header = html("tr", {},
     html("th", {}, "Metric"),
     data.systems.map((system) => html("th", { class: "estimate" }, dot(system), system.name)),
-    paired && html("th", { class: "estimate" }, "Difference"),
+    paired && html("th", { class: "estimate" }, crowded && dot(chosen.system), "Difference"),
     html("th", { class: "plot" }, paired ? "Relative to the baseline" : "Interval"),
     paired && ["p", "Holm p"].map((name) => html("th", { class: "number p" }, name)));
   const rows = data.keys.map((key, row) => {
@@ -102,5 +103,7 @@ function drawScores() {
   show("#method",
     `Scores ×100, with ${level} bootstrap intervals over the items. `,
     paired && "p is from a paired permutation test. A difference is coloured if p is under " +
-      `${alpha} after Holm's correction for all metrics and systems here.`);
+      `${alpha} after Holm's correction for all metrics and systems here. `,
+    data.keys.some((key) => /^SPI(CE|DEr)$/.test(key)) &&
+      "SPICE approximates the Java tool's.");
 }
