@@ -4,7 +4,8 @@ import json
 import random
 from collections import Counter
 
-COMMON = "a the dog cat man runs sits on in red park with ball 22\u00a03/4 Dog. café".split(" ")
+TEXT = "a the dog cat man runs sits on in red park with ball 22\u00a03/4 Dog. café"
+COMMON = TEXT.split(" ")
 
 
 def generate(items, seed=0, references=(1, 4), words=COMMON):

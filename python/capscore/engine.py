@@ -7,7 +7,7 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from capscore import _native, tokenizers
 from capscore._native import Corpus, Rows, Totals
@@ -65,6 +65,9 @@ def _check_frequencies(metric: Metric, tokenizer: str) -> None:
 
 class Plan:
     """Metrics, the tokenizer of each, and threads, all checked before any work starts."""
+
+    # Whether streaming keeps the candidates' text, for an output that shows it.
+    keeps_candidates = False
 
     def __init__(
         self, metrics: registry.Metrics, tokenizer: AnyTokenizer, threads: int | None
@@ -126,6 +129,9 @@ class Prepared:
             for metric, view in zip(plan.metrics, plan.views, strict=True)
         ]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _prepare_again, (self.plan, [_native.pack([one]) for one in self.references])
+
     def encode(self, candidates: Sequence[str]) -> list[Corpus]:
         """The candidates under each of the plan's tokenizers."""
         return [
@@ -142,6 +148,17 @@ class Prepared:
             metric.statistics(state, candidates[view], items, plan.threads)
             for metric, state, view in zip(plan.metrics, self.states, plan.views, strict=True)
         ]
+
+
+def _prepare_again(plan: Plan, packed: list[bytes]) -> Prepared:
+    return Prepared(plan, [_native.unpack(one)[0] for one in packed])
+
+
+class Scored(NamedTuple):
+    """A result, and its items' candidates if the plan keeps them."""
+
+    result: Result
+    candidates: Sequence[str]
 
 
 class Aggregator:

@@ -1,11 +1,21 @@
-"""Scoring captions that fit in memory."""
+"""Scoring candidates against references, once or often."""
 
+import os
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from capscore import tokenizers
 from capscore._native import Corpus, Rows
 from capscore.checks import review
-from capscore.engine import Aggregator, AnyTokenizer, NamingItems, Plan, Prepared, count_threads
+from capscore.engine import (
+    Aggregator,
+    AnyTokenizer,
+    NamingItems,
+    Plan,
+    Prepared,
+    Scored,
+    count_threads,
+)
 from capscore.errors import InputError
 from capscore.metrics.registry import Metrics
 from capscore.readers import (
@@ -17,7 +27,9 @@ from capscore.readers import (
     load_references,
     match_candidates,
 )
+from capscore.readers.options import DEFAULTS
 from capscore.result import Result
+from capscore.streaming import score_files
 
 
 def score(
@@ -28,6 +40,7 @@ def score(
     tokenizer: AnyTokenizer = "ptb",
     threads: int | None = None,
     read: ReadOptions | None = None,
+    scheduler: Any = None,
 ) -> Result:
     """Score one candidate for each item against that item's references.
 
@@ -38,11 +51,41 @@ def score(
 
     `metrics` are names or objects from `capscore.metrics`; the default is BLEU, METEOR, ROUGE-L,
     CIDEr and SPICE. `read` settles what is ambiguous in a file.
+
+    Large files are streamed. A file that holds both sides may come in shards, named by a pattern
+    such as `"shards/*.parquet"`; with `scheduler`, a Dask client or its scheduler's address, the
+    cluster's workers read and score them, with one thread for each task unless `threads` says more.
     """
-    plan = Plan(metrics, tokenizer, threads)
-    items = load_items(candidates, references, read)
+    plan = Plan(metrics, tokenizer, 1 if threads is None and scheduler is not None else threads)
+    return run(plan, candidates, references, read, scheduler).result
+
+
+def run(
+    plan: Plan,
+    candidates: Candidates,
+    references: References | None,
+    read: ReadOptions | None,
+    scheduler: Any,
+) -> Scored:
+    """Score in whichever way suits the input: on a cluster, streamed, or in memory."""
+    items = None
+    if scheduler is not None:
+        if references is not None or not isinstance(candidates, str | os.PathLike):
+            raise InputError(
+                "a cluster scores files that hold candidates and references together. Give one "
+                "pattern for them, in quotes, such as 'shards/*.parquet'."
+            )
+        from capscore.streaming.cluster import score_on_cluster
+
+        return score_on_cluster(plan, os.fspath(candidates), read or DEFAULTS, scheduler)
+    if isinstance(candidates, str | os.PathLike):
+        items = score_files(plan, candidates, references, read or DEFAULTS)
+        if isinstance(items, Scored):
+            return items
+    items = items or load_items(candidates, references, read)
     _, statistics = measure(plan, items)
-    return Aggregator(plan).add(statistics).result(items.ids, items.unused)
+    result = Aggregator(plan).add(statistics).result(items.ids, items.unused)
+    return Scored(result, items.candidates)
 
 
 def measure(plan: Plan, items: Items) -> tuple[Prepared, list[Rows]]:

@@ -77,8 +77,8 @@ class Cider(Metric):
         rows, foreign = prepared.statistics(candidates, items, threads)
         if foreign and self._fixed:
             warn(
-                "the document frequencies hold few of the candidates' words, so CIDEr means little. "
-                "Check that the table is of the same language and tokenizer, and that it is not "
+                "the document frequencies hold few of the candidates' words, so CIDEr means "
+                "little. Check that the table is of the same language and tokenizer, and is not "
                 "one of token ids where the captions are words, or the reverse."
             )
         return rows

@@ -166,6 +166,10 @@ impl PyFrequencies {
         Ok(mapping)
     }
 
+    fn __sizeof__(&self) -> usize {
+        self.0.size()
+    }
+
     fn fingerprint(&self, py: Python<'_>) -> PyResult<u64> {
         detached(py, 1, |workers| self.0.fingerprint(workers))
     }

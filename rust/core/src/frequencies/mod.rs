@@ -131,6 +131,12 @@ impl Frequencies {
         self.orders
     }
 
+    /// About how many bytes the table takes.
+    pub fn size(&self) -> usize {
+        const PER_WORD: usize = 64;
+        self.slots * size_of::<Slot>() + self.unigrams.len() * PER_WORD
+    }
+
     pub fn singletons(&self) -> Singletons {
         self.singletons
     }

@@ -1,0 +1,80 @@
+import pickle
+
+import pytest
+
+import capscore
+from capscore import Accumulator, CapscoreWarning, InputError, Scorer
+from capscore.metrics import Cider
+from corpora import assert_identical, generate
+
+METRICS = ["bleu", "rouge-l", "cider", Cider(n=2, tokenizer="13a", name="Other")]
+CANDIDATES, REFERENCES = generate(120)
+
+
+@pytest.mark.parametrize("size", [1, 17, 500])
+def test_batches_equal_one_call(size):
+    total = Accumulator(METRICS)
+    for start in range(0, 121, size):
+        total.update(CANDIDATES[start : start + size], REFERENCES[start : start + size])
+    assert_identical(total.compute(), capscore.score(CANDIDATES, REFERENCES, METRICS))
+
+
+def test_computing_and_merging_leave_the_parts_as_they_were():
+    first, second = Accumulator(METRICS), Accumulator(METRICS)
+    first.update(CANDIDATES[:50], REFERENCES[:50])
+    second.update(CANDIDATES[50:], REFERENCES[50:])
+    before = first.compute(), second.compute()
+    first.merge(second)
+    assert_identical(first.compute(), capscore.score(CANDIDATES, REFERENCES, METRICS))
+    assert_identical(second.compute(), before[1])
+    first.reset()
+    first.update(CANDIDATES[:50], REFERENCES[:50])
+    assert_identical(first.compute(), before[0])
+
+
+def test_ranks_merge_and_a_samplers_padding_counts_once():
+    order = [*range(120), *range(6)]
+    references = dict(enumerate(REFERENCES))
+    ranks = [Accumulator(METRICS) for _ in range(8)]
+    for rank, total in enumerate(ranks[:7]):
+        for start in (0, 9):
+            total.update({n: CANDIDATES[n] for n in order[rank::7][start : start + 9]}, references)
+    merged, *others = pickle.loads(pickle.dumps(ranks))
+    for other in others:
+        merged.merge(other)
+    with pytest.warns(CapscoreWarning, match="dropped 6 identical"):
+        result = merged.compute()
+    assert sorted(result.ids) == list(range(120))
+    expected = capscore.score({n: CANDIDATES[n] for n in result.ids}, references, METRICS)
+    assert_identical(result, expected)
+
+
+def test_a_batch_may_be_changed_afterwards_and_a_bad_one_adds_nothing():
+    candidates, references = CANDIDATES[:20], [list(group) for group in REFERENCES[:20]]
+    total = Accumulator("cider")
+    total.update(candidates, references)
+    candidates.clear()
+    references[0].clear()
+    with pytest.raises(InputError, match="item 1"):
+        total.update(["a", None], [["a"], ["b"]])
+    assert_identical(total.compute(), capscore.score(CANDIDATES[:20], REFERENCES[:20], "cider"))
+
+
+def test_misuse_is_refused():
+    total = Accumulator("bleu")
+    with pytest.raises(InputError, match="no items"):
+        total.compute()
+    total.update({7: "a dog"}, {7: ["a dog"]})
+    with pytest.raises(InputError, match="some batches have ids"):
+        total.update(["a dog"], [["a dog"]])
+    with pytest.raises(InputError, match="same metrics and tokenizer"):
+        total.merge(Accumulator("bleu", tokenizer="13a"))
+    total.update({"7": "a cat"}, {7: ["a dog"]})
+    with pytest.raises(InputError, match="given twice"):
+        total.compute()
+
+
+def test_a_scorer_pickles():
+    scorer = Scorer(dict(enumerate(REFERENCES)), METRICS)
+    batch = {5: ["a dog runs", "the new words"], 99: ["a cat"]}
+    assert_identical(pickle.loads(pickle.dumps(scorer)).score(batch), scorer.score(batch))

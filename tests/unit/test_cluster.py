@@ -1,0 +1,121 @@
+"""A cluster of separate processes on this machine."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+import capscore
+from capscore import CapscoreWarning, InputError, ReadOptions
+from capscore.metrics import Cider
+from corpora import assert_identical, generate, records, write_lines
+
+distributed = pytest.importorskip("distributed")
+
+METRICS = ["bleu", "rouge-l", "cider", Cider(n=5, tokenizer="13a", name="Other")]
+ROWS = records(*generate(900, references=(2, 4)))
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    import dask
+
+    no_http = {f"distributed.{part}.http.routes": [] for part in ("scheduler", "worker")}
+    with (
+        dask.config.set(no_http),
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            worker_dashboard_address=None,
+            local_directory=tmp_path_factory.mktemp("dask"),
+        ) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def pattern(tmp_path):
+    for shard in range(3):
+        write_lines(tmp_path / f"{shard}.jsonl", ROWS[300 * shard : 300 * (shard + 1)])
+    return tmp_path / "*.jsonl"
+
+
+def test_a_cluster_gives_the_result_of_one_call(client, pattern):
+    found = capscore.score(pattern, metrics=METRICS, scheduler=client)
+    assert_identical(found, capscore.score(ROWS, metrics=METRICS))
+
+
+def test_the_command_scores_parquet_shards(client, tmp_path):
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    for shard, rows in enumerate([ROWS[:100], ROWS[100:]]):
+        parquet.write_table(arrow.Table.from_pylist(rows), tmp_path / f"{shard}.parquet")
+    command = ["score", "*.parquet", "--metrics", "bleu,cider", "--json", "--output", "out.jsonl"]
+    done = subprocess.run(
+        [sys.executable, "-m", "capscore", *command, "--scheduler", client.scheduler.address],
+        cwd=tmp_path,
+        capture_output=True,
+        check=True,
+    )
+    assert json.loads(done.stdout)["scores"] == dict(capscore.score(ROWS, metrics="bleu,cider"))
+    written = map(json.loads, (tmp_path / "out.jsonl").read_text("utf-8").splitlines())
+    assert [row["candidate"] for row in written] == [row["candidate"] for row in ROWS]
+
+
+def test_repeats_across_shards(client, pattern):
+    changed = {**ROWS[400], "candidate": "a red ball"}
+    write_lines(pattern.with_name("3.jsonl"), [ROWS[7], changed])
+    with pytest.raises(InputError, match=r"line 2 of .*3\.jsonl.*line 101 of .*1\.jsonl"):
+        capscore.score(pattern, metrics="cider", scheduler=client)
+    with pytest.warns(CapscoreWarning, match="dropped 1 identical"):
+        found = capscore.score(
+            pattern, metrics="cider", scheduler=client, read=ReadOptions(duplicates="last")
+        )
+    assert_identical(found, capscore.score([*ROWS[:400], changed, *ROWS[401:]], metrics="cider"))
+
+
+def test_a_bad_line_is_reported_with_its_file_and_number(client, pattern):
+    with pattern.with_name("1.jsonl").open("a") as file:
+        file.write('{"id": 5000, "candidate": \n')
+    with pytest.raises(InputError, match=r"1\.jsonl, line 301"):
+        capscore.score(pattern, metrics="cider", scheduler=client)
+
+
+def test_warnings_reach_the_caller(client, pattern):
+    write_lines(pattern.with_name("3.jsonl"), [{**ROWS[0], "id": "last", "candidate": ""}])
+    table = capscore.DocumentFrequencies.from_mapping({("1", "2"): 2}, 5)
+    with pytest.warns(CapscoreWarning) as caught:
+        capscore.score(pattern, metrics=Cider(df=table), scheduler=client)
+    messages = [str(one.message) for one in caught]
+    assert sum("token ids" in message for message in messages) == 1
+    assert any("'last'" in message for message in messages)
+
+
+def test_losing_a_worker_changes_nothing(client, pattern, tmp_path):
+    rows = [{**ROWS[0], "id": 900, "candidate": "fatal"}]
+    write_lines(pattern.with_name("3.jsonl"), rows)
+    fuse, here = tmp_path / "fuse", os.getpid()
+    fuse.touch()
+
+    def words(caption):
+        if caption == "fatal" and os.getpid() != here and fuse.exists():
+            fuse.unlink()
+            os._exit(1)
+        return caption.split()
+
+    found = capscore.score(pattern, metrics="bleu,cider", tokenizer=words, scheduler=client)
+    assert not fuse.exists()
+    assert_identical(found, capscore.score(ROWS + rows, metrics="bleu,cider", tokenizer=words))
+
+
+def test_only_shards_go_to_a_cluster(client, pattern):
+    with pytest.raises(InputError, match="one pattern"):
+        capscore.score(["a"], [["a"]], "bleu", scheduler=client)
+    with pytest.raises(InputError, match="an address"):
+        capscore.score(pattern, metrics="bleu", scheduler=8786)

@@ -1,0 +1,202 @@
+"""Streamed files give the results, warnings and errors of files that are read whole."""
+
+import gzip
+import io
+import json
+import random
+import sys
+import warnings
+
+import pytest
+
+import capscore
+from capscore import InputError, ReadOptions, ResourceError, streaming
+from capscore.metrics import Cider
+from capscore.streaming import local, pieces, shards, spool
+from corpora import assert_identical, generate, records, write_lines
+
+METRICS = ["bleu", "rouge-l", "cider", Cider(n=5, tokenizer="13a", name="Other")]
+
+
+def outcome(*arguments, **options):
+    """The result or the error's message, and the warnings' messages."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            found = capscore.score(*arguments, **options)
+        except InputError as error:
+            return str(error), set()
+    return found, {str(one.message) for one in caught}
+
+
+@pytest.fixture
+def compare(monkeypatch):
+    """Scores files whole and in chunks of several sizes, and gives the one outcome."""
+
+    def run(candidates, references=None, metrics=METRICS, sizes=(1, 7, 1000), **options):
+        monkeypatch.setattr(streaming, "SMALL_FILE", 10**12)
+        expected, warned = outcome(candidates, references, metrics, **options)
+        monkeypatch.setattr(streaming, "SMALL_FILE", 0)
+        monkeypatch.setattr(capscore.scoring, "load_items", None)
+        for size in sizes:
+            monkeypatch.setattr(shards, "CHUNK_ITEMS", size)
+            found, messages = outcome(candidates, references, metrics, **options)
+            assert messages == warned
+            if isinstance(expected, str):
+                assert found == expected
+            else:
+                assert_identical(found, expected)
+        monkeypatch.undo()
+        return expected, warned
+
+    return run
+
+
+@pytest.fixture
+def rows():
+    return records(*generate(40, references=(2, 4)))
+
+
+def test_json_lines(compare, tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "_BLOCK_BYTES", 5000)
+    monkeypatch.setattr(spool, "_KEPT_IN_MEMORY", 1000)
+    candidates, references = generate(1500)
+    path = write_lines(tmp_path / "a.jsonl", records(candidates, references))
+    result, _ = compare(path, sizes=(33, 1499, 5000))
+    assert result == capscore.score(candidates, references, METRICS)
+
+
+def test_the_metrics_that_need_data(compare, tmp_path, rows):
+    metrics = "meteor,meteor-2005,spice,spider"
+    try:
+        capscore.score(["a dog"], [["a dog"]], "meteor,spice")
+    except ResourceError as error:
+        pytest.skip(str(error))
+    result, _ = compare(write_lines(tmp_path / "a.jsonl", rows), metrics=metrics, sizes=(9,))
+    assert min(result.values()) > 0
+
+
+def test_parquet_and_gzip(compare, tmp_path, rows):
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    parquet.write_table(arrow.Table.from_pylist(rows), tmp_path / "a.parquet", row_group_size=11)
+    plain = write_lines(tmp_path / "a.jsonl", rows)
+    (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress(plain.read_bytes()))
+    assert_identical(compare(tmp_path / "a.parquet")[0], compare(tmp_path / "a.jsonl.gz")[0])
+
+
+def test_rows_without_ids(compare, tmp_path, rows):
+    for row in rows:
+        del row["id"]
+    assert compare(write_lines(tmp_path / "a.jsonl", rows))[0].ids == list(range(40))
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        (lambda rows: rows.extend([rows[3], rows[20], rows[3]]), "dropped 3 identical"),
+        (lambda rows: rows.append({**rows[5], "id": "5"}), "dropped 1 identical"),
+        (lambda rows: rows.append({**rows[5], "candidate": "other"}), "line 41 (id 5) repeats"),
+        (lambda rows: rows.append({**rows[5], "references": ["other"]}), "other references"),
+        (lambda rows: rows[30].update(candidate=["one", "two"]), "has 2 candidates"),
+        (lambda rows: rows[30].update(references=[]), "line 31 (id 30) has no references"),
+        (lambda rows: rows[30].update(candidate=None), "line 31"),
+        (lambda rows: rows[30].update(candidate="a " * 100_001), "item 30"),
+        (lambda rows: rows[30].update(references=["a"] * 10_001), "over the limit"),
+        (lambda rows: [rows[n].update(candidate="...") for n in (2, 33)], "2 of the candidates"),
+        (lambda rows: rows[37]["references"].append(""), " 37)"),
+        (lambda rows: rows[37].update(candidate="a dog <eos>"), "marker"),
+        (lambda rows: [row.update(candidate="a dog " * 20) for row in rows], "length penalty"),
+        (lambda rows: rows.__delitem__(slice(3, None)), "3 items"),
+    ],
+)
+def test_faults_are_reported_alike(compare, tmp_path, rows, change, said):
+    change(rows)
+    found, warned = compare(write_lines(tmp_path / "a.jsonl", rows), metrics=METRICS[:3])
+    assert said in (found if isinstance(found, str) else " ".join(warned))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_repeats(compare, tmp_path, seed):
+    chance = random.Random(seed)
+    rows = records(*generate(25, seed, references=(1, 1 + seed % 2)))
+    for _ in range(chance.choice([1, 3, 40])):
+        row = dict(chance.choice(rows))
+        if chance.random() < 0.3:
+            row["candidate"] = "a red ball"
+        if seed % 3 == 0:
+            row["references"] = ["the cat sits"]
+        rows.insert(chance.randrange(len(rows) + 1), row)
+    if seed % 4 == 0:
+        rows = [{**row, "references": row["references"][0]} for row in rows]
+    if seed % 5 == 0:
+        rows = [{**row, "image_id": row["id"] // (1 + seed % 2)} for row in rows]
+    read = ReadOptions(duplicates=chance.choice(["error", "first", "last"]))
+    compare(write_lines(tmp_path / "a.jsonl", rows), metrics="bleu,cider", read=read)
+
+
+def test_an_option_that_applies_to_nothing(compare, tmp_path, rows):
+    found, _ = compare(write_lines(tmp_path / "a.jsonl", rows), read=ReadOptions(split="test"))
+    assert "--split" in found
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_parallel_text(compare, tmp_path, seed):
+    chance = random.Random(seed)
+    paths = [tmp_path / f"{name}.txt" for name in ("ours", "first", "second")[: 2 + seed % 2]]
+    for place, path in enumerate(paths):
+        lines = generate(21, 3 * seed + place, words=["a", "dog", "runs"])[0]
+        lines = ["a dog runs"] + [line * (chance.random() < 0.9) for line in lines]
+        if chance.random() < 0.4:
+            lines[-chance.randint(1, 9) :] = [""] * chance.randint(0, 12)
+        path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    found, _ = compare(paths[0], paths[1:], "bleu,cider")
+    assert not isinstance(found, str) or "line" in found
+
+
+def test_candidates_with_ids_against_parallel_text(compare, tmp_path):
+    (tmp_path / "theirs.txt").write_text("a dog runs\na cat sits\n")
+    ours = write_lines(tmp_path / "a.jsonl", [{"id": n, "caption": "a dog"} for n in (7, 9)])
+    assert "cannot be paired" in compare(ours, tmp_path / "theirs.txt")[0]
+
+
+@pytest.mark.parametrize("repeats", [0, 2, 60])
+def test_standard_input_is_read_once(monkeypatch, rows, repeats):
+    expected = capscore.score(rows, metrics=METRICS)
+    text = "".join(json.dumps(row) + "\n" for row in rows + rows[:1] * repeats)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    monkeypatch.setattr(shards, "CHUNK_ITEMS", 9 if repeats < 60 else 1000)
+    found, warned = outcome("-", metrics=METRICS)
+    assert_identical(found, expected)
+    assert any("standard input: dropped" in message for message in warned) == bool(repeats)
+
+
+def test_shards_are_one_corpus(tmp_path, rows):
+    write_lines(tmp_path / "a.jsonl", rows[:15])
+    write_lines(tmp_path / "b.jsonl", rows[15:] + rows[:2])
+    write_lines(tmp_path / "c.jsonl", rows[4:6])
+    found, warned = outcome(tmp_path / "*.jsonl", metrics=METRICS)
+    assert_identical(found, capscore.score(rows, metrics=METRICS))
+    assert any("dropped 4 identical" in message for message in warned)
+
+    write_lines(tmp_path / "c.jsonl", [rows[4], {**rows[20], "candidate": "other"}])
+    found, _ = outcome(tmp_path / "*.jsonl")
+    assert f"line 2 of {tmp_path / 'c.jsonl'}" in found
+    assert f"line 6 of {tmp_path / 'b.jsonl'}" in found
+
+    write_lines(tmp_path / "c.jsonl", [{"candidate": "a", "references": ["a"]}] * 2)
+    assert "same id fields" in outcome(tmp_path / "*.jsonl")[0]
+    assert "no file matches" in outcome(tmp_path / "*.parquet")[0]
+
+
+def test_a_file_that_changes_between_readings_is_refused(tmp_path, rows, monkeypatch):
+    path = write_lines(tmp_path / "a.jsonl", rows + rows[:1])
+    take = local._take
+
+    def take_and_shorten(*arguments):
+        outlines = take(*arguments)
+        write_lines(path, rows[5:])
+        return outlines
+
+    monkeypatch.setattr(streaming, "SMALL_FILE", 0)
+    monkeypatch.setattr(local, "_take", take_and_shorten)
+    assert "changed while" in outcome(path)[0]
