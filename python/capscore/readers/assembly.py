@@ -1,5 +1,6 @@
 """Gathering a file's rows into items."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
@@ -190,13 +191,10 @@ def _references(rows: Rows, *, notice: bool) -> ReferenceSet:
     if not rows.ids:
         references = ReferenceSet(rows.table.name, None, list(map(listed, values)))
     else:
-        groups: dict[Any, list[str]] = {}
+        groups: dict[Any, list[str]] = defaultdict(list)
         if not rows.table.unique and set(map(type, values)) == {str}:
-            for id_, caption in zip(rows.ids[0], values, strict=True):
-                if id_ in groups:
-                    groups[id_].append(caption)
-                else:
-                    groups[id_] = [caption]
+            # Appends each caption to its id's list, without a Python step for each.
+            deque(map(list.append, map(groups.__getitem__, rows.ids[0]), values), maxlen=0)
         else:
             groups = _group_lists(rows, notice=notice)
         references = ReferenceSet(rows.table.name, list(groups), list(groups.values()))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from itertools import chain, compress
+from itertools import chain, compress, repeat
 from typing import Any, NamedTuple
 
 from capscore.errors import InputError
@@ -116,7 +116,7 @@ def extract(table: Table, chunk: Chunk, layout: Layout, options: ReadOptions) ->
 
 
 def _column(records: Sequence[Record], field: Any) -> list[Any]:
-    return [record.get(field) for record in records]
+    return list(map(dict.get, records, repeat(field)))
 
 
 def _ids(rows: Rows, records: Sequence[Record], fields: Fields) -> list[Any]:
