@@ -106,6 +106,7 @@ SPREADSHEETS = {
     "points": table([HEADER] + [(float(id_), text) for id_, text in ROWS]),
     "exponents": table([HEADER] + [(f"{id_:.3E}", text) for id_, text in ROWS]),
     "joined files": table([HEADER, *ROWS[:3]]) + "\ufeff" + table([HEADER, *ROWS[3:]]),
+    "no header, reversed": table([row[::-1] for row in ROWS], "\t"),
     "no header, semicolons": table(ROWS, ";"),
 }
 

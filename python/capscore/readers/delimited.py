@@ -270,6 +270,10 @@ def _columns(separator: str, rows: list[Row], name: str, *, by_number: bool) -> 
     while len(columns) > 2 and not columns[-1]:
         columns.pop()
     ragged = separator != "\t" and any(len(cells) != width for _, cells in rows)
+    if len(columns) == 2 and _most(map(_is_prose, columns[0])) and not ragged:
+        numbered = _most(map(_NUMBERED.fullmatch, columns[1]))
+        if numbered or (_are_ids(columns[1]) and not re.fullmatch(r"-?\d*\.\d+", columns[1][0])):
+            return _Shape(separator, [VALUE, KEY], after, numbered=numbered)
     if len(columns) == 2:
         clear = not _most(re.fullmatch(r"[\d.]+", cell) for cell in columns[1])
     else:
@@ -317,8 +321,9 @@ def _chunks(rows: Iterator[Row], shape: _Shape, name: str) -> Iterator[Chunk]:
                     f"{name}, line {number} has more cells than the table has columns ({width}). "
                     f"Put captions that hold {shape.separator!r} in quotes, or name every column."
                 )
-            if shape.numbered and (numbered := _NUMBERED.fullmatch(cells[0])):
-                cells[0] = numbered[1]
-            records.append(dict(zip(fields, cells, strict=False)))
+            record = dict(zip(fields, cells, strict=False))
+            if shape.numbered and (numbered := _NUMBERED.fullmatch(record.get(KEY, ""))):
+                record[KEY] = numbered[1]
+            records.append(record)
             places.append(number)
         yield Chunk(records, places)
