@@ -32,51 +32,66 @@ _UNSEGMENTED = (
     "|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{14}"
 )
 
-_given: WeakKeyDictionary[Prepared, set[str]] = WeakKeyDictionary()
+_given: WeakKeyDictionary[Prepared, set[tuple[str, str]]] = WeakKeyDictionary()
 
 
 def review(
-    prepared: Prepared, candidates: list[Corpus], ids: Sequence[Any], unused: int = 0
+    prepared: Prepared,
+    candidates: list[Corpus],
+    ids: Sequence[Any],
+    unused: int = 0,
+    *,
+    source: str = "",
+    reference_ids: Sequence[Any] | None = None,
 ) -> None:
-    """Warn about what is doubtful, each kind once for the same prepared references."""
+    """Warn about what is doubtful, each kind once for the same prepared references and `source`.
+
+    `source` tells one set of candidates from another. `reference_ids` are needed if the references
+    are not in the order of `ids`.
+    """
+    ours = _sample(candidates[0])
+    doubts = [(source, *doubt) for doubt in _about_candidates(prepared, candidates[0], ours, ids)]
     given = _given.get(prepared)
-    first = given is None
     if given is None:
         given = _given[prepared] = set()
-    for kind, message in _doubts(prepared, candidates[0], ids, unused, first):
-        if kind not in given:
-            given.add(kind)
-            warn(message)
+        found = _about_references(prepared, ours, reference_ids or ids, unused)
+        doubts += [("", *doubt) for doubt in found]
+    for about, kind, message in doubts:
+        if (about, kind) not in given:
+            given.add((about, kind))
+            warn(f"{about}: {message}" if about else message)
 
 
-def _doubts(
-    prepared: Prepared, candidates: Corpus, ids: Sequence[Any], unused: int, first: bool
+def _about_candidates(
+    prepared: Prepared, candidates: Corpus, sample: list[str], ids: Sequence[Any]
 ) -> Iterator[Doubt]:
-    references, tokenizer = prepared.references[0], prepared.plan.tokenizers[0].name
-    ours = _sample(candidates)
-    yield from _about_text("candidates", ours, candidates, tokenizer)
+    yield from _about_text("candidates", sample, candidates, prepared.plan.tokenizers[0].name)
     if empty := candidates.empty_items():
         yield _empty("candidates", len(empty), [ids[item] for item in empty[:4]])
     yield from _about_lengths(prepared, candidates)
+
+
+def _about_references(
+    prepared: Prepared, ours: list[str], ids: Sequence[Any], unused: int
+) -> Iterator[Doubt]:
+    references, tokenizer = prepared.references[0], prepared.plan.tokenizers[0].name
+    items = len(references)
     if unused:
         yield (
             "unused",
-            f"{unused:,} of {unused + len(ids):,} items have references but no candidate, and are "
+            f"{unused:,} of {unused + items:,} items have references but no candidate, and are "
             "left out. If you meant to score them all, look for a missing shard; otherwise choose "
             "the references with --split, or ignore this.",
         )
-    if first:
-        theirs = _sample(references)
-        yield from _about_text("references", theirs, references, tokenizer)
-        if tokenizer == "whitespace" and abs(_capitalised(ours) - _capitalised(theirs)) > 0.5:
-            yield _raw("one side has capitals and the other has not")
-        if empty := references.empty_items():
-            named = list(dict.fromkeys(empty))[:4] if len(ids) == len(references) else []
-            yield _empty("references", len(empty), [ids[item] for item in named])
-        if len(references) < _FEWEST_ITEMS and any(
-            m.pools_references for m in prepared.plan.metrics
-        ):
-            yield _few(len(references))
+    theirs = _sample(references)
+    yield from _about_text("references", theirs, references, tokenizer)
+    if tokenizer == "whitespace" and abs(_capitalised(ours) - _capitalised(theirs)) > 0.5:
+        yield _raw("one side has capitals and the other has not")
+    if empty := references.empty_items():
+        named = list(dict.fromkeys(empty))[:4] if len(ids) == items else []
+        yield _empty("references", len(empty), [ids[item] for item in named])
+    if items < _FEWEST_ITEMS and any(metric.pools_references for metric in prepared.plan.metrics):
+        yield _few(items)
 
 
 def _sample(corpus: Corpus) -> list[str]:

@@ -5,6 +5,8 @@ import warnings
 import pytest
 
 import capscore
+from capscore.checks import review
+from capscore.engine import Plan
 from shared_data import shared
 
 THINGS = ["dog", "cat", "horse", "boy", "girl", "bird", "cow", "goat", "man", "woman"]
@@ -124,3 +126,13 @@ def test_a_scorer_warns_once():
     assert len(warnings_of(scorer.score, {1: ""})) == 1
     assert not warnings_of(scorer.score, {2: "", 3: ""})
     assert len(warnings_of(scorer.score, {2: "a <pad>"})) == 1
+
+
+def test_each_source_is_named_and_references_keep_their_own_ids():
+    prepared = Plan("bleu", "ptb", 1).prepare([["a dog"], ["a cat", ""]])
+    given = prepared, prepared.encode(["a", "<eos>"]), ["y", "x"]
+    marker, empty = warnings_of(review, *given, source="system 'a'", reference_ids=["x", "y"])
+    assert marker.startswith("system 'a': the candidates hold")
+    assert "(item 'y')" in empty
+    (other,) = warnings_of(review, *given, source="system 'b'")
+    assert other.startswith("system 'b'")

@@ -228,7 +228,7 @@ def _group_lists(rows: Rows, *, notice: bool) -> dict[Any, list[str]]:
 
 def join_references(parts: list[ReferenceSet]) -> ReferenceSet:
     """The references of several files as one set."""
-    name = ", ".join(part.name for part in parts[:3]) + (", ..." if len(parts) > 3 else "")
+    name = ", ".join(part.name for part in parts[:3]) + (" and others" if len(parts) > 3 else "")
     if len({part.keyed for part in parts}) > 1:
         keyed, without = (next(p for p in parts if p.keyed is wanted) for wanted in (True, False))
         raise InputError(

@@ -71,7 +71,7 @@ def show(value: Any, width: int = 60) -> str:
 def examples(values: Iterable[Any], count: int = 3) -> str:
     """The first few values, for a message."""
     first = list(islice(values, count + 1))
-    return ", ".join(map(show, first[:count])) + (", ..." if len(first) > count else "")
+    return ", ".join(map(show, first[:count])) + (" and others" if len(first) > count else "")
 
 
 def _without_folder(text: str) -> str:
