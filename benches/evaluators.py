@@ -65,11 +65,10 @@ def corpus_calls(name: str, candidates: list[str], references: References) -> No
     words = [text.split() for text in candidates]
     lists = [[text.split() for text in texts] for texts in references]
     streams = list(zip_longest(*references))
-    compare(
-        f"{name}: nltk corpus_bleu",
-        lambda: import_module("nltk.translate").bleu_score.corpus_bleu(lists, words),
-        lambda: nltk.corpus_bleu(lists, words),
-    )
+    original = partial(import_module("nltk.translate.bleu_score").corpus_bleu, lists, words)
+    compare(f"{name}: nltk corpus_bleu", original, lambda: nltk.corpus_bleu(lists, words), 3)
+    by_name = partial(capscore.score, candidates, references, "bleu-nltk", tokenizer="whitespace")
+    compare(f"{name}: the same as bleu-nltk", original, lambda: by_name()["BLEU-nltk-4"], 3)
     compare(
         f"{name}: sacreBLEU corpus_score",
         lambda: fresh_bleu(import_module("sacrebleu")).corpus_score(candidates, streams).score,
@@ -161,8 +160,6 @@ def rivals(name: str, candidates: list[str], references: References) -> None:
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    for module in ("nltk.translate", "sacrebleu"):
-        import_module(module)
     sets = {name: captions(path) for name, path in SETS.items()}
     tables = {"Corpus": corpus_calls, "One pair": single_calls, "Fast rivals": rivals}
     for title, table in tables.items():
