@@ -1,5 +1,6 @@
 import json
 import shutil
+import warnings
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,17 @@ def test_explain_takes_weights_from_a_corpus_or_a_table(printed):
     assert in_corpus["CIDEr"] > 0
     assert with_table == pytest.approx(in_corpus)
     assert alone == {**in_corpus, "CIDEr": 0}
+
+
+def test_compare_takes_a_table_of_frequencies(printed):
+    table = capscore.DocumentFrequencies.from_references([["a cat"], ["a tram"]])
+    table.save("table.df")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", capscore.CapscoreWarning)
+        flags = [*REFERENCES, *METRICS, "--df", "table.df", "--json"]
+        (system,) = json.loads(printed("compare", SYSTEMS[0], *flags))["systems"]
+        expected = capscore.score(SYSTEMS[0], REFERENCES[1], capscore.metrics.Cider(df=table))
+    assert system["scores"]["CIDEr"]["score"] == expected["CIDEr"]
 
 
 def test_report_writes_only_its_file(printed, tmp_path):

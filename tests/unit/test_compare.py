@@ -80,6 +80,11 @@ def test_systems_with_other_items_are_refused_unless_asked():
     assert comparison.results["all"].ids == list(fewer)
 
 
+def test_a_warning_names_its_system():
+    with pytest.warns(capscore.CapscoreWarning, match="'mute'.*empty"):
+        compare({"ours": OURS, "mute": {**OURS, "cat": ""}})
+
+
 @pytest.mark.parametrize(("items", "p"), [(1, 1.0), (2, 0.5)])
 def test_one_or_two_items_prove_nothing(items, p):
     systems = [["a cat"] * items, ["a dog runs"] * items]

@@ -132,9 +132,9 @@ def line_up(
     measured = {}
     for name, own in entries.items():
         ordered = [own[position][1] for position in positions]
-        with NamingItems(ids, f"system {name!r}"):
+        with NamingItems(ids, source := f"system {name!r}"):
             encoded = prepared.encode(ordered)
-            review(prepared, encoded, ids, unclaimed)
+            review(prepared, encoded, ids, unclaimed, source=source)
             statistics = prepared.statistics(encoded)
         result = Aggregator(plan).add(statistics).result(ids, unused)
         measured[name] = System(ordered, encoded, statistics, result)

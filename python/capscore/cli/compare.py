@@ -8,6 +8,7 @@ from capscore.analysis.significance import CONFIDENCE, RESAMPLES, compare
 from capscore.analysis.systems import distinct
 from capscore.cli.common import add_scoring_arguments, print_json
 from capscore.cli.inputs import add_reading_arguments, read_options
+from capscore.cli.score import _metrics
 from capscore.errors import InputError
 
 
@@ -42,6 +43,7 @@ def add_system_arguments(parser: argparse.ArgumentParser) -> None:
         "--common", action="store_true", help="use only the items that every system has"
     )
     add_scoring_arguments(parser)
+    parser.add_argument("--df", metavar="FILE", help="a table of document frequencies for CIDEr")
     group = parser.add_argument_group("resampling")
     group.add_argument(
         "--resamples", type=int, default=RESAMPLES, metavar="N", help="default: %(default)s"
@@ -68,7 +70,7 @@ def system_options(args: argparse.Namespace) -> dict[str, Any]:
     return {
         "systems": dict(zip(distinct(args.name), systems, strict=True)) if args.name else systems,
         "references": references[0] if len(references) == 1 else list(map(Path, references)),
-        "metrics": args.metrics,
+        "metrics": _metrics(args),
         "resamples": args.resamples,
         "confidence": args.confidence,
         "seed": args.seed,

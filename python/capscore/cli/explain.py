@@ -5,10 +5,8 @@ import argparse
 from capscore.analysis.explanation import explain
 from capscore.cli.common import add_scoring_arguments, print_json
 from capscore.cli.inputs import add_reading_arguments, read_options
+from capscore.cli.score import _metrics
 from capscore.errors import InputError
-from capscore.frequencies import DocumentFrequencies
-from capscore.metrics.cider import with_frequencies
-from capscore.metrics.registry import resolve
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,14 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if (args.corpus is None) != (args.id is None):
         raise InputError("--corpus and --id go together: a file of references and an item in it")
-    metrics = list(resolve(args.metrics))
-    if args.df:
-        table = DocumentFrequencies.load(args.df)
-        metrics = [with_frequencies(metric, table) for metric in metrics]
     explanation = explain(
         args.candidate,
         args.reference or args.corpus,
-        metrics,
+        _metrics(args),
         item=args.id,
         tokenizer=args.tokenizer,
         threads=args.threads,
