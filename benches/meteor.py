@@ -3,10 +3,10 @@
 import sys
 from functools import partial
 
-from harness import agree, captions, header, row, timed, timed_process
 from pycocoevalcap.meteor.meteor import Meteor
 
 import capscore
+from harness import agree, captions, header, row, timed, timed_process
 
 CANDIDATE, REFERENCE = "a dog runs on the grass", "a brown dog is running across a lawn"
 JAVA_PROCESS = f"""

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from harness import agree, captions, header, row, timed
 from nltk.translate.meteor_score import meteor_score as nltk_meteor
 from nltk.translate.meteor_score import single_meteor_score as nltk_single
 
@@ -11,6 +10,7 @@ import capscore
 from capscore.compat.nltk.meteor_score import single_meteor_score
 from capscore.resources import descriptions
 from capscore.tokenizers import porter
+from harness import agree, captions, header, row, timed
 
 Tokens = list[str]
 PAIRS = 2000

@@ -1,9 +1,9 @@
 import json
 import random
-import shutil
 
 import numpy as np
 import pytest
+from java_tools import java_meteor
 
 import capscore
 from meteor_rows import statistics_and_scores
@@ -16,8 +16,9 @@ WORDS = (
     "running ran big large huge small little next to near beside in front of lot lots many "
     "several number sofa couch picture photo image as c5 two 2 sitting seated sits"
 )
+FRAGMENTS = "a b s I A No pp Mr vs e.g 1 25 DOT DOTMULTI MULTI dog Dog café İ Σ я 猫 🦊 Ⱟ"
 PIECES = [
-    *"a b s I A No pp Mr vs e.g 1 25 DOT DOTMULTI MULTI dog Dog café İ Σ я 猫 🦊 Ⱟ".split(),
+    *FRAGMENTS.split(),
     *"....,,,--''`‘’“”–—$(&\t\x0b\x0c\x01\xa0\u2003\u3000\u200b",
     *" " * 12,
 ]
@@ -44,9 +45,8 @@ def test_recorded_sets(name):
     np.testing.assert_allclose(result.per_item["METEOR"], expected["per_item"]["METEOR"], 0, 1e-12)
 
 
-@pytest.mark.skipif(not shutil.which("java"), reason="needs Java")
 def test_generated_text_scores_as_in_the_running_java_tool():
-    java = pytest.importorskip("pycocoevalcap.meteor.meteor").Meteor()
+    java = java_meteor()
     rng = random.Random(15)
     words = WORDS.split()
 

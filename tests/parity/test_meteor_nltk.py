@@ -18,11 +18,11 @@ ours = importlib.import_module("capscore.compat.nltk.meteor_score")
 
 pytestmark = pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
 
-WORDS = [
-    *"a A the is be are dog Dogs frank hot_dog wiener car auto machine run running ran go".split(),
-    *"big large great bad men man wolves wolf leaf leaves us america in inch at as best".split(),
-    *["", "hot dog", "İ", "猫", "."],
-]
+RELATED = (
+    "a A the is be are dog Dogs frank hot_dog wiener car auto machine run running ran go "
+    "big large great bad men man wolves wolf leaf leaves us america in inch at as best"
+)
+WORDS = [*RELATED.split(), "", "hot dog", "İ", "猫", "."]
 
 
 @pytest.fixture(autouse=True, scope="module")

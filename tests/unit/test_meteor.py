@@ -94,8 +94,8 @@ def test_the_parts_of_an_explanation_give_the_score(metric):
 @pytest.mark.parametrize("metric", ALL)
 def test_threads_and_the_company_of_other_items_change_nothing(metric):
     rng = random.Random(4)
-    words = "a the man men's dog dogs runs running big large next to beside 1,5 x-ray".split()
-    captions = [" ".join(rng.choices(words, k=rng.randint(1, 12))) for _ in range(2400)]
+    words = "a the man men's dog dogs runs running big large next to beside 1,5 x-ray"
+    captions = [" ".join(rng.choices(words.split(), k=rng.randint(1, 12))) for _ in range(2400)]
     candidates, references = captions[:600], [captions[600 + n :: 600] for n in range(600)]
     one, four = (
         capscore.score(candidates, references, metric, tokenizer="whitespace", threads=threads)

@@ -87,7 +87,7 @@ impl Bound {
     pub fn of(&mut self, texts: [Text; 2], listing: &Listing) -> f64 {
         match listing.matches.len() {
             0 => return 0.0,
-            ..=MOST_MATCHES_BOUNDED => {}
+            1..=MOST_MATCHES_BOUNDED => {}
             _ => return 1.0,
         }
         // Each word counts with the heaviest match that covers it.
