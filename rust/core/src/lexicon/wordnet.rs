@@ -3,6 +3,8 @@
 //! METEOR's copy of WordNet has lost the parts of speech and the capitals, and nltk's scores
 //! depend on both. The format is that of the `wndb(5)` manual page.
 
+use crate::Vocabulary;
+
 /// The regular endings of nouns, verbs, adjectives and adverbs, with what replaces them.
 #[rustfmt::skip]
 const ENDINGS: [&[(&str, &str)]; 4] = [
@@ -23,30 +25,29 @@ fn line(text: &str, offset: usize) -> &str {
 /// A text file in which lines are found by their first field.
 struct Keyed {
     text: String,
-    /// The start and end of each key, in the order of the keys.
-    keys: Vec<[usize; 2]>,
+    keys: Vocabulary,
+    /// For each key, where the rest of the last line that has it starts.
+    rests: Vec<usize>,
 }
 
 impl Keyed {
     fn new(text: String) -> Self {
-        let (mut keys, mut start) = (Vec::new(), 0);
+        let mut keys = Vocabulary::new(None, text.len() / 48);
+        let (mut rests, mut start) = (vec![text.len()], 0);
         for line in text.split_inclusive('\n') {
             // The lines of the licence start with a space.
             if let Some(end @ 1..) = line.find(' ') {
-                keys.push([start, start + end]);
+                let key = keys.intern(&line[..end]) as usize;
+                rests.resize(keys.len(), 0);
+                rests[key] = start + end;
             }
             start += line.len();
         }
-        keys.sort_by_key(|&[start, end]| &text[start..end]);
-        Self { text, keys }
+        Self { text, keys, rests }
     }
 
-    /// What follows `key` on the last line that has it.
     fn get(&self, key: &str) -> Option<&str> {
-        let text = |&[start, end]: &[usize; 2]| &self.text[start..end];
-        let after = self.keys.partition_point(|span| text(span) <= key);
-        let span = self.keys[..after].last().filter(|span| text(span) == key)?;
-        Some(line(&self.text, span[1]))
+        Some(line(&self.text, self.rests[self.keys.find(key)? as usize]))
     }
 }
 
@@ -59,7 +60,11 @@ struct Part {
 impl Part {
     /// The offsets of the synsets of `lemma`, which are the last fields of its line.
     fn offsets(&self, lemma: &str) -> impl Iterator<Item = u32> + use<'_> {
-        let mut fields = self.index.get(lemma).unwrap_or_default().split_whitespace();
+        let mut fields = self
+            .index
+            .get(lemma)
+            .unwrap_or_default()
+            .split_ascii_whitespace();
         let count = fields.nth(1).and_then(|count| count.parse().ok());
         let offsets = fields.rev().take(count.unwrap_or(0));
         offsets.filter_map(|offset| offset.parse().ok())
@@ -88,8 +93,8 @@ impl WordNet {
             exceptions: Keyed::new(exceptions),
         });
         let is_whole = |part: &Part| {
-            let keys = part.index.keys.iter().rev().step_by(97);
-            let lemmas = keys.map(|&[start, end]| &part.index.text[start..end]);
+            let keys = (0..part.index.keys.len() as u32).rev().step_by(97);
+            let lemmas = keys.map(|key| part.index.keys.word(key));
             let mut offsets = lemmas.flat_map(|lemma| part.offsets(lemma)).peekable();
             let is_line = |at| line(&part.data, at as usize).starts_with(&format!("{at:08}"));
             offsets.peek().is_some() && offsets.all(is_line)
@@ -113,7 +118,7 @@ impl WordNet {
             let regular =
                 |(ending, new): &(&str, &str)| Some([word.strip_suffix(ending)?, new].concat());
             let bases: Vec<String> = match part.exceptions.get(&word) {
-                Some(bases) => bases.split_whitespace().map(String::from).collect(),
+                Some(bases) => bases.split_ascii_whitespace().map(String::from).collect(),
                 None => ENDINGS[place].iter().filter_map(regular).collect(),
             };
             let forms = bases.iter().chain([&word]);
