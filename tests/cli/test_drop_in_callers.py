@@ -17,7 +17,7 @@ import capscore
 from capscore import DocumentFrequencies
 from capscore.metrics import Cider
 from capscore.resources import lexicon
-from drop_in import GTS, KEYS, RAW, RES, annotations, results, run_script, write
+from drop_in_cases import GTS, KEYS, RAW, RES, annotations, results, run_script, write
 from shared_data import recorded
 
 pytest.importorskip("pycocotools")

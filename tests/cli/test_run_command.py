@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from capscore.cli import main
-from drop_in import launch, run_script, write
+from drop_in_cases import launch, run_script, write
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 

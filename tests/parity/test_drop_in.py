@@ -10,7 +10,7 @@ import pytest
 
 from capscore import CapscoreWarning, InputError
 from capscore.compat.pycocoevalcap import eval as ours
-from drop_in import GTS, RAW, RES, assert_same, cocos
+from drop_in_cases import GTS, RAW, RES, assert_same, cocos
 from java_tools import java_meteor, java_spice, need_java
 
 theirs = pytest.importorskip("pycocoevalcap.eval")
@@ -267,7 +267,11 @@ def test_the_whole_evaluation(both, monkeypatch):
 def test_spice(both):
     """The captions are so simple that both parsers read them alike."""
     original = java_spice()
-    gts = {2: ["a red car", "two big dogs"], 10: ["a cat on a table"], 1: ["a cat"]}
+    gts = {
+        2: ["a red car", "two dogs in a field", "a large dog"],
+        10: ["a cat on a table"],
+        1: ["a cat"],
+    }
     res = {10: ["a dog on a table"], 1: [""], 2: ["a red car"]}
 
     def use(module):

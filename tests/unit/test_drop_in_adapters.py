@@ -33,7 +33,7 @@ from capscore.compat.pycocoevalcap.eval import (
 from capscore.compat.pycocoevalcap.eval_spice import COCOEvalCapSpice
 from capscore.compat.pycocoevalcap.tokenizer import ptbtokenizer
 from capscore.compat.refer import RefEvaluation
-from drop_in import GTS, KEYS, RAW, RES, cocos
+from drop_in_cases import GTS, KEYS, RAW, RES, cocos
 
 pytestmark = pytest.mark.filterwarnings("error::capscore.CapscoreWarning")
 

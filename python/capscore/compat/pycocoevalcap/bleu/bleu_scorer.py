@@ -81,7 +81,7 @@ def _score(
     length_type = float if option == "average" and candidates else int
     if special_reflen is not None:
         length_type = int if isinstance(special_reflen, int) else float
-        altered = ((length, special_reflen, *counts) for length, _, *counts in rows.tolist())
+        altered = ((length, special_reflen, *rest) for length, _, *rest in rows.tolist())
         rows = Rows(rows.width, [value for row in altered for value in row])
     if verbose > 1:
         orders = max(n, _COOKED_ORDERS)
@@ -93,10 +93,12 @@ def _score(
     sums = totals.sums()
     testlen, reflen = int(sums[0]), length_type(sums[1])
     if verbose > 0:
-        correct, guess = [*map(int, sums[2 : 2 + n])], [*map(int, sums[2 + n : 2 + 2 * n])]
+        counts = [*map(int, sums)]
+        correct, guess = counts[2 : 2 + n], counts[2 + n : 2 + 2 * n]
         print(
             f"{{'testlen': {testlen}, 'reflen': {reflen}, 'guess': {guess}, 'correct': {correct}}}"
-            f"\nratio: {_ratio(testlen, reflen)}"
+            f"\nratio: {_ratio(testlen, reflen)}\n",
+            end="",
         )
     corpus = formula.corpus(totals)[:n] if candidates else [0.0] * n
     per_item = _scoring.item_scores(formula, rows)
