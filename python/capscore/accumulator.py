@@ -1,6 +1,7 @@
 """Scoring batch by batch."""
 
 from collections.abc import Sequence, Sized
+from functools import cache
 from typing import Any
 
 from capscore.engine import AnyTokenizer, Plan
@@ -84,17 +85,22 @@ def _numbered(part: tuple[Piece, Outline]) -> bool:
 
 def _without_repeats(parts: Sequence[tuple[Piece, Outline]]) -> list[tuple[Piece, Outline]]:
     """The pieces without the items that a distributed sampler repeats to even out its ranks."""
-    first: dict[str, tuple[Piece, int]] = {}
+    corpora = cache(lambda place: parts[place][0].corpora())
+
+    def tokens(place: int, item: int) -> list[list[str]]:
+        return [corpus.texts(item) for corpus in corpora(place)]
+
+    first: dict[str, tuple[int, int]] = {}
     repeated: list[Any] = []
     distinct = []
-    for piece, summary in parts:
+    for place, (piece, summary) in enumerate(parts):
         kept = []
         for item, id_ in enumerate(piece.ids):
-            here = piece, item
+            here = place, item
             earlier = first.setdefault(canonical(id_), here)
             if earlier is here:
                 kept.append(item)
-            elif _tokens(*earlier) == _tokens(*here):
+            elif tokens(*earlier) == tokens(*here):
                 repeated.append(id_)
             else:
                 raise InputError(
@@ -112,7 +118,3 @@ def _without_repeats(parts: Sequence[tuple[Piece, Outline]]) -> list[tuple[Piece
             "as distributed samplers add. Each item counts once."
         )
     return distinct
-
-
-def _tokens(piece: Piece, item: int) -> list[list[str]]:
-    return [corpus.texts(item) for corpus in piece.corpora()]

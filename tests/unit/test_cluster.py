@@ -1,14 +1,16 @@
 """A cluster of separate processes on this machine."""
 
+import contextlib
 import json
 import os
+import socket
 import subprocess
 import sys
 
 import pytest
 
 import capscore
-from capscore import CapscoreWarning, InputError, ReadOptions
+from capscore import CapscoreWarning, InputError, ReadOptions, ResourceError
 from capscore.metrics import Cider
 from corpora import assert_identical, generate, records, write_lines
 
@@ -97,21 +99,40 @@ def test_warnings_reach_the_caller(client, pattern):
     assert any("'last'" in message for message in messages)
 
 
-def test_losing_a_worker_changes_nothing(client, pattern, tmp_path):
-    rows = [{**ROWS[0], "id": 900, "candidate": "fatal"}]
-    write_lines(pattern.with_name("3.jsonl"), rows)
-    fuse, here = tmp_path / "fuse", os.getpid()
-    fuse.touch()
+def test_losing_a_worker_in_either_pass_changes_nothing(client, pattern, tmp_path):
+    fuses, here = [tmp_path / "first", tmp_path / "second"], os.getpid()
+    for fuse in fuses:
+        fuse.touch()
+
+    def die_once(fuse):
+        if os.getpid() != here:
+            with contextlib.suppress(FileNotFoundError):
+                fuse.unlink()
+                os._exit(1)
 
     def words(caption):
-        if caption == "fatal" and os.getpid() != here and fuse.exists():
-            fuse.unlink()
-            os._exit(1)
+        die_once(fuses[0])
         return caption.split()
 
-    found = capscore.score(pattern, metrics="bleu,cider", tokenizer=words, scheduler=client)
-    assert not fuse.exists()
-    assert_identical(found, capscore.score(ROWS + rows, metrics="bleu,cider", tokenizer=words))
+    class Fatal(Cider):
+        def statistics(self, *arguments):
+            die_once(fuses[1])
+            return super().statistics(*arguments)
+
+    options = {"metrics": ["bleu", Fatal()], "tokenizer": words}
+    found = capscore.score(pattern, scheduler=client, **options)
+    assert not any(fuse.exists() for fuse in fuses)
+    assert_identical(found, capscore.score(ROWS, **options))
+
+
+def test_a_scheduler_that_does_not_answer_is_reported(pattern):
+    import dask
+
+    with socket.socket() as unused, dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        with pytest.raises(ResourceError, match="cannot reach the scheduler"):
+            capscore.score(pattern, metrics="bleu", scheduler=address)
 
 
 def test_only_shards_go_to_a_cluster(client, pattern):

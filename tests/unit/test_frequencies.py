@@ -196,3 +196,11 @@ def test_cider_refuses_what_is_not_a_table_of_its_orders():
         Cider(df=table_of(SMALL, n=3))
     with pytest.raises(InputError, match=r"DocumentFrequencies\.load"):
         Cider(df="coco-train-idxs")
+
+
+def test_counting_in_several_rounds():
+    """Nine million words take two rounds. Repeating the items multiplies every count."""
+    _, references = generate(300)
+    times = 9_000_000 // sum(len(text.split()) + 1 for group in references for text in group) + 1
+    expected = {ngram: times * items for ngram, items in count(references).items()}
+    assert table_of(references * times).to_dict() == expected

@@ -39,7 +39,8 @@ _MOST_SHARES = 128
 _SECONDS_TO_FIND_A_WORKER = 30
 
 
-class _Job(NamedTuple):
+@dataclass
+class _Job:
     plan: Plan
     options: ReadOptions
     sharded: bool
@@ -113,7 +114,7 @@ def _texts(shard: _Shard, piece: int, side: int, item: int) -> list[str]:
     return shard.pieces[piece].corpora()[side].texts(item)
 
 
-def _count(job: _Job, view: int, shares: int, shard: _Shard) -> list[Frequencies]:
+def _count(job: _Job, shard: _Shard, view: int, shares: int) -> list[Frequencies]:
     table = count_frequencies(job.plan, shard.pieces, view, singletons=True)
     return table.divide(shares, job.plan.threads)
 
@@ -200,10 +201,11 @@ class _Run:
 
     def score(self, plan: Plan, pattern: str, options: ReadOptions) -> Scored:
         paths = self._find(pattern)
-        job = _Job(plan, options, len(paths) > 1)
-        held, summaries = self._first_pass(pattern, paths, job)
+        # As a task's result, the plan and any table in it are sent once, not with every task.
+        job = self.submit(_Task(_Job, plan, options, len(paths) > 1))
+        held, summaries = self._first_pass(pattern, paths, options, job)
         tables = [self._table(held, view, job) for view in pooled_orders(plan)]
-        scored = [self.submit(_Task(_score, job), shard, *tables) for shard in held]
+        scored = [self.submit(_score, job, shard, *tables) for shard in held]
         aggregator = Aggregator(plan)
         for pieces, messages in self.each("Scoring", scored):
             self._warnings.update(dict.fromkeys(messages))
@@ -237,10 +239,10 @@ class _Run:
         return paths
 
     def _first_pass(
-        self, pattern: str, paths: list[str], job: _Job
+        self, pattern: str, paths: list[str], options: ReadOptions, job: Any
     ) -> tuple[list[Any], list[_Summary]]:
         """Each shard as a future, and its summary."""
-        held = [self.submit(_Task(_read, job, path, {})) for path in paths]
+        held = [self.submit(_Task(_read, path, {}), job) for path in paths]
         repeats, summaries, spans = shards.Repeats(), [], []
         for summary in self.each("Reading", [self.submit(_summarise, one) for one in held]):
             start = repeats.rows
@@ -253,24 +255,24 @@ class _Run:
             return held, summaries
 
         picked = [
-            self.submit(_Task(_pick, job, path, wanted, span[1]))
+            self.submit(_Task(_pick, path, wanted, span[1]), job)
             for path, span in zip(paths, spans, strict=True)
             if (wanted := shards.among(doubtful, *span))
         ]
         parts = list(chain.from_iterable(self.each("Finding repeats", picked)))
-        corrections = shards.corrections_for(pattern, doubtful.tolist(), parts, job.options)
+        corrections = shards.corrections_for(pattern, doubtful.tolist(), parts, options)
         again = {}
         for place, span in enumerate(spans):
             if own := shards.within(corrections, *span):
-                held[place] = self.submit(_Task(_read, job, paths[place], own))
+                held[place] = self.submit(_Task(_read, paths[place], own), job)
                 again[place] = self.submit(_summarise, held[place])
         for place, summary in zip(again, self.each("Reading", [*again.values()]), strict=True):
             summaries[place] = summary
         return held, summaries
 
-    def _table(self, held: list[Any], view: int, job: _Job) -> Any:
+    def _table(self, held: list[Any], view: int, job: Any) -> Any:
         shares = min(len(held), _MOST_SHARES)
-        counted = [self.submit(_Task(_count, job, view, shares), shard) for shard in held]
+        counted = [self.submit(_count, job, shard, view, shares) for shard in held]
         added = [
             self.submit(_add, *self._client.map(getitem, counted, [share] * len(held), pure=False))
             for share in range(shares)
@@ -279,11 +281,11 @@ class _Run:
 
 
 class _Task:
-    """A function with its first arguments, which Dask must not search for tasks and futures."""
+    """A function with its last arguments, which Dask must not search for tasks and futures."""
 
     def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
         self._function, self._arguments = function, arguments
         self.__name__ = f"capscore-{function.__name__.strip('_')}"
 
     def __call__(self, *results: Any) -> Any:
-        return self._function(*self._arguments, *results)
+        return self._function(*results, *self._arguments)

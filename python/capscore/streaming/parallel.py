@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, repeat
-from typing import Any
+from typing import Any, NoReturn
 
+from capscore.errors import InputError
 from capscore.readers import ReadOptions, ReferenceSet
 from capscore.readers.assembly import join_references, listed, within_limit
 from capscore.readers.items import check_applied
@@ -80,7 +81,7 @@ def _join(parts: list[ReferenceSet]) -> ReferenceSet:
     return parts[0] if len(parts) == 1 else join_references(parts)
 
 
-def _refuse(candidates: Column, references: list[Column]) -> None:
+def _refuse(candidates: Column, references: list[Column]) -> NoReturn:
     """Have the readers explain why the files do not pair up, from their lengths alone."""
     stand_ins = []
     for column in (candidates, *references):
@@ -88,3 +89,4 @@ def _refuse(candidates: Column, references: list[Column]) -> None:
             pass
         stand_ins.append(column.described([()] * column.count))
     locate(stand_ins[0], _join(stand_ins[1:]), repeats=False)
+    raise InputError(f"{stand_ins[0].name} does not pair up with its references, line for line.")

@@ -8,6 +8,7 @@ use crate::batch::{Batch, LIGHT_TASK, Pair};
 use crate::corpus::Corpus;
 use crate::error::{Error, Result};
 use crate::frequencies::{Cursor, Frequencies, Singletons};
+use crate::masks::WIDTH;
 use crate::ngram::{MAX_ORDER, Matcher, check_orders, ngrams_in};
 use crate::parallel::Workers;
 use crate::rows::Rows;
@@ -107,21 +108,72 @@ impl<'a> Vectors<'a> {
         }
     }
 
+    /// Looks up the idf of the sentence's n-grams, doing `meanwhile` while they are fetched.
     #[inline]
-    fn load(&mut self, sentence: &[u32]) {
-        self.matcher.load(sentence);
+    fn look_up<T>(&mut self, sentence: &[u32], meanwhile: impl FnOnce(&mut Matcher) -> T) -> T {
         let mut words = sentence;
         if self.view.ids.is_some() {
             self.translated.clear();
             (self.translated).extend(sentence.iter().map(|&word| self.view.id(word)));
             words = &self.translated;
         }
-        (self.view.frequencies).weigh(words, self.orders, &mut self.cursors, &mut self.idf);
-        let counts = self.matcher.own();
-        sum_by_order(&mut self.norms, counts.len(), |slot| {
-            (f64::from(counts[slot]) * self.idf[slot]).powi(2)
-        });
-        self.norms.iter_mut().for_each(|norm| *norm = norm.sqrt());
+        let table = self.view.frequencies;
+        table.approach(words, self.orders, &mut self.cursors);
+        let outcome = meanwhile(&mut self.matcher);
+        table.weigh(words, self.orders, &mut self.cursors, &mut self.idf);
+        outcome
+    }
+
+    #[inline]
+    fn load(&mut self, sentence: &[u32]) {
+        self.look_up(sentence, |matcher| matcher.load(sentence));
+        write_norms(&mut self.norms, self.matcher.own(), &self.idf);
+    }
+}
+
+#[inline]
+fn write_norms(norms: &mut [f64], counts: &[u32], idf: &[f64]) {
+    let idf = &idf[..counts.len()];
+    sum_by_order(norms, counts.len(), |slot| {
+        (f64::from(counts[slot]) * idf[slot]).powi(2)
+    });
+    norms.iter_mut().for_each(|norm| *norm = norm.sqrt());
+}
+
+/// Counts the n-grams of a short sentence in which no bigram repeats, as in most references. That
+/// takes a fraction of the time of loading a `Matcher`.
+struct PlainCounter {
+    /// By word id, its positions in the sentence so far.
+    positions: Vec<u64>,
+    counts: Vec<u32>,
+}
+
+impl PlainCounter {
+    fn new(words: usize) -> Self {
+        let (positions, counts) = (vec![0; words], Vec::new());
+        Self { positions, counts }
+    }
+
+    /// Whether the sentence is such a one. Slots that hold no n-gram count 1 too; their idf is 0.
+    #[inline]
+    fn count(&mut self, sentence: &[u32], orders: usize) -> bool {
+        if sentence.len() > WIDTH {
+            return false;
+        }
+        self.counts.clear();
+        self.counts.resize(sentence.len() * orders, 1);
+        let (mut previous, mut repeated) = (0, 0);
+        for (end, &word) in sentence.iter().enumerate() {
+            let earlier = self.positions[word as usize];
+            let all = earlier | 1 << end;
+            self.positions[word as usize] = all;
+            self.counts[end * orders] = 0;
+            self.counts[all.trailing_zeros() as usize * orders] += 1;
+            repeated |= earlier & previous << 1;
+            previous = earlier;
+        }
+        (sentence.iter()).for_each(|&word| self.positions[word as usize] = 0);
+        repeated == 0
     }
 }
 
@@ -169,12 +221,18 @@ impl Cider {
         };
         let words = references.words();
         let block = (LIGHT_TASK / 4 * words.len()).div_ceil(words.ids().len() + 1);
-        let fill = |vectors: &mut Vectors, reference, row: &mut [f64]| {
-            vectors.load(words.get(reference));
-            row.copy_from_slice(&vectors.norms);
+        let fill = |(vectors, plain): &mut (Vectors, PlainCounter), reference, row: &mut [f64]| {
+            let sentence = words.get(reference);
+            if vectors.look_up(sentence, |_| plain.count(sentence, orders)) {
+                write_norms(row, &plain.counts, &vectors.idf);
+            } else {
+                vectors.matcher.load(sentence);
+                write_norms(row, vectors.matcher.own(), &vectors.idf);
+            }
             Ok(())
         };
-        let (shape, scratch) = ((words.len(), orders), || Vectors::new(view, orders));
+        let (shape, known) = ((words.len(), orders), references.vocabulary().len());
+        let scratch = || (Vectors::new(view, orders), PlainCounter::new(known));
         let norms = Rows::build(shape, block.clamp(1, 512), workers, scratch, fill)?;
         Ok(Prepared {
             cider: self,

@@ -7,6 +7,7 @@ mod shards;
 mod stored;
 mod table;
 
+use std::hint::select_unpredictable;
 use std::sync::{Arc, OnceLock};
 
 pub use builder::Builder;
@@ -19,8 +20,6 @@ use crate::vocabulary::Vocabulary;
 
 /// Frequencies up to this have their idf in a table, since a logarithm costs several look-ups.
 const TABULATED: u32 = 1 << 14;
-/// A table of more slots than this is unlikely to be in the processor's cache.
-const CACHED_SLOTS: usize = 1 << 18;
 
 /// What becomes of the longer n-grams that one item alone has.
 ///
@@ -161,14 +160,39 @@ impl Frequencies {
         }
     }
 
-    /// Writes the inverse document frequencies of a sentence's n-grams of up to `orders` words, in
-    /// the slots of `ngram::Matcher`. `cursors` is scratch space.
+    /// Starts the look-ups of a sentence's n-grams of up to `orders` words.
+    ///
+    /// Their slots are seldom in the nearest caches, and waiting for them one after another would
+    /// take most of CIDEr's time. So all are asked for here, and other work can go before `weigh`.
     #[inline]
-    pub fn weigh<'a>(
-        &'a self,
+    pub fn approach<'a>(&'a self, sentence: &[u32], orders: usize, cursors: &mut Vec<Cursor<'a>>) {
+        cursors.clear();
+        if orders == 1 {
+            return;
+        }
+        let shards = self.shards.len();
+        cursors.extend(sentence.windows(2).enumerate().map(|(start, pair)| {
+            let shard = self.shards.get(shard_of(pair[0], pair[1], shards));
+            let mut hash = begin(pair[0]);
+            for &word in sentence[start + 1..].iter().take(orders - 1) {
+                hash = extend(hash, word);
+                prefetch(&shard[home(hash, shard.len())]);
+            }
+            Cursor {
+                shard,
+                hash: begin(pair[0]),
+                prefix: pair[0] | FIRST,
+            }
+        }));
+    }
+
+    /// After `approach`, writes the inverse document frequencies in the slots of `ngram::Matcher`.
+    #[inline]
+    pub fn weigh(
+        &self,
         sentence: &[u32],
         orders: usize,
-        cursors: &mut Vec<Cursor<'a>>,
+        cursors: &mut [Cursor<'_>],
         weights: &mut Vec<f64>,
     ) {
         weights.clear();
@@ -176,26 +200,15 @@ impl Frequencies {
         for (end, &word) in sentence.iter().enumerate() {
             weights[end * orders] = self.idf(self.of_word(word));
         }
-        if orders == 1 {
-            return;
-        }
-        let shards = self.shards.len();
-        cursors.clear();
-        cursors.extend(sentence.windows(2).map(|pair| Cursor {
-            shard: self.shards.get(shard_of(pair[0], pair[1], shards)),
-            hash: begin(pair[0]),
-            prefix: pair[0] | FIRST,
-        }));
-        if self.slots > CACHED_SLOTS {
-            fetch(sentence, orders, cursors);
-        }
         for order in 1..orders.min(sentence.len()) {
             for ((cursor, &word), end) in cursors.iter_mut().zip(&sentence[order..]).zip(order..) {
                 cursor.hash = extend(cursor.hash, word);
-                // After a miss the prefix is a free slot, which no longer n-gram starts with.
                 let at = probe(cursor.shard, cursor.hash, cursor.prefix, word);
+                let slot = cursor.shard[at];
+                weights[end * orders + order] = self.idf(slot[COUNT]);
                 cursor.prefix = at as u32;
-                weights[end * orders + order] = self.idf(cursor.shard[at][COUNT]);
+                // After a miss the longer n-grams miss too, and in an empty shard they do at once.
+                cursor.shard = select_unpredictable(slot[WORD] == 0, &[[0; 3]], cursor.shard);
             }
         }
     }
@@ -253,17 +266,17 @@ fn idf(log_documents: f64, count: u32) -> f64 {
     log_documents - f64::from(count.max(1)).ln()
 }
 
-/// Reads the first slot of every look-up. No branch waits for these reads, so memory serves them
-/// side by side, where the look-ups themselves would wait for one after another.
+/// Starts to bring a slot into the cache.
 #[inline]
-fn fetch(sentence: &[u32], orders: usize, cursors: &[Cursor<'_>]) {
-    let mut seen = 0;
-    for (start, cursor) in cursors.iter().enumerate() {
-        let mut hash = cursor.hash;
-        for &word in sentence[start + 1..].iter().take(orders - 1) {
-            hash = extend(hash, word);
-            seen ^= cursor.shard[home(hash, cursor.shard.len())][WORD];
-        }
+fn prefetch(slot: &Slot) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch cannot fault, whatever the address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(slot.as_ptr().cast());
+        // A probe often goes on to the next slot, which may be in the next line.
+        _mm_prefetch::<_MM_HINT_T0>(slot.as_ptr().wrapping_add(5).cast());
     }
-    std::hint::black_box(seen);
+    #[cfg(not(target_arch = "x86_64"))]
+    std::hint::black_box(slot[WORD]);
 }

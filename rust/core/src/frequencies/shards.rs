@@ -44,23 +44,20 @@ impl Piece {
         (pending.iter()).for_each(|&[shard, ..]| starts[shard as usize + 2] += 1);
         (2..starts.len()).for_each(|shard| starts[shard] += starts[shard - 1]);
         let mut cells = vec![0; pending.len() * (orders + 1)];
-        let mut scatter = |orders: usize| {
-            for &[shard, tag, at] in pending {
-                let next = &mut starts[shard as usize + 1];
-                let record = &mut cells[*next as usize * (orders + 1)..][..orders + 1];
-                *next += 1;
-                record[0] = tag;
-                match (orders, &words[at as usize..]) {
-                    // A copy of constant length is one instruction, not a call.
-                    (4, words @ [_, _, _, _, ..]) => record[1..5].copy_from_slice(&words[..4]),
-                    (_, words) => {
-                        let len = orders.min(words.len());
-                        record[1..][..len].copy_from_slice(&words[..len]);
-                    }
+        for &[shard, tag, at] in pending {
+            let next = &mut starts[shard as usize + 1];
+            let record = &mut cells[*next as usize * (orders + 1)..][..orders + 1];
+            *next += 1;
+            record[0] = tag;
+            match (orders, &words[at as usize..]) {
+                // A copy of constant length is one instruction, not a call.
+                (4, words @ [_, _, _, _, ..]) => record[1..5].copy_from_slice(&words[..4]),
+                (_, words) => {
+                    let len = orders.min(words.len());
+                    record[1..][..len].copy_from_slice(&words[..len]);
                 }
             }
-        };
-        scatter(orders);
+        }
         Self {
             cells,
             starts,
@@ -129,9 +126,6 @@ impl Recipe {
         workers: Workers<'_>,
     ) -> Result<Vec<Box<[Slot]>>> {
         let width = self.orders + 1;
-        // A few shards are built sooner than a thread starts.
-        let alone = Workers::new(1);
-        let workers = if shards.len() < 4 { alone } else { workers };
         workers.map(0..shards.len(), Scratch::default, |scratch, shard| {
             scratch.walks.clear();
             scratch.entries.clear();
