@@ -126,7 +126,7 @@ class Scorer:
         )
         with NamingItems(ids):
             encoded = self._prepared.encode(captions)
-            review(self._prepared, encoded, ids)
+            review(self._prepared, encoded, ids, reference_ids=self._references.ids)
             statistics = self._prepared.statistics(encoded, positions)
         known = len(self._references.ids)
         unused = known - len(set(positions))
