@@ -68,7 +68,6 @@ def run(
     scheduler: Any,
 ) -> Scored:
     """Score in whichever way suits the input: on a cluster, streamed, or in memory."""
-    items = None
     if scheduler is not None:
         if references is not None or not isinstance(candidates, str | os.PathLike):
             raise InputError(
@@ -78,11 +77,12 @@ def run(
         from capscore.streaming.cluster import score_on_cluster
 
         return score_on_cluster(plan, os.fspath(candidates), read or DEFAULTS, scheduler)
+    streamed = None
     if isinstance(candidates, str | os.PathLike):
-        items = score_files(plan, candidates, references, read or DEFAULTS)
-        if isinstance(items, Scored):
-            return items
-    items = items or load_items(candidates, references, read)
+        streamed = score_files(plan, candidates, references, read or DEFAULTS)
+    if isinstance(streamed, Scored):
+        return streamed
+    items = streamed or load_items(candidates, references, read)
     _, statistics = measure(plan, items)
     result = Aggregator(plan).add(statistics).result(items.ids, items.unused)
     return Scored(result, items.candidates)

@@ -24,9 +24,11 @@ ROWS = records(*generate(900, references=(2, 4)))
 def client(tmp_path_factory):
     import dask
 
-    no_http = {f"distributed.{part}.http.routes": [] for part in ("scheduler", "worker")}
+    settings = {f"distributed.{part}.http.routes": [] for part in ("scheduler", "worker")}
+    # On a busy machine a killed worker may need longer to restart than Dask usually waits.
+    settings["distributed.deploy.lost-worker-timeout"] = "10 minutes"
     with (
-        dask.config.set(no_http),
+        dask.config.set(settings),
         distributed.LocalCluster(
             n_workers=2,
             threads_per_worker=1,

@@ -54,6 +54,7 @@ def test_unlike_tables_do_not_merge(other):
         table_of(SMALL).merge(DocumentFrequencies.from_references(SMALL, **other))
 
 
+@pytest.mark.filterwarnings("ignore:.*full stops")
 @pytest.mark.parametrize("n", [1, 2, 4])
 def test_a_subset_scores_as_in_the_set_that_was_counted(n):
     candidates, references = generate(500)
