@@ -270,7 +270,7 @@ def test_spice(both):
     gts = {
         2: ["a red car", "two dogs in a field", "a large dog"],
         10: ["a cat on a table"],
-        1: ["a cat"],
+        1: ["a red car"],
     }
     res = {10: ["a dog on a table"], 1: [""], 2: ["a red car"]}
 
