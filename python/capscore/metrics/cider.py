@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
+from functools import cached_property
 from typing import Any, TypeVar
 
 from capscore._native import CiderReferences, Corpus, Formula, Rows
@@ -59,6 +60,10 @@ class Cider(Metric):
 
     def settings(self) -> dict[str, object]:
         return {**super().settings(), "df": self._fixed and self._fixed.signature}
+
+    @cached_property
+    def signature(self) -> str:
+        return super().signature
 
     def prepare(self, references: Corpus, threads: int) -> CiderReferences:
         weights = self.weights or [1 / self.n] * self.n
