@@ -50,9 +50,53 @@ impl Sentences {
     }
 
     pub fn append(&mut self, other: &Self) {
-        let shift = self.ids.len();
-        self.ids.extend_from_slice(&other.ids);
-        (self.starts).extend(other.starts[1..].iter().map(|start| start + shift));
+        self.append_range(other, 0..other.len());
+    }
+
+    fn append_range(&mut self, other: &Self, sentences: Range<usize>) {
+        let (span, end) = (other.span(sentences.clone()), self.ids.len());
+        let ends = other.starts[sentences.start + 1..=sentences.end].iter();
+        (self.starts).extend(ends.map(|next| next - span.start + end));
+        self.ids.extend_from_slice(&other.ids[span]);
+    }
+
+    pub(crate) fn ids_mut(&mut self) -> &mut [u32] {
+        &mut self.ids
+    }
+
+    /// The numbers of the sentences that hold an id that passes `test`.
+    ///
+    /// This and `rewrite` are for rare ids. They run over the flat ids, since a loop for each
+    /// sentence would end on a mispredicted branch.
+    pub(crate) fn holding(&self, test: impl Fn(u32) -> bool) -> Vec<usize> {
+        let (mut found, mut next) = (Vec::new(), 0);
+        while let Some(ahead) = self.ids[self.starts[next]..]
+            .iter()
+            .position(|&id| test(id))
+        {
+            let position = self.starts[next] + ahead;
+            while self.starts[next] <= position {
+                next += 1;
+            }
+            found.push(next - 1);
+        }
+        found
+    }
+
+    /// A copy in which `write` gives the ids of the `chosen` sentences, whose numbers rise.
+    pub(crate) fn rewrite(
+        &self,
+        chosen: &[usize],
+        mut write: impl FnMut(usize, &mut Self),
+    ) -> Self {
+        let mut copy = Self::with_capacity(self.len(), self.ids.len() + 2 * chosen.len());
+        for &sentence in chosen {
+            copy.append_range(self, copy.len()..sentence);
+            write(sentence, &mut copy);
+            copy.close();
+        }
+        copy.append_range(self, copy.len()..self.len());
+        copy
     }
 
     pub fn len(&self) -> usize {
@@ -176,25 +220,17 @@ impl Corpus {
 }
 
 fn split_into_words(vocabulary: &mut Vocabulary, tokens: &Sentences) -> Option<Sentences> {
-    if !vocabulary.any_spaced(tokens.ids()) {
-        return None;
-    }
-    let mut words = Sentences::with_capacity(tokens.len(), tokens.ids().len() + 64);
-    for sentence in tokens.iter() {
-        if !vocabulary.any_spaced(sentence) {
-            words.extend(sentence.iter().copied());
-        } else {
-            for &id in sentence {
-                if !vocabulary.any_spaced(&[id]) {
-                    words.push(id);
-                    continue;
-                }
+    let spaced = tokens.holding(|id| vocabulary.is_spaced(id));
+    let split = |sentence, words: &mut Sentences| {
+        for &id in tokens.get(sentence) {
+            if vocabulary.is_spaced(id) {
                 let token = vocabulary.word(id).to_owned();
                 let parts = token.split(is_python_space).filter(|part| !part.is_empty());
                 words.extend(parts.map(|part| vocabulary.intern(part)));
+            } else {
+                words.push(id);
             }
         }
-        words.close();
-    }
-    Some(words)
+    };
+    (!spaced.is_empty()).then(|| tokens.rewrite(&spaced, split))
 }

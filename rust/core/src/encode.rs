@@ -90,8 +90,11 @@ impl Chunked {
 
     /// The captions to tokenize whole, given the numbers of the chunks that are bound.
     pub fn bound_captions(&self, bound_chunks: &[usize]) -> Result<Vec<usize>> {
-        let everything = self.split == Split::None;
-        if bound_chunks.is_empty() && !everything {
+        if self.split == Split::None {
+            let captions = self.pieces.iter().map(|piece| piece.sentences.len()).sum();
+            return Ok((0..captions).collect());
+        }
+        if bound_chunks.is_empty() {
             return Ok(Vec::new());
         }
         let mut bound = vec![false; self.chunks.len()];
@@ -101,11 +104,8 @@ impl Chunked {
         let mut captions = Vec::new();
         for piece in &self.pieces {
             let own: Vec<bool> = piece.common.iter().map(|&id| bound[id as usize]).collect();
-            for (place, sentence) in piece.sentences.iter().enumerate() {
-                if everything || sentence.iter().any(|&id| own[id as usize]) {
-                    captions.push(piece.first + place);
-                }
-            }
+            let places = piece.sentences.holding(|id| own[id as usize]);
+            captions.extend(places.iter().map(|place| piece.first + place));
         }
         Ok(captions)
     }
@@ -136,9 +136,8 @@ impl Chunked {
         };
         let of_caption = intern_joined(&answers.captions, &mut vocabulary, workers)?;
 
-        let expand_piece = |_: &mut (), piece: Piece| {
-            piece.expand(&of_chunk, &answers.bound, &of_caption, workers)
-        };
+        let expand_piece =
+            |_: &mut (), piece: Piece| Ok(piece.expand(&of_chunk, &answers.bound, &of_caption));
         let mut pieces = (workers.map(self.pieces.into_iter(), || (), expand_piece)?).into_iter();
         let mut tokens = pieces.next().unwrap_or_default();
         pieces.for_each(|piece| tokens.append(&piece));
@@ -157,42 +156,44 @@ impl Chunked {
 }
 
 impl Piece {
+    /// Most chunks are one token, which takes their place. Only other captions are written anew.
     fn expand(
-        &self,
+        mut self,
         of_chunk: &Sentences,
         bound: &[usize],
         of_caption: &Sentences,
-        workers: Workers<'_>,
-    ) -> Result<Sentences> {
-        const NOT_ONE: u32 = u32::MAX;
-        let tokens_of = |chunk: u32| of_chunk.get(self.common[chunk as usize] as usize);
-        let only_token: Vec<u32> = (0..self.common.len() as u32)
-            .map(|chunk| match tokens_of(chunk) {
+    ) -> Sentences {
+        // This bit marks a chunk that is not one token. No vocabulary that fits in memory has it.
+        const CHUNK: u32 = 1 << 31;
+        for id in &mut self.common {
+            *id = match of_chunk.get(*id as usize) {
                 &[token] => token,
-                _ => NOT_ONE,
-            })
-            .collect();
-        let chunks = self.sentences.ids().len();
-        let mut tokens = Sentences::with_capacity(self.sentences.len(), chunks + chunks / 8);
-        let mut next_bound = bound.partition_point(|&caption| caption < self.first);
-        for (place, sentence) in self.sentences.iter().enumerate() {
-            if place % CAPTIONS_BETWEEN_CHECKS == 0 {
-                workers.check()?;
+                _ => CHUNK | *id,
+            };
+        }
+        (self.sentences.ids_mut().iter_mut()).for_each(|id| *id = self.common[*id as usize]);
+
+        let mut unfinished = self.sentences.holding(|id| id >= CHUNK);
+        let places = bound
+            .iter()
+            .filter_map(|caption| caption.checked_sub(self.first));
+        unfinished.extend(places.take_while(|&place| place < self.sentences.len()));
+        if unfinished.is_empty() {
+            return self.sentences;
+        }
+        unfinished.sort();
+        unfinished.dedup();
+        self.sentences.rewrite(&unfinished, |place, tokens| {
+            if let Ok(answer) = bound.binary_search(&(self.first + place)) {
+                return tokens.extend(of_caption.get(answer).iter().copied());
             }
-            if bound.get(next_bound) == Some(&(self.first + place)) {
-                tokens.extend(of_caption.get(next_bound).iter().copied());
-                next_bound += 1;
-            } else {
-                for &chunk in sentence {
-                    match only_token[chunk as usize] {
-                        NOT_ONE => tokens.extend(tokens_of(chunk).iter().copied()),
-                        token => tokens.push(token),
-                    }
+            for &id in self.sentences.get(place) {
+                match id.checked_sub(CHUNK) {
+                    Some(chunk) => tokens.extend(of_chunk.get(chunk as usize).iter().copied()),
+                    None => tokens.push(id),
                 }
             }
-            tokens.close();
-        }
-        Ok(tokens)
+        })
     }
 }
 

@@ -85,13 +85,9 @@ impl Vocabulary {
         })
     }
 
-    /// Whether `str.split()` would drop or divide any of these.
-    pub(crate) fn any_spaced(&self, ids: &[u32]) -> bool {
-        ids.iter().any(|&id| self.is_spaced(id))
-    }
-
+    /// Whether `str.split()` would drop or divide this word.
     #[inline]
-    fn is_spaced(&self, id: u32) -> bool {
+    pub(crate) fn is_spaced(&self, id: u32) -> bool {
         let mut holder = self;
         while let Some(parent) = holder.parent.as_ref().filter(|_| id < holder.inherited) {
             holder = parent;
