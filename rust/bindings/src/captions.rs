@@ -10,6 +10,7 @@ use pyo3::types::{PyBytes, PyDict, PyList, PyString};
 use crate::call::to_python;
 
 const ITEMS_BETWEEN_SIGNAL_CHECKS: usize = 4096;
+const ITEMS_FETCHED_TOGETHER: usize = 32;
 /// A guess that saves most callers the buffer's growing.
 const BYTES_PER_CAPTION: usize = 64;
 
@@ -83,6 +84,18 @@ pub fn candidates(captions: &Bound<'_, PyAny>) -> PyResult<Strings> {
     Ok(strings)
 }
 
+/// Touches the next items' strings, which lie scattered in memory. In a loop this short the
+/// processor waits for many of them at once, where the loop that copies them waits for each.
+fn fetch_ahead(items: &Bound<'_, PyAny>, first: usize) {
+    if let Ok(items) = items.cast_exact::<PyList>() {
+        for item in items.get_slice(first, first + ITEMS_FETCHED_TOGETHER) {
+            if let Ok(captions) = item.cast_exact::<PyList>() {
+                captions.iter().for_each(drop);
+            }
+        }
+    }
+}
+
 /// The captions of all items, and the number of each item's first, as `Corpus::new` takes them.
 pub fn references(items: &Bound<'_, PyAny>) -> PyResult<(Strings, Vec<usize>)> {
     let count = items.len()?;
@@ -90,6 +103,9 @@ pub fn references(items: &Bound<'_, PyAny>) -> PyResult<(Strings, Vec<usize>)> {
     let mut groups = Vec::with_capacity(count + 1);
     groups.push(0);
     for_each(items, |index, captions| {
+        if index % ITEMS_FETCHED_TOGETHER == 0 && count > ITEMS_FETCHED_TOGETHER {
+            fetch_ahead(items, index);
+        }
         if !captions.is_exact_instance_of::<PyList>() {
             expect_list(captions, index)?;
         }

@@ -15,6 +15,8 @@ use crate::parallel::{Workers, blocks};
 const BLOCK: usize = u64::BITS as usize;
 /// Bytes that go through each step together, within the first-level cache.
 const STRETCH: usize = 2048;
+/// Positions that are written at once. A block of English has 11 to 15 chunks.
+const GROUP: usize = 8;
 const STRETCHES_BETWEEN_CHECKS: usize = 64;
 
 /// Where captions are cut into chunks.
@@ -54,6 +56,66 @@ fn without_line_separators(text: &str) -> Cow<'_, str> {
     text.into()
 }
 
+/// The positions of set bits, gathered block by block.
+struct Positions {
+    all: Vec<usize>,
+    len: usize,
+}
+
+impl Positions {
+    /// There is room for a whole stretch, the start of a chunk from the one before, and overshoot.
+    fn new(bytes: usize) -> Self {
+        let all = vec![0; bytes.min(STRETCH) + 2 * GROUP];
+        Self { all, len: 0 }
+    }
+
+    /// Writes whole groups, so that the number of rounds rarely changes and is predicted.
+    #[inline]
+    fn add(&mut self, block: usize, mut bits: u64) {
+        let end = self.len + bits.count_ones() as usize;
+        while self.len < end {
+            for position in &mut self.all[self.len..][..GROUP] {
+                *position = block + bits.trailing_zeros() as usize;
+                bits &= bits.wrapping_sub(1);
+            }
+            self.len += GROUP;
+        }
+        self.len = end;
+    }
+}
+
+/// Finds where chunks start and end in one block after another.
+struct Edges {
+    split: Split,
+    /// Whether the last block ended in a separator, and in an LF that is a chunk.
+    carries: (u64, u64),
+}
+
+impl Edges {
+    /// One bit for the first byte of each chunk, and one for the byte after its last.
+    #[inline]
+    fn next(&mut self, bytes: &[u8]) -> (u64, u64) {
+        let separators = match self.split {
+            Split::Verbatim => marks(bytes, |byte| byte == b' '),
+            _ => marks(bytes, |byte| matches!(byte, b' ' | b'\t'..=b'\r')),
+        };
+        let breaks = match self.split {
+            Split::Lines => marks(bytes, |byte| byte == b'\n'),
+            _ => 0,
+        };
+        let after_separator = separators << 1 | self.carries.0;
+        let after_break = breaks << 1 | self.carries.1;
+        self.carries = (separators >> 63, breaks >> 63);
+        match self.split {
+            Split::Verbatim => (after_separator, separators),
+            _ => (
+                after_separator & !separators | breaks,
+                separators & !after_separator | after_break,
+            ),
+        }
+    }
+}
+
 /// The captions of `run` as numbers of chunks, and those chunks.
 pub(crate) fn split(
     captions: &Strings,
@@ -61,65 +123,64 @@ pub(crate) fn split(
     split: Split,
     workers: Workers<'_>,
 ) -> Result<(Sentences, Interner)> {
-    if split == Split::None {
-        return Ok((run.map(|_| []).collect(), Interner::with_capacity(0)));
-    }
-    let (text, offsets) = captions.run(run);
-    let verbatim = split == Split::Verbatim;
-    let text = if verbatim {
-        text.into()
-    } else {
-        without_line_separators(text)
+    let (text, offsets) = captions.run(run.clone());
+    let text = match split {
+        Split::None => return Ok((run.map(|_| []).collect(), Interner::with_capacity(0))),
+        Split::Verbatim => text.into(),
+        Split::Whitespace | Split::Lines => without_line_separators(text),
     };
     let bytes = text.as_bytes();
-    let controls = if verbatim { 0 } else { b'\r' - b'\t' + 1 };
-    let separates = |byte: u8| (byte == b' ') | (byte.wrapping_sub(b'\t') < controls);
-
     let mut chunks = Interner::with_capacity((bytes.len() / 8).min(8000));
     let mut ids = Vec::with_capacity(bytes.len() / 4);
-    let mut starts = Vec::with_capacity(offsets.len());
-    starts.push(0);
-    let (mut spans, mut missed) = (Vec::<Range<usize>>::new(), Vec::new());
-    let mut ends = offsets[1..].iter().map(|next| next - offsets[0]).peekable();
-    let (mut start, mut caption_start) = (0, 0);
+    // For each block, the chunks that end before it, and the bits of those that end in it.
+    let mut ended = Vec::with_capacity(bytes.len() / BLOCK + 1);
+    let carries = (1, 0);
+    let mut edges = Edges { split, carries };
+    let (mut starts, mut ends) = (Positions::new(bytes.len()), Positions::new(bytes.len()));
+    let mut missed = vec![0; ends.all.len()];
     for (number, stretch) in blocks(bytes.len(), STRETCH).enumerate() {
         if number % STRETCHES_BETWEEN_CHECKS == 0 {
             workers.check()?;
         }
-        spans.clear();
-        for block in stretch.clone().step_by(BLOCK) {
-            let mut separators = marks(&bytes[block..], separates);
-            while separators != 0 {
-                let end = block + separators.trailing_zeros() as usize;
-                separators &= separators - 1;
-                let is_last = ends.peek() == Some(&(end + 1));
-                if end > start || verbatim && !(is_last && start == caption_start) {
-                    spans.push(start..end);
-                }
-                if split == Split::Lines && bytes[end] == b'\n' {
-                    spans.push(end..end + 1);
-                }
-                start = end + 1;
-                if is_last {
-                    starts.push(ids.len() + spans.len());
-                    caption_start = start;
-                    ends.next();
-                }
-            }
+        let first = ids.len();
+        for block in stretch.step_by(BLOCK) {
+            let (start_bits, end_bits) = edges.next(&bytes[block..]);
+            ended.push((first + ends.len, end_bits));
+            starts.add(block, start_bits);
+            ends.add(block, end_bits);
         }
         // First try every chunk in its first slot, then settle the few that were not there.
-        let (first, mut misses) = (ids.len(), 0);
-        missed.resize(missed.len().max(spans.len()), 0);
-        ids.extend(spans.iter().enumerate().map(|(place, span)| {
-            let (id, found) = chunks.peek(Key::of(bytes, span.clone()));
+        let mut misses = 0;
+        let spans = starts.all.iter().zip(&ends.all[..ends.len]);
+        ids.extend(spans.enumerate().map(|(place, (&start, &end))| {
+            let (id, found) = chunks.peek(Key::of(bytes, start..end));
             missed[misses] = place;
             misses += usize::from(!found);
             id
         }));
         for &place in &missed[..misses] {
-            let span = spans[place].clone();
+            let span = starts.all[place]..ends.all[place];
             ids[first + place] = chunks.intern(Key::of(bytes, span.clone()), &text[span]);
         }
+        // A chunk may have started that ends in the next stretch.
+        starts.all[0] = starts.all[ends.len];
+        (starts.len, ends.len) = (starts.len - ends.len, 0);
     }
-    Ok((Sentences::from_parts(ids, starts), chunks))
+
+    let chunks_before = |offset: &usize| match (offset - offsets[0]).checked_sub(1) {
+        Some(space) => {
+            let (earlier, bits) = ended[space / BLOCK];
+            earlier + (bits << (BLOCK - 1 - space % BLOCK)).count_ones() as usize
+        }
+        None => 0,
+    };
+    let mut sentences = Sentences::from_parts(ids, offsets.iter().map(chunks_before).collect());
+    if split == Split::Verbatim {
+        let is_empty = |&place: &usize| offsets[place + 1] == offsets[place] + 1;
+        let empty: Vec<usize> = (0..run.len()).filter(is_empty).collect();
+        if !empty.is_empty() {
+            sentences = sentences.rewrite(&empty, |_, _| ());
+        }
+    }
+    Ok((sentences, chunks))
 }
