@@ -188,3 +188,17 @@ def test_nltks_functions_refuse_strings_for_token_lists():
             meteor_score(references, hypothesis)
     with pytest.raises(ValueError, match="references is empty"):
         meteor_score([], ["red"])
+
+
+@pytest.mark.parametrize(
+    ("reference", "hypothesis"), [(["a dog runs"], ["a", "dog"]), (["a", "dog"], ["a dog runs"])]
+)
+def test_nltks_functions_warn_of_a_sentence_as_one_token(reference, hypothesis):
+    with pytest.warns(capscore.CapscoreWarning, match="one token"):
+        assert single_meteor_score(reference, hypothesis) == 0
+
+
+@pytest.mark.parametrize("hypothesis", [[["a", "dog"]], [1, 2], [None], ["\ud800"]])
+def test_nltks_functions_refuse_tokens_that_are_not_text(hypothesis):
+    with pytest.raises(capscore.InputError, match="list of strings"):
+        meteor_score([["a", "dog"]], hypothesis)

@@ -8,7 +8,7 @@ import capscore
 from capscore.compat import nltk, sacrebleu
 from capscore.compat.rouge_score import RougeScorer
 from capscore.errors import CapscoreError, CapscoreWarning, InputError
-from capscore.metrics import Bleu, RougeL, RougeN
+from capscore.metrics import Bleu, MeteorNltk, RougeL, RougeN
 
 WORDS = ["a", "dog", "runs", "on", "grass"]
 
@@ -85,6 +85,17 @@ def test_sacrebleu_keeps_references_and_pickles():
     assert pickle.loads(pickle.dumps(bleu)).corpus_score(candidates, None).score == 100
 
 
+def test_sacrebleu_follows_a_later_change_of_case():
+    bleu = sacrebleu.BLEU()
+    bleu.lowercase = True
+    assert bleu.corpus_score(["A B C D"], [["a b c d"]]).score == 100
+
+
+def test_sacrebleu_refuses_too_few_counts():
+    with pytest.raises(InputError, match="max_ngram_order"):
+        sacrebleu.BLEU.compute_bleu([1, 1], [3, 2], 3, 4)
+
+
 def test_sacrebleu_warns_of_tokenized_text():
     with pytest.warns(CapscoreWarning, match="force=True"):
         sacrebleu.corpus_bleu(["a dog ."] * 100, [["a dog."] * 100])
@@ -115,6 +126,11 @@ def test_chrf_and_ter_are_out_of_scope(name):
         lambda: Bleu(smoothing="floor", smoothing_value=-1),
         lambda: Bleu(missing_orders="drop"),
         lambda: RougeL(units="lines"),
+        lambda: RougeL(tokenizer="google:lines"),
+        lambda: capscore.score(["a"], [["a"]], "bleu@"),
+        lambda: capscore.score(["a"], [["a"]], "rouge-lsum-google@char"),
+        lambda: MeteorNltk(wordnet=object()),
+        lambda: nltk.sentence_bleu([WORDS], WORDS, 1),
         lambda: RougeN(beta=math.nan),
     ],
 )
@@ -124,7 +140,7 @@ def test_refusals(call):
 
 
 def test_rouge_warns_that_chinese_is_lost():
-    with pytest.warns(CapscoreWarning, match="'char'"):
+    with pytest.warns(CapscoreWarning, match="@char"):
         assert RougeScorer(["rouge1"]).score("一只狗", "一只狗")["rouge1"].fmeasure == 0
 
 
@@ -151,6 +167,14 @@ def test_the_weight_of_skipped_orders_goes_to_the_others():
     result = capscore.score(["big dog"], [["dog big"]], metric)
     assert result.per_item["BLEU-4"][0] == pytest.approx(0.5**0.75)
     assert result["BLEU-4"] == 0
+
+
+def test_a_name_can_choose_its_tokenizer():
+    candidate, reference = "一只狗在草地上跑", "一只狗在草地上玩"
+    result = capscore.score([candidate], [[reference]], "bleu-sacre@zh,rouge-l-google@char")
+    assert result["BLEU-sacre-4"] == pytest.approx((7 / 8 * 6 / 7 * 5 / 6 * 4 / 5) ** 0.25)
+    assert result["ROUGE-L-google"] == pytest.approx(7 / 8)
+    assert ")@zh|" in result.signature
 
 
 def test_variants_are_signed():

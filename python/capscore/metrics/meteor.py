@@ -134,6 +134,14 @@ class MeteorNltk(_Staged):
     name: str = "METEOR-nltk"
     _version = "nltk"
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.wordnet, str | os.PathLike | None):
+            raise InputError(
+                f"wordnet must be the path of a folder or zip file, not a "
+                f"{type(self.wordnet).__name__}. Leave it out to use nltk's own."
+            )
+
     def _place(self) -> str | None:
         return wordnet.find() if self.wordnet is None else os.fspath(self.wordnet)
 

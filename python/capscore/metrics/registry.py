@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 
-from capscore import metrics
+from capscore import metrics, tokenizers
 from capscore.errors import InputError
 from capscore.metrics.base import Metric
 
@@ -87,12 +87,16 @@ def resolve(wanted: Metrics) -> tuple[Metric, ...]:
 
 @cache
 def _named(given: str) -> Metric:
-    name = given.strip().lower().replace("_", "-")
+    """`bleu-sacre@zh` is `bleu-sacre` with the tokenizer `zh`, as a signature spells it."""
+    name, at, tokenizer = given.strip().partition("@")
+    name = name.lower().replace("_", "-")
     if name not in NAMED:
         from difflib import get_close_matches
 
         guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, NAMED, 1))
         raise InputError(f"unknown metric {given!r}.{guess} Choose from: {', '.join(NAMED)}.")
     kind, arguments = NAMED[name]
+    if at:
+        arguments = {**arguments, "tokenizer": tokenizers.resolve(tokenizer).name}
     metric: Metric = getattr(metrics, kind)(**arguments)
     return metric

@@ -92,8 +92,11 @@ class RougeL(_Rouge):
     def __post_init__(self) -> None:
         checked_number("beta", self.beta)
         self._kernel()
-        if self.units == "lines" and tokenizers.resolve(self.tokenizer or "ptb").split != "lines":
+        keeps_lines = tokenizers.resolve(self.tokenizer or "verbatim").split == "lines"
+        if self.units == "lines" and not keeps_lines:
             raise InputError("units='lines' needs tokenizer='google:lines' or 'google:stem:lines'")
+        if self.units == "tokens" and keeps_lines:
+            raise InputError("this tokenizer keeps line ends, so set units to 'lines' or 'words'")
 
     def _kernel(self) -> _native.RougeL:
         return _native.RougeL(self.beta, str(self.references), str(self.units))

@@ -22,7 +22,7 @@ def _words(texts: list[str]) -> list[str]:
     if not text.isascii() and 2 * len(joined.translate(None, b" \t")) < sum(map(str.isalpha, text)):
         warn(
             "rouge-score's tokenizer keeps only a-z and 0-9, so most of this text is lost. Choose "
-            "another tokenizer, such as 'char' or 'spacy:LANG'."
+            "another tokenizer, such as 'char' or 'spacy:LANG', as in 'rouge-l-google@char'."
         )
     return list(map(str.strip, re.sub("  +", " ", joined.decode()).split("\t"), repeat(" ")))
 

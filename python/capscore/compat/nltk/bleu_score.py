@@ -113,7 +113,9 @@ def corpus_bleu(
             f"there are {len(hypotheses)} hypotheses and {len(list_of_references)} lists of "
             "references. Give at least one hypothesis, and for each the list of its references."
         )
-    weightings = weights if len(weights) and hasattr(weights[0], "__len__") else [weights]
+    if not hasattr(weights, "__len__") or len(weights) == 0:
+        raise InputError(f"weights must be a number for each order, not {weights!r}")
+    weightings = weights if hasattr(weights[0], "__len__") else [weights]
     orders = max(map(len, weightings))
     length, reference_length, precisions = _counts(list_of_references, hypotheses, orders)
     scores: list[float] = [0] * len(weightings)

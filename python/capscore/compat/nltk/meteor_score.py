@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from capscore._native import StagedMeteor
-from capscore.errors import InputError, ItemError
+from capscore.errors import InputError, ItemError, warn
 from capscore.resources import descriptions
 from capscore.resources.descriptions import Describer, Description
 from capscore.resources.wordnet import find as find_wordnet
@@ -64,7 +64,19 @@ def _described(
             f"{what} must be a list of tokens, not the string {tokens[:60]!r}. "
             "Split it first, as with text.split()."
         )
-    return list(map(describe, tokens))
+    listed = list(tokens)
+    try:
+        described = list(map(describe, listed))
+    except (TypeError, UnicodeEncodeError) as error:
+        raise _NotTokensError(
+            f"{what} must be a list of strings, not {listed!r:.60} ({error})."
+        ) from error
+    if len(listed) == 1 and isinstance(listed[0], str) and " " in listed[0].strip():
+        warn(
+            "METEOR was given a whole sentence as one token, so it did not compare words. "
+            "Give each sentence as a list of tokens, as from text.split()."
+        )
+    return described
 
 
 def _describer(preprocess: Callable[[str], str], stemmer: Any, wordnet: Any) -> Describer:

@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import Any, NoReturn
 
 from capscore import _native, tokenizers
-from capscore._native import Corpus, Rows, Totals
+from capscore._native import Corpus, Rows
+from capscore.compat import _scoring
 from capscore.compat.sacrebleu.results import BLEUScore, BLEUSignature
 from capscore.engine import count_threads
 from capscore.errors import CapscoreError, InputError, warn
@@ -108,13 +109,17 @@ class BLEU:
         self.effective_order = effective_order
         self._metric()
         self._force = force
-        self._tokenizer = tokenizers.resolve(_TOKENIZERS[tokenize] + ":lower" * bool(lowercase))
         self._items = None if references is None else _by_item(references)
         self._encoded: Corpus | None = None
         self._sizes = set(map(len, self._items or ()))
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_encoded": None}
+
+    @property
+    def _tokenizer(self) -> tokenizers.Tokenizer:
+        name = _TOKENIZERS[self.tokenizer_signature]
+        return tokenizers.resolve(f"{name}:lower" if self.lowercase else name)
 
     def _metric(self) -> Bleu:
         return _metric(
@@ -163,9 +168,7 @@ class BLEU:
         metric = self._metric()
         candidates = Corpus.of_candidates(hypotheses, references, self._tokenizer, threads)
         rows = metric.statistics(references, candidates, None, threads)
-        totals = Totals(rows.width)
-        totals.add(rows)
-        return _score(metric, totals.sums())
+        return _score(metric, _scoring.totals(rows).sums())
 
     @staticmethod
     def compute_bleu(
@@ -180,6 +183,11 @@ class BLEU:
     ) -> BLEUScore:
         """The score of counts that the caller has added up."""
         metric = _metric(max_ngram_order, smooth_method, smooth_value, effective_order)
+        if min(len(correct), len(total)) < metric.n:
+            raise InputError(
+                f"correct and total need a count for each of {metric.n} orders. "
+                "For fewer, set max_ngram_order."
+            )
         return _score(metric, [sys_len, ref_len, *correct[: metric.n], *total[: metric.n]])
 
     def get_signature(self) -> BLEUSignature:
