@@ -23,6 +23,11 @@ def check_output(path: str, inputs: Iterable[str] = ()) -> None:
         raise InputError(f"cannot tell the format of {path}. End its name in .jsonl, .csv or .tsv.")
     if not os.path.isdir(os.path.dirname(path) or "."):
         raise InputError(f"cannot write {path}: its folder does not exist. Create it first.")
+    check_not_an_input(path, inputs)
+
+
+def check_not_an_input(path: str, inputs: Iterable[str]) -> None:
+    """Refuse an output that would replace an input."""
     if os.path.exists(path) and any(
         os.path.exists(given) and os.path.samefile(given, path) for given in inputs
     ):

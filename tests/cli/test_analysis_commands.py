@@ -110,3 +110,16 @@ def test_bad_input_exits_2_and_writes_nothing(capsys, tmp_path, arguments, messa
     assert out == ""
     assert message in err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_system_after_the_references_flag_gets_a_warning(capsys):
+    with warnings.catch_warnings():
+        warnings.simplefilter("always")
+        assert main(["compare", SYSTEMS[0], *REFERENCES, SYSTEMS[1], *METRICS]) == 0
+    assert "put it before --references" in capsys.readouterr().err
+
+
+def test_dense_help_names_its_own_default_metrics(capsys):
+    with pytest.raises(SystemExit):
+        main(["dense", "--help"])
+    assert "(default:bleu,meteor,rouge-l,cider)" in "".join(capsys.readouterr().out.split())

@@ -2,19 +2,24 @@
 
 import argparse
 import json
-import math
 from collections.abc import Sequence
 
 from capscore import tokenizers
-from capscore.metrics.registry import DEFAULT, NAMED
+from capscore.analysis.formatting import counted, finite, hundredfold
+from capscore.errors import InputError
+from capscore.metrics.base import Metric
+from capscore.metrics.registry import DEFAULT, NAMED, resolve
+from capscore.result import Result, item_count
 
 
-def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
+def add_scoring_arguments(
+    parser: argparse.ArgumentParser, default: Sequence[str] = DEFAULT
+) -> None:
     """Add `--metrics`, `--tokenizer` and `--threads`."""
     parser.add_argument(
         "--metrics",
         metavar="NAMES",
-        help=f"separated by commas, from: {', '.join(NAMED)} (default: {','.join(DEFAULT)})",
+        help=f"separated by commas, from: {', '.join(NAMED)} (default: {','.join(default)})",
     )
     parser.add_argument(
         "--tokenizer",
@@ -25,9 +30,39 @@ def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=int, metavar="N", help="default: one for each core")
 
 
-def finite(value: float) -> float | None:
-    """The value for JSON, which has no NaN."""
-    return value if math.isfinite(value) else None
+def add_df_argument(parser: argparse.ArgumentParser) -> None:
+    """Add `--df`, which `chosen_metrics` reads."""
+    parser.add_argument(
+        "--df", metavar="FILE", help="fixed document frequencies for CIDEr: saved, or a pickle"
+    )
+
+
+def chosen_metrics(args: argparse.Namespace) -> Sequence[Metric]:
+    """The metrics that `--metrics` and `--df` stand for."""
+    metrics = resolve(args.metrics)
+    if args.df is None:
+        return metrics
+    from capscore.frequencies import DocumentFrequencies
+    from capscore.metrics.cider import with_frequencies
+
+    if not any(metric.pools_references for metric in metrics):
+        raise InputError("--df is for CIDEr. Add cider to --metrics, or leave --df out.")
+    table = DocumentFrequencies.load(args.df)
+    return [with_frequencies(metric, table) for metric in metrics]
+
+
+def scores_document(result: Result, keys: Sequence[str]) -> dict[str, object]:
+    """What `--json` prints of a result."""
+    return {"scores": {key: finite(result[key]) for key in keys}, "signature": result.signature}
+
+
+def print_scores(result: Result, keys: Sequence[str], noun: str = "item") -> None:
+    """Print a result for people. `noun` is what its items are."""
+    print_table([["Metric", "Score x100"], *([key, hundredfold(result[key])] for key in keys)])
+    print(f"\n{counted(item_count(result), noun)}", end="")
+    if result.unused_references:
+        print(f"; {result.unused_references:,} more had references but no candidate", end="")
+    print(f"\n{result.signature}")
 
 
 def print_json(document: object) -> None:

@@ -6,10 +6,9 @@ from typing import Any
 
 from capscore.analysis.significance import CONFIDENCE, RESAMPLES, compare
 from capscore.analysis.systems import distinct
-from capscore.cli.common import add_scoring_arguments, print_json
+from capscore.cli.common import add_df_argument, add_scoring_arguments, chosen_metrics, print_json
 from capscore.cli.inputs import add_reading_arguments, read_options
-from capscore.cli.score import _metrics
-from capscore.errors import InputError
+from capscore.errors import InputError, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +42,7 @@ def add_system_arguments(parser: argparse.ArgumentParser) -> None:
         "--common", action="store_true", help="use only the items that every system has"
     )
     add_scoring_arguments(parser)
-    parser.add_argument("--df", metavar="FILE", help="a table of document frequencies for CIDEr")
+    add_df_argument(parser)
     group = parser.add_argument_group("resampling")
     group.add_argument(
         "--resamples", type=int, default=RESAMPLES, metavar="N", help="default: %(default)s"
@@ -58,6 +57,11 @@ def add_system_arguments(parser: argparse.ArgumentParser) -> None:
 def system_options(args: argparse.Namespace) -> dict[str, Any]:
     """The arguments that `capscore.compare` and `capscore.report` share."""
     systems, references = args.systems, args.references
+    if len(systems) == 1 and len(references) > 1:
+        warn(
+            f"{systems[0]} is the only system, and all {len(references)} files after --references "
+            "are read as references. If one of them is a system, put it before --references."
+        )
     if not systems:  # In "--references FILE SYSTEM...", the flag has taken the systems too.
         references, systems = references[:1], references[1:]
     if not systems:
@@ -70,7 +74,7 @@ def system_options(args: argparse.Namespace) -> dict[str, Any]:
     return {
         "systems": dict(zip(distinct(args.name), systems, strict=True)) if args.name else systems,
         "references": references[0] if len(references) == 1 else list(map(Path, references)),
-        "metrics": _metrics(args),
+        "metrics": chosen_metrics(args),
         "resamples": args.resamples,
         "confidence": args.confidence,
         "seed": args.seed,

@@ -2,18 +2,17 @@
 
 import argparse
 
-from capscore.cli.common import add_scoring_arguments, finite, print_json, print_table
+from capscore.cli.common import add_scoring_arguments, print_json, print_scores, scores_document
 from capscore.dense.scoring import METRICS, THRESHOLDS, score_dense
 from capscore.readers import ReadOptions
-from capscore.result import Result, item_count, item_values
+from capscore.result import item_values
 from capscore.writers import check_output, item_writer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("predictions", help="a submission in ActivityNet's layout, or - for stdin")
     parser.add_argument("references", nargs="+", help="one file for each set of annotations")
-    add_scoring_arguments(parser)
-    parser.set_defaults(metrics=",".join(METRICS))
+    add_scoring_arguments(parser, METRICS)
     parser.add_argument(
         "--thresholds",
         type=_numbers,
@@ -55,14 +54,7 @@ def run(args: argparse.Namespace) -> int:
         with item_writer(args.output, ["id", *keys]) as write:
             write(zip(result.ids, *(item_values(result, key) for key in keys), strict=True))
     if args.json:
-        scores = {key: finite(result[key]) for key in keys}
-        print_json({"scores": scores, "signature": result.signature})
+        print_json(scores_document(result, keys))
     else:
-        _print_for_people(result, keys)
+        print_scores(result, keys, "video")
     return 0
-
-
-def _print_for_people(result: Result, keys: list[str]) -> None:
-    print_table([["Metric", "Score x100"], *([key, f"{100 * result[key]:.2f}"] for key in keys)])
-    count = item_count(result)
-    print(f"\n{count:,} video{'s' * (count != 1)}\n{result.signature}")

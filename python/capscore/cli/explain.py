@@ -3,9 +3,8 @@
 import argparse
 
 from capscore.analysis.explanation import explain
-from capscore.cli.common import add_scoring_arguments, print_json
+from capscore.cli.common import add_df_argument, add_scoring_arguments, chosen_metrics, print_json
 from capscore.cli.inputs import add_reading_arguments, read_options
-from capscore.cli.score import _metrics
 from capscore.errors import InputError
 
 
@@ -19,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--corpus", metavar="FILE", help="a whole set's references, which give CIDEr its weights"
     )
     parser.add_argument("--id", help="the candidate's item in --corpus")
-    parser.add_argument("--df", metavar="FILE", help="a table of document frequencies for CIDEr")
+    add_df_argument(parser)
     add_scoring_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
     add_reading_arguments(parser)
@@ -31,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     explanation = explain(
         args.candidate,
         args.reference or args.corpus,
-        _metrics(args),
+        chosen_metrics(args),
         item=args.id,
         tokenizer=args.tokenizer,
         threads=args.threads,

@@ -1,12 +1,11 @@
 """`capscore report`."""
 
 import argparse
-import os
 import sys
 
 from capscore.analysis.page import report
 from capscore.cli.compare import add_system_arguments, system_options
-from capscore.errors import InputError
+from capscore.writers import check_not_an_input
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if os.path.realpath(args.output) in map(os.path.realpath, [*args.systems, *args.references]):
-        raise InputError(f"--output would replace the input {args.output}. Give another name.")
+    check_not_an_input(args.output, [*args.systems, *args.references])
     report(**system_options(args), output=args.output, images=args.images, title=args.title)
     print(f"capscore: wrote {args.output}", file=sys.stderr)
     return 0
