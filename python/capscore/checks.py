@@ -62,6 +62,15 @@ def review(
             warn(f"{about}: {message}" if about else message)
 
 
+def review_text(prepared: Prepared, candidates: list[Corpus]) -> None:
+    """Warn only about how the text is written, for callers whose items are not a test set."""
+    for side, corpus in (("candidates", candidates[0]), ("references", prepared.references[0])):
+        for _, message in _about_text(
+            side, _sample(corpus), corpus, prepared.plan.tokenizers[0].name
+        ):
+            warn(message)
+
+
 def _about_candidates(
     prepared: Prepared, candidates: Corpus, sample: list[str], ids: Sequence[Any]
 ) -> Iterator[Doubt]:

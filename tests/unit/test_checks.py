@@ -136,3 +136,12 @@ def test_each_source_is_named_and_references_keep_their_own_ids():
     assert "(item 'y')" in empty
     (other,) = warnings_of(review, *given, source="system 'b'")
     assert other.startswith("system 'b'")
+
+
+def test_explanations_and_dense_scores_warn_about_the_text():
+    with pytest.warns(capscore.CapscoreWarning, match="--tokenizer char"):
+        capscore.explain("一只狗在草地上跑", ["一只猫在草地上跑"], "rouge-l")
+    ours = {"v": [{"timestamp": [0, 5], "sentence": "a dog runs <eos>"}]}
+    theirs = {"v": {"timestamps": [[0, 5]], "sentences": ["a dog runs"]}}
+    with pytest.warns(capscore.CapscoreWarning, match="marker <eos>"):
+        capscore.score_dense(ours, theirs, "rouge-l")

@@ -6,12 +6,15 @@ from typing import Any
 
 from capscore.analysis import wording
 from capscore.analysis.formatting import finite
+from capscore.checks import review_text
 from capscore.engine import Aggregator, AnyTokenizer, NamingItems, Plan, Prepared
 from capscore.errors import InputError
 from capscore.metrics.base import Metric
 from capscore.metrics.registry import Metrics
 from capscore.readers import ReadOptions, References, ReferenceSet, load_references
 from capscore.readers.ids import canonical, examples, show
+from capscore.readers.items import check_applied
+from capscore.readers.options import DEFAULTS
 from capscore.result import Keyed, item_values
 
 
@@ -70,6 +73,7 @@ def explain(
     with NamingItems(ids):
         prepared = plan.prepare(groups)
     with NamingItems([ids[position]]):
+        review_text(prepared, prepared.encode([candidate]))
         explained = _explain_scored(prepared, candidate, position)
         if len(groups) == 1:
             _add_unweighted(plan, candidate, groups[0], explained)
@@ -89,6 +93,7 @@ def _find(
     """All items' ids and references, and the position of the one to explain."""
     if item is not None:
         known = load_references(references, read)
+        check_applied(read or DEFAULTS, known)
         return known.ids, known.captions, _position(known, item)
     listed = isinstance(references, Iterable) and not isinstance(references, str | Mapping)
     captions = list(references) if listed else []

@@ -10,9 +10,12 @@ from capscore._native import Corpus, Rows
 from capscore.checks import review
 from capscore.engine import Aggregator, NamingItems, Plan, Prepared
 from capscore.errors import InputError
-from capscore.readers import Candidates, ReadOptions, ReferenceSet, match_candidates
+from capscore.readers import Candidates, ReadOptions, ReferenceSet
 from capscore.readers.ids import examples, show
-from capscore.readers.options import FilePath
+from capscore.readers.items import check_applied
+from capscore.readers.matching import locate
+from capscore.readers.memory import read_candidates
+from capscore.readers.options import DEFAULTS, FilePath
 from capscore.result import Result
 
 Systems: TypeAlias = FilePath | Mapping[str, Candidates] | Sequence[Candidates]
@@ -111,15 +114,7 @@ def line_up(
 
     That order makes resampling independent of how each file is sorted, and of which is first.
     """
-    entries: dict[str, dict[int, tuple[Any, str]]] = {}
-    for name, candidates in name_systems(systems).items():
-        try:
-            own_ids, captions, own_positions = match_candidates(candidates, references, read)
-        except InputError as error:
-            if isinstance(candidates, str | os.PathLike):
-                raise
-            raise InputError(f"system {name!r}: {error}") from None
-        entries[name] = dict(zip(own_positions, zip(own_ids, captions, strict=True), strict=True))
+    entries = _matched(name_systems(systems), references, read or DEFAULTS)
     positions = _shared_positions(entries, common)
     baseline = next(iter(entries.values()))
     ids = [baseline[position][0] for position in positions]
@@ -139,6 +134,25 @@ def line_up(
         result = Aggregator(plan).add(statistics).result(ids, unused)
         measured[name] = System(ordered, encoded, statistics, result)
     return Lineup(ids, positions, prepared, measured)
+
+
+def _matched(
+    systems: dict[str, Candidates], references: ReferenceSet, options: ReadOptions
+) -> dict[str, dict[int, tuple[Any, str]]]:
+    """Each system's ids and captions, by the position of their references."""
+    sources, entries = [], {}
+    for name, candidates in systems.items():
+        try:
+            sources.append(source := read_candidates(candidates, options, repeats=False))
+            positions = locate(source, references, repeats=False)
+        except InputError as error:
+            if isinstance(candidates, str | os.PathLike):
+                raise
+            raise InputError(f"system {name!r}: {error}") from None
+        rows = zip(source.ids, source.captions, strict=True)
+        entries[name] = dict(zip(positions, rows, strict=True))
+    check_applied(options, *sources, references)  # One system with the field is enough.
+    return entries
 
 
 def _shared_positions(entries: dict[str, dict[int, tuple[Any, str]]], common: bool) -> list[int]:

@@ -7,6 +7,7 @@ from operator import attrgetter
 
 from capscore._native import Rows
 from capscore._progress import progress
+from capscore.checks import review_text
 from capscore.dense.events import Event, Videos
 from capscore.dense.pairs import Group, Pairs, score_groups
 from capscore.dense.soda import score_stories
@@ -154,4 +155,5 @@ def _score_paragraphs(plan: Plan, videos: list[Video]) -> Result:
     with NamingItems(ids):
         prepared = plan.prepare([list(map(paragraph, video.references)) for video in videos])
         ours = prepared.encode([paragraph(sorted(v.predicted, key=_START)) for v in videos])
+        review_text(prepared, ours)
         return Aggregator(plan).add(prepared.statistics(ours)).result(ids)

@@ -236,17 +236,49 @@ def join_references(parts: list[ReferenceSet]) -> ReferenceSet:
             "joined. Give ids in all the files or in none."
         )
     if parts[0].keyed:
-        groups: dict[str, tuple[Any, list[str]]] = {}
-        for part in parts:
-            for id_, captions in zip(part.ids, part.captions, strict=True):
-                groups.setdefault(canonical(id_), (id_, []))[1].extend(captions)
-        ids, lists = zip(*groups.values(), strict=True)
-        joined = ReferenceSet(name, list(ids), list(lists))
+        joined = _by_id(name, parts)
     else:
         joined = ReferenceSet(name, None, _side_by_side(parts))
     joined.from_file = True
     joined.options_used = frozenset().union(*(part.options_used for part in parts))
     return joined
+
+
+def _by_id(name: str, parts: list[ReferenceSet]) -> ReferenceSet:
+    """Files joined by the ids that they all have, which must agree on what is one item."""
+    columns = {"": [id_ for part in parts for id_ in part.ids]}
+    if several := next((part for part in parts if part.other_ids), None):
+        own = [
+            {plain(field): ids for field, ids in part.other_ids.items()}
+            or {part.id_field: part.ids}
+            for part in parts
+        ]
+        columns = {
+            field: [id_ for fields in own for id_ in fields[plain(field)]]
+            for field in several.other_ids
+            if all(plain(field) in fields for fields in own)
+        }
+    groupings = set(map(_first_places, columns.values()))
+    if several and len(groupings) != 1:
+        raise InputError(
+            f"{name} could be joined by {' or '.join(map(repr, several.other_ids))}. Choose with "
+            "--id-field."
+        )
+    groups: dict[int, list[str]] = defaultdict(list)
+    lists = chain.from_iterable(part.captions for part in parts)
+    for first, captions in zip(groupings.pop(), lists, strict=True):
+        groups[first] += captions
+    ids = {field: list(map(column.__getitem__, groups)) for field, column in columns.items()}
+    joined = ReferenceSet(name, next(iter(ids.values())), list(groups.values()))
+    if several:
+        joined.other_ids = ids
+    return joined
+
+
+def _first_places(ids: list[Any]) -> tuple[int, ...]:
+    """For each id, where it first stands."""
+    first: dict[str, int] = {}
+    return tuple(first.setdefault(canonical(id_), place) for place, id_ in enumerate(ids))
 
 
 def _side_by_side(parts: list[ReferenceSet]) -> list[list[str]]:

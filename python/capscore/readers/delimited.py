@@ -21,6 +21,7 @@ _CHUNK_ROWS = 8192
 _NUMBERED = re.compile(r"(.+?)(?:#[a-z]+)?#\d+")
 _FILE_NAME = re.compile(r".*\.(?i:jpe?g|png|gif|bmp|tiff?|webp|mp[34]|avi|mkv|webm|mov|wav|flac)")
 _ID_WITH_DIGIT = re.compile(r"(?=\D*\d)[\w./\\#+-]+", re.ASCII)
+_ORDINAL = re.compile(r"(?i)\d+(?:st|nd|rd|th)")
 
 
 class _Shape(NamedTuple):
@@ -123,7 +124,10 @@ def _known_names(rows: list[Row], index: int, named: set[str], *, tabular: bool,
     """How many field names a row has, or 0 if it cannot be the header."""
     words = [cell for cell in rows[index][1] if cell]
     known = sum(_is_field_name(word, named) for word in words)
-    if not known or len(words) == 1:
+    if len(words) == 1:  # pandas leaves the name of its index empty.
+        indexed = (len(below) > 1 and below[0] for _, below in rows[1:])
+        return int(known and rows[index][1] == ["", *words] and index == 0 and _most(indexed))
+    if not known:
         return 0
     if known == 1:
         titled = all(_filled(above) < len(words) for _, above in rows[:index])
@@ -238,7 +242,7 @@ def _are_ids(cells: list[str]) -> bool:
     """Whether these are plainly not the first words of captions."""
     if _most(map(_FILE_NAME.fullmatch, cells)):
         return True
-    marked = list(filter(_ID_WITH_DIGIT.fullmatch, cells))
+    marked = [c for c in cells if _ID_WITH_DIGIT.fullmatch(c) and not _ORDINAL.fullmatch(c)]
     if all(map(str.isdecimal, marked)):
         return len(marked) == len(cells) > 1
     return len(marked) > 1 and len(marked) >= 0.9 * len(cells)
@@ -310,12 +314,18 @@ def _chunks(rows: Iterator[Row], shape: _Shape, name: str) -> Iterator[Chunk]:
     while width and fields[width - 1] is None:
         width -= 1
     fields = fields[:width]
+    header = set(shape.header or ())
     size = max(1, min(_CHUNK_ROWS, 32 * _CHUNK_ROWS // max(width, 1)))
     while batch := list(islice(rows, size)):
         records, places = [], []
         for number, cells in batch:
             if cells == shape.header or not (any(cells) or len(shape.fields) == 1):
                 continue
+            if cells and cells[0] in header and len(header) > 1 and set(cells) == header:
+                raise InputError(
+                    f"{name}, line {number} repeats the header in another order. Give all rows "
+                    "the same order of columns."
+                )
             if len(cells) > width and any(cells[width:]):
                 raise InputError(
                     f"{name}, line {number} has more cells than the table has columns ({width}). "

@@ -1,6 +1,7 @@
 """Finding the records in a JSON document, or in the same shapes in memory."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, TypeGuard
 
 from capscore.errors import InputError
@@ -9,25 +10,28 @@ from capscore.readers.ids import canonical, examples, show
 from capscore.readers.jsontext import Repeating, pairs_of
 from capscore.readers.names import plain, stem
 from capscore.readers.options import ReadOptions, field_names
-from capscore.readers.table import KEY, VALUE, Record, Table, one_chunk
+from capscore.readers.table import KEY, VALUE, Record, Side, Table, one_chunk
 
 _MOST_FIELDS = 100
 
 
 def lists_records(document: Any) -> bool:
     """Whether ids are values here, so that no repeated key can hide an item."""
-    return not isinstance(document, dict) or any(
-        _is_records(document.get(key)) for key in names.CONTAINERS
+    if not isinstance(document, dict):
+        return True
+    sided = chain.from_iterable(names.SIDED_CONTAINERS.values())
+    return any(_is_records(document.get(key)) for key in names.CONTAINERS) and not any(
+        isinstance(document.get(key), dict) for key in sided
     )
 
 
-def to_table(document: Any, name: str, options: ReadOptions) -> Table:
+def to_table(document: Any, name: str, side: Side, options: ReadOptions) -> Table:
     """The records that `document` holds."""
     if isinstance(document, list | tuple):
         return Table(name, "record", one_chunk(_as_records(document)))
     if not isinstance(document, dict):
         raise InputError(f"{name} holds only {show(document)}. Give a list or a mapping from ids.")
-    if len(document) <= _MOST_FIELDS and (table := _by_its_keys(document, name, options)):
+    if len(document) <= _MOST_FIELDS and (table := _by_its_keys(document, name, side, options)):
         return table
     return _from_mapping(document, name, options)
 
@@ -47,7 +51,7 @@ def _caption_fields(record: Record, options: ReadOptions) -> list[Any]:
     return [key for key in record if stem(key) in names.CAPTION or {plain(key), stem(key)} & named]
 
 
-def _by_its_keys(document: Record, name: str, options: ReadOptions) -> Table | None:
+def _by_its_keys(document: Record, name: str, side: Side, options: ReadOptions) -> Table | None:
     """The table of a document whose keys are names of parts or fields, not ids."""
     keys = {plain(key): key for key in document}
     named_ids = {plain(field) for field in field_names(options.id_field)}
@@ -64,6 +68,10 @@ def _by_its_keys(document: Record, name: str, options: ReadOptions) -> Table | N
                 return Table(name, "record", one_chunk([document]))
     elif fields and (sided or id_keys) and (table := _from_columns(document, fields, name)):
         return table
+    if side != "both" and (own := _part_for(side, document, name)):
+        if isinstance(own, dict):
+            return _from_mapping(own, name, options)
+        return _with_catalogue(_as_records(own), document, name, options)
     for container in names.CONTAINERS:
         part = document.get(keys.get(container, container))
         if _is_records(part) and (container == "annotations" or _caption_fields(part[0], options)):
@@ -84,6 +92,20 @@ def _by_its_keys(document: Record, name: str, options: ReadOptions) -> Table | N
     if len(document) == 1 and fields and isinstance(document[fields[0]], list):
         return _from_columns(document, fields, name)
     return None
+
+
+def _part_for(side: Side, document: Record, name: str) -> Any:
+    """One side's part of a document that keeps candidates and references apart, or None."""
+    parts = [key for key, part in document.items() if _is_records(part) or isinstance(part, dict)]
+    keys = {
+        which: [key for key in parts if plain(key) in group]
+        for which, group in names.SIDED_CONTAINERS.items()
+    }
+    if not all(keys.values()):
+        return None
+    if len(keys[side]) > 1:
+        raise InputError(f"{name}: the {side} could be any of {examples(keys[side])}. Keep one.")
+    return document[keys[side][0]]
 
 
 def _from_columns(document: Record, fields: list[Any], name: str) -> Table | None:

@@ -11,7 +11,7 @@ from capscore.readers import documents, jsontext
 from capscore.readers.decoding import decode
 from capscore.readers.options import FilePath, ReadOptions
 from capscore.readers.streams import file_name, read_blocks, split_lines, whole
-from capscore.readers.table import Table
+from capscore.readers.table import Side, Table
 
 _SUFFIXES = {
     ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".tsv": "tsv",
@@ -34,7 +34,7 @@ _PREAMBLE = r"\s*(?:(?:```|//)[^\r\n]*[\r\n]\s*)*"
 _JSON_START = r"""\{\s*["'}]|\[\s*(?:[\[{"'\]]|null\b|//)"""
 
 
-def read_table(path: FilePath, options: ReadOptions) -> Table:
+def read_table(path: FilePath, side: Side, options: ReadOptions) -> Table:
     """The records of a file. All formats but JSON and pickle are read as the chunks are taken."""
     name = file_name(path)
     by_name = _SUFFIXES.get(os.path.splitext(name.lower().removesuffix(".gz"))[1])
@@ -50,7 +50,7 @@ def read_table(path: FilePath, options: ReadOptions) -> Table:
         from capscore.readers.pickles import load_pickle
 
         document = load_pickle(b"".join(whole(blocks, name)), name, encoding="utf-8")
-        return documents.to_table(document, name, options)
+        return documents.to_table(document, name, side, options)
     for magic, what in _FOREIGN:
         if head.startswith(magic) and kind is None and options.encoding is None:
             raise InputError(f"{name} is {what}.")
@@ -60,7 +60,7 @@ def read_table(path: FilePath, options: ReadOptions) -> Table:
     if kind not in ("csv", "tsv", "text") and start.strip():
         body = start[re.match(_PREAMBLE, start).end() :]  # type: ignore[union-attr]
         if kind or by_name in ("json", "jsonl") or re.match(_JSON_START, body):
-            return _read_json(texts, body, name, kind or by_name, options)
+            return _read_json(texts, body, name, kind or by_name, side, options)
     from capscore.readers.delimited import read_text
 
     kind = kind or by_name
@@ -77,7 +77,7 @@ def read_json(path: FilePath, options: ReadOptions) -> Any:
 
 
 def _read_json(
-    texts: Iterator[str], body: str, name: str, kind: str | None, options: ReadOptions
+    texts: Iterator[str], body: str, name: str, kind: str | None, side: Side, options: ReadOptions
 ) -> Table:
     line, _, rest = body.partition("\n" if "\n" in body else "\r")
     # A line that lists records is one worker's whole output, not one item.
@@ -94,4 +94,4 @@ def _read_json(
     document = jsontext.parse(text, name)
     if not documents.lists_records(document):
         document = jsontext.parse(text, name, repeats=True)
-    return documents.to_table(document, name, options)
+    return documents.to_table(document, name, side, options)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from capscore.errors import InputError
 from capscore.readers import memory
 from capscore.readers.matching import locate
-from capscore.readers.options import DEFAULTS, Candidates, ReadOptions, References
+from capscore.readers.options import DEFAULTS, Candidates, ReadOptions, References, field_names
 from capscore.readers.sources import CANDIDATES, REFERENCES, ReferenceSet, Source
 
 _FIELD_OPTIONS = ("id_field", "caption_field", "reference_field", "split")
@@ -75,6 +75,8 @@ def match_candidates(
     """
     options = options or DEFAULTS
     source = memory.read_candidates(candidates, options, repeats=repeats)
+    if options is not DEFAULTS:
+        check_applied(options, source, reference_set)
     return source.ids, source.captions, locate(source, reference_set, repeats=repeats)
 
 
@@ -95,9 +97,14 @@ def check_applied(
     """Refuse an option that changed nothing, which is probably misspelled."""
     for option in names:
         value = getattr(options, option)
-        if value and not any(option in source.options_used for source in sources):
-            where = " or ".join(dict.fromkeys(source.name for source in sources))
-            raise InputError(
-                f"--{option.replace('_', '-')} is {value!r}, but there is no such field in "
-                f"{where}. Correct it or leave it out."
-            )
+        # Every reference field adds references; the other options' names are alternatives.
+        marks = {option: value} if value else {}
+        if option == "reference_field":
+            marks = {f"{option}={name}": name for name in field_names(value)}
+        for mark, given in marks.items():
+            if not any(mark in source.options_used for source in sources):
+                where = " or ".join(dict.fromkeys(source.name for source in sources))
+                raise InputError(
+                    f"--{option.replace('_', '-')} is {given!r}, but there is no such field in "
+                    f"{where}. Correct it or leave it out."
+                )

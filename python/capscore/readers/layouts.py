@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from capscore.errors import InputError
 from capscore.readers import names
 from capscore.readers.ids import examples, show
 from capscore.readers.names import plain, stem
 from capscore.readers.options import ReadOptions, field_names
-from capscore.readers.table import KEY, VALUE, Record, Table
+from capscore.readers.table import KEY, VALUE, Record, Side, Table
 
-Side = Literal["candidates", "references", "both"]
 Fields = tuple[Any, ...]
 
 _SAMPLE = 50
@@ -26,7 +25,7 @@ class Layout(NamedTuple):
         candidate: The candidate's field, unless only references are read.
         references: The references' fields, unless only candidates are read.
         partitions: Fields such as the split.
-        options_used: The options that named fields of this table.
+        options_used: The options that named fields of this table, and as `option=name` which.
     """
 
     ids: tuple[Fields, ...]
@@ -48,13 +47,13 @@ def numbered_like(field: Any, fields: Iterable[Any]) -> Fields:
     return tuple(other for other in fields if other != VALUE and stem(other) == stem(field))
 
 
-def inner_field(record: Record, options: ReadOptions) -> tuple[Any, bool]:
-    """The one field with the text in a nested record, or None, and whether it was named."""
+def inner_field(record: Record, options: ReadOptions) -> Any:
+    """The one field with the text in a nested record, or None."""
     named = {plain(n) for n in field_names(options.reference_field, options.caption_field)}
     for group in (named, *names.NEUTRAL, names.CANDIDATE | names.REFERENCE):
         if found := [field for field in record if plain(field) in group]:
-            return found[0] if len(found) == 1 else None, group is named
-    return None, False
+            return found[0] if len(found) == 1 else None
+    return None
 
 
 class _Chooser:
@@ -94,15 +93,13 @@ class _Chooser:
             references = self._named_references()
         if self.side != "references":
             candidate, *others = self._named("caption_field") or self._known(
-                "candidates", "--caption-field", (names.CANDIDATE, *names.NEUTRAL), references
+                "candidates", "--caption-field", names.CANDIDATE, references
             )
             if others:
                 raise self._several("candidates", "--caption-field", [candidate, *others])
         if self.side != "candidates" and not references:
             flag = "--reference-field" if self.side == "both" else "--caption-field"
-            references = self._known(
-                "references", flag, (names.REFERENCE, *names.NEUTRAL), (candidate,)
-            )
+            references = self._known("references", flag, names.REFERENCE, (candidate,))
         if candidate in references:
             raise self._several("candidates and the references", "--reference-field", references)
         for field in (candidate, *references[:1]):
@@ -110,16 +107,16 @@ class _Chooser:
         return candidate, references
 
     def _named_references(self) -> Fields:
-        given = field_names(self.options.reference_field)
+        given = list(filter(self._called, field_names(self.options.reference_field)))
         if found := tuple(dict.fromkeys(chain.from_iterable(map(self._called, given)))):
-            self.used.add("reference_field")
+            self.used.update(["reference_field", *(f"reference_field={name}" for name in given)])
             return found
         # In a file that has both sides, `caption_field` is the candidate's.
         if self.side == "references" and not any(
             stem(field) in names.REFERENCE and self._is_text(field) for field in self.own
         ):
             found = self._named("caption_field")
-            if found and stem(found[0]) in names.CANDIDATE:
+            if found and names.suggests(found[0], names.CANDIDATE):
                 return () if self._any_neutral() else found
         return found
 
@@ -148,8 +145,10 @@ class _Chooser:
         """Count an option as used if it names a field of the records inside `field`."""
         for value in self._values(field)[:1]:
             inner = value[0] if isinstance(value, list | tuple) and value else value
-            if isinstance(inner, dict) and inner_field(inner, self.options)[1]:
-                self.used.update(("caption_field", "reference_field"))
+            for option in ("caption_field", "reference_field") if isinstance(inner, dict) else ():
+                for name in field_names(getattr(self.options, option)):
+                    if plain(name) in map(plain, inner):
+                        self.used.update((option, f"{option}={name}"))
 
     def _is_text(self, field: Any) -> bool:
         """False for a field of numbers, such as a `ref` that counts the references."""
@@ -159,14 +158,25 @@ class _Chooser:
             for v in values
         )
 
-    def _known(
-        self, what: str, flag: str, groups: Iterable[frozenset[str]], taken: Fields
-    ) -> Fields:
+    def _is_prose(self, field: Any) -> bool:
+        firsts = (v[0] if isinstance(v, list) and v else v for v in self._values(field))
+        return any(isinstance(first, str) and " " in first for first in firsts)
+
+    def _known(self, what: str, flag: str, sided: frozenset[str], taken: Fields) -> Fields:
+        """The fields with one of the `sided` names, or else with a name that both sides use."""
         free = [field for field in self.own if field not in taken and stem(field) in names.CAPTION]
-        for group in groups:
+        # Beside "pred_text", a field called "caption" is likely to hold the other side.
+        rivals = [
+            field
+            for field in self.own
+            if field not in taken and names.suggests(field, sided) and self._is_prose(field)
+        ]
+        for group in (sided, *names.NEUTRAL):
             found = [field for field in free if stem(field) in group]
             if len(free) > 1:
                 found = list(filter(self._is_text, found))
+            if found and group is not sided:
+                found += rivals
             if len(set(map(stem, found))) > 1:
                 raise self._several(what, flag, found)
             if found:

@@ -27,7 +27,8 @@ def read_candidates(given: Any, options: ReadOptions, *, repeats: bool) -> Sourc
     if _has_layout(given):
         return _laid_out_candidates(given, options, repeats)
     ids, values = _entries(CANDIDATES, given)
-    if _holds_records(values):
+    choosing = options.duplicates != "error" and not repeats and isinstance(values[0], _LISTS)
+    if choosing or _holds_records(values):
         return _laid_out_candidates(_document(ids, values), options, repeats=repeats)
     indexed = ids is not None and not isinstance(given, Mapping)
     if ids is not None and indexed and not repeats and len(set(ids)) < len(ids):

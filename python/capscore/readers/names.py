@@ -16,6 +16,14 @@ def stem(name: object) -> str:
     return plain(name).rstrip("0123456789")
 
 
+def suggests(name: object, group: frozenset[str]) -> bool:
+    """Whether a name, or a word in it, is in `group`, as in `pred_text` and `blipPrediction`."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(name)[:200])
+    if plain(name).endswith(ID_ENDINGS):
+        return False
+    return not group.isdisjoint(map(stem, [name, *words]))
+
+
 def _set(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
@@ -74,6 +82,11 @@ CONTAINERS = (
     "annotations", "sentences", "predictions", "results", "captions", "images", "videos",
     "audios", "data", "items", "records", "rows", "samples",
 )  # fmt: skip
+# Keys of the parts of a document that holds both sides.
+SIDED_CONTAINERS = {
+    "candidates": CANDIDATE | {"results"},
+    "references": REFERENCE | {"annotations"},
+}
 # Lists that describe the items: their key, their id field, and that field in the records.
 CATALOGUES = (("images", "id", "image_id"), ("videos", "video_id", "video_id"))
 

@@ -10,10 +10,10 @@ from capscore.readers import documents
 from capscore.readers.files import read_table
 from capscore.readers.ids import canonical, examples, id_problem, show, tidy
 from capscore.readers.jsontext import pairs_of
-from capscore.readers.layouts import Fields, Layout, Side, choose_layout, inner_field, numbered_like
+from capscore.readers.layouts import Fields, Layout, choose_layout, inner_field, numbered_like
 from capscore.readers.names import plain, stem
 from capscore.readers.options import ReadOptions
-from capscore.readers.table import KEY, VALUE, Chunk, Record, Table, one_chunk
+from capscore.readers.table import KEY, VALUE, Chunk, Record, Side, Table, one_chunk
 
 
 class Rows(NamedTuple):
@@ -54,7 +54,7 @@ def read_rows(
     seen: dict[str, None] = {}
     kept = False
     try:
-        table = _table(given, name, options)
+        table = _table(given, name, side, options)
         name = table.name
         for chunk in table.chunks:
             if not chunk.records:
@@ -77,11 +77,11 @@ def read_rows(
         raise InputError(f"{name}: there are no captions in it. Give at least one item.")
 
 
-def _table(given: Any, name: str, options: ReadOptions) -> Table:
+def _table(given: Any, name: str, side: Side, options: ReadOptions) -> Table:
     if isinstance(given, str | os.PathLike):
-        return read_table(given, options)
+        return read_table(given, side, options)
     if hasattr(given, "imgToAnns"):  # pycocotools' COCO
-        return documents.to_table(given.dataset, name, options)
+        return documents.to_table(given.dataset, name, side, options)
     if hasattr(given, "iloc"):  # pandas
         indexed = any(given.index.names) and not set(given.index.names) & set(given.columns)
         records = (given.reset_index() if indexed else given).to_dict("records")
@@ -90,7 +90,7 @@ def _table(given: Any, name: str, options: ReadOptions) -> Table:
     elif hasattr(given, "to_dicts"):  # Polars
         records = given.to_dicts()
     else:
-        return documents.to_table(given, name, options)
+        return documents.to_table(given, name, side, options)
     return Table(name, "row", one_chunk(records))
 
 
@@ -207,7 +207,7 @@ class _Captions:
         if isinstance(value, dict):
             keys = tuple(value)
             if keys not in self.inner:
-                self.inner[keys] = inner_field(value, self.options)[0]
+                self.inner[keys] = inner_field(value, self.options)
             if self.inner[keys] is None:
                 raise InputError(
                     f"{self.rows.where(row)}: it is not clear which of {examples(keys, 12)} holds "

@@ -1,9 +1,10 @@
 """What every format is read into: records with named fields, in chunks."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Record = dict[Any, Any]
+Side = Literal["candidates", "references", "both"]
 
 # The fields of files that do not name theirs. No file's own field can equal them.
 KEY = ("key",)

@@ -1,0 +1,116 @@
+"""Input in which one side, field or id could silently be taken for another."""
+
+import pytest
+
+import capscore
+from capscore import InputError, ReadOptions
+from capscore.readers import load_items, load_references
+from layout_samples import write
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+REFERENCES = {"1": ["a dog runs"], "2": ["a cat sits"]}
+TWO_COLUMNS = "image_id,caption,{}\n1,a dog runs,a pup\n2,a cat sits,a kitten\n"
+
+
+@pytest.mark.parametrize("option", ["id_field", "caption_field"])
+def test_every_entry_point_refuses_a_misspelled_field(tmp_path, option):
+    path = write(tmp_path, "out.csv", TWO_COLUMNS.format("ours"))
+    settings = {"metrics": "rouge-l", "read": ReadOptions(**{option: "our"})}
+    for call in (
+        lambda: capscore.Scorer(REFERENCES, **settings).score(path),
+        lambda: capscore.compare([path], REFERENCES, **settings),
+        lambda: capscore.report([path], REFERENCES, output=tmp_path / "r.html", **settings),
+        lambda: capscore.explain("a dog", path, item=1, **settings),
+    ):
+        with pytest.raises(InputError, match="'our', but there is no such field"):
+            call()
+
+
+def test_one_of_the_compared_systems_with_the_field_is_enough(tmp_path):
+    path = write(tmp_path, "out.csv", TWO_COLUMNS.format("ours"))
+    systems = {"old": {1: "a dog runs", 2: "a cat sits"}, "new": path}
+    read = ReadOptions(caption_field="ours")
+    with pytest.warns(capscore.CapscoreWarning, match="fewer than 10"):
+        comparison = capscore.compare(systems, REFERENCES, "rouge-l", resamples=10, read=read)
+    assert comparison["new"]["ROUGE-L"].difference < 0
+
+
+def test_every_named_reference_field_must_exist(tmp_path):
+    path = write(tmp_path, "both.csv", "id,pred,anna,ben\n1,a b,c d,e f\n")
+    found = load_items(path, None, ReadOptions(reference_field=("anna", "ben")))
+    assert found.references == [["c d", "e f"]]
+    with pytest.raises(InputError, match="'benn', but there is no such field"):
+        load_items(path, None, ReadOptions(reference_field=("anna", "benn")))
+
+
+@pytest.mark.parametrize("field", ["pred_text", "blipPrediction", "Generated description"])
+def test_caption_is_not_taken_for_the_candidate_beside_a_likelier_field(tmp_path, field):
+    path = write(tmp_path, "out.csv", TWO_COLUMNS.format(field))
+    with pytest.raises(InputError, match=f"any of 'caption', '{field}'"):
+        load_items(path, REFERENCES)
+    found = load_items(path, path, ReadOptions(caption_field=field))
+    assert (found.candidates[0], found.references[0]) == ("a pup", ["a dog runs"])
+
+
+def test_caption_is_not_taken_for_the_references_beside_a_likelier_field(tmp_path):
+    with pytest.raises(InputError, match="any of 'caption', 'gt_text'"):
+        load_references(write(tmp_path, "a.csv", TWO_COLUMNS.format("gt_text")))
+    unrelated = write(tmp_path, "a.csv", TWO_COLUMNS.format("reference_path"))
+    assert load_references(unrelated).captions[0] == ["a dog runs"]
+
+
+@pytest.mark.parametrize("ours", ["predictions", "results"])
+@pytest.mark.parametrize("theirs", ["annotations", "references"])
+@pytest.mark.parametrize("human", [[{"image_id": 1, "caption": "human"}], {"1": ["human"]}])
+def test_each_side_of_a_document_with_both(tmp_path, ours, theirs, human):
+    path = write(tmp_path, "a.json", {theirs: human, ours: [{"image_id": 1, "caption": "model"}]})
+    found = load_items(path, path)
+    assert (found.candidates, found.references) == (["model"], [["human"]])
+
+
+def test_a_repeated_key_in_one_side_of_a_document_hides_nothing(tmp_path):
+    text = '{"predictions": [{"id": 1, "caption": "a"}], "references": {"1": ["b"], "1": ["c"]}}'
+    with pytest.raises(InputError, match="repeats the id"):
+        load_references(write(tmp_path, "a.json", text))
+
+
+def test_joined_files_keep_every_id(tmp_path):
+    def karpathy(name, *images):
+        rows = [{"imgid": n, "cocoid": coco, "sentences": [{"raw": t}]} for n, coco, t in images]
+        return write(tmp_path, name, {"images": rows})
+
+    first = karpathy("a.json", (0, 1, "one"), (1, 5, "five"))
+    agreeing = [first, karpathy("b.json", (2, 7, "seven"), (0, 1, "more"))]
+    candidates = [{"cocoid": 1, "caption": "a"}]
+    assert load_items(candidates, agreeing).references == [["one", "more"]]
+    renumbered = [first, karpathy("c.json", (0, 7, "seven"))]
+    with pytest.raises(InputError, match="joined by 'imgid' or 'cocoid'"):
+        load_items(candidates, renumbered)
+    assert load_items(candidates, renumbered, ReadOptions(id_field="cocoid")).references == [
+        ["one"]
+    ]
+
+
+def test_ordinals_that_start_every_line_are_words(tmp_path):
+    found = load_references(write(tmp_path, "a.txt", "2nd from left\n3rd girl\n"))
+    assert found.captions == [["2nd from left"], ["3rd girl"]]
+
+
+def test_one_column_beside_an_unnamed_index(tmp_path):
+    found = load_items(write(tmp_path, "a.csv", ",caption\n2,cat\n1,dog\n"), REFERENCES)
+    assert (found.candidates, found.references) == (
+        ["cat", "dog"],
+        [["a cat sits"], ["a dog runs"]],
+    )
+
+
+def test_concatenated_tables_whose_columns_differ_in_order(tmp_path):
+    path = write(tmp_path, "a.csv", "id,pred,ref\n1,a,b\nid,ref,pred\n2,c,d\n")
+    with pytest.raises(InputError, match="line 3 repeats the header in another order"):
+        load_items(path, None)
+
+
+def test_duplicates_chooses_among_candidates_in_memory():
+    found = load_items({"1": ["a", "b"]}, REFERENCES, ReadOptions(duplicates="last"))
+    assert found.candidates == ["b"]
