@@ -83,15 +83,23 @@ class Plan:
             if own not in self.tokenizers:
                 self.tokenizers.append(own)
             self.views.append(self.tokenizers.index(own))
+        if self.tokenizer.name != "ptb" and self.tokenizer not in self.tokenizers:
+            warn(
+                f"the tokenizer {self.tokenizer.name!r} is not used, because each of these metrics "
+                "has its own. To replace a metric's, write it after @, as in 'bleu-sacre@zh'."
+            )
         self.keys = [key for metric in self.metrics for key in metric.keys]
         self.outputs = [(*metric.keys, *metric.details) for metric in self.metrics]
-        self._check_keys_differ()
+        self._check_keys()
         for metric, view in zip(self.metrics, self.views, strict=True):
             metric.check()
             _check_frequencies(metric, self.tokenizers[view].name)
         self.signature = "|".join(self._signature_parts())
 
-    def _check_keys_differ(self) -> None:
+    def _check_keys(self) -> None:
+        for metric in self.metrics:
+            if not (isinstance(metric.name, str) and metric.name and metric.name.isprintable()):
+                raise InputError(f"a metric's name must be one line of text, not {metric.name!r}")
         seen = set()
         for key in (key for keys in self.outputs for key in keys):
             if fold(key) in seen:

@@ -50,7 +50,10 @@ class Reward:
         self._weights = list(mix.values())
         self._rules = TokenRules(end, bool(count_end), skipped)
         plan = Plan(mix, "verbatim", threads)
-        corpus = self._rules.references(*_flatten(references))
+        ids, lengths, sizes = _flatten(references)
+        corpus = self._rules.references(ids, lengths, sizes)
+        if end is not None:
+            _warn_of_empty_rows(ids, lengths, sizes, end)
         if end is not None and count_end and not corpus.count(str(end)):
             warn(
                 f"no reference has the end token {end}, so a sample loses reward by ending. Append "
@@ -134,6 +137,21 @@ def _mix(metrics: str | Metric | Mapping[str | Metric, float]) -> dict[Metric, f
             )
         mix[metric] = mix.get(metric, 0.0) + checked_number(f"the weight of {metric.name}", weight)
     return mix
+
+
+def _warn_of_empty_rows(
+    ids: NDArray[np.int64], lengths: Sequence[int], sizes: Sequence[int], end: int
+) -> None:
+    widths = np.asarray(lengths)
+    rows = np.flatnonzero(widths)
+    empty = rows[ids[(np.cumsum(widths) - widths)[rows]] == end]
+    if len(empty):
+        item = np.searchsorted(np.cumsum(sizes), empty[0], side="right")
+        warn(
+            f"{len(empty):,} of the references start with the end token {end}, the first in item "
+            f"{item}. They count as empty references, which lowers rewards. Fill unused rows "
+            "with -1, and cut off a start token that equals the end token."
+        )
 
 
 def _sign(

@@ -3,9 +3,9 @@ import random
 
 import numpy as np
 import pytest
-from java_tools import java_meteor
 
 import capscore
+from java_tools import java_meteor
 from meteor_rows import statistics_and_scores
 from shared_data import RECORDED_SETS, recorded, shared
 

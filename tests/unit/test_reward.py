@@ -160,6 +160,17 @@ def test_bad_settings_are_refused(references, options, message):
         Reward(references, **{"end_token": 0, **options})
 
 
+def test_rows_of_end_tokens_warn_and_rows_of_minus_one_are_ignored():
+    def rewards(filler):
+        references = [[[1, 2, 0], [1, 2, 0]], [[3, 4, 0], filler]]
+        return Reward(references, end_token=0)([[1, 2, 0], [3, 4, 0]], [0, 1]).tolist()
+
+    assert rewards([-1, -1, -1]) == pytest.approx([7.5, 7.5])
+    for filler in ([0, 0, 0], [0, 3, 4]):
+        with pytest.warns(CapscoreWarning, match="1 of the references start .* item 1"):
+            assert rewards(filler) == pytest.approx([7.5, 3.75])
+
+
 def test_doubtful_settings_warn():
     with pytest.warns(CapscoreWarning, match="no reference has the end token 99"):
         Reward(REFERENCES, end_token=99)

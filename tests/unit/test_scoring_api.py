@@ -89,6 +89,11 @@ def test_every_setting_changes_the_signature():
     assert not any("\n" in signature for signature in signatures)
 
 
+def test_a_tokenizer_that_no_metric_uses_warns():
+    with pytest.warns(capscore.CapscoreWarning, match="'char' is not used"):
+        capscore.score(CANDIDATES, REFERENCES, "bleu-sacre", tokenizer="char")
+
+
 def test_a_callable_tokenizes():
     result = capscore.score(["a-b"], [["b-a"]], "rouge-1", tokenizer=lambda text: text.split("-"))
     assert result["ROUGE-1"] == 1
@@ -159,6 +164,7 @@ def test_bad_captions(candidates, references, message):
         ({"metrics": []}, "no metric"),
         ({"metrics": [Cider]}, "not a metric"),
         ({"metrics": [Cider(), Cider(sigma=3)]}, "both give 'CIDEr'"),
+        ({"metrics": Cider(name=None)}, "name must be"),
         ({"tokenizer": "moses"}, "unknown tokenizer"),
         ({"threads": 0}, "threads"),
         ({"threads": 1.5}, "threads"),

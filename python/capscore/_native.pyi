@@ -1,0 +1,309 @@
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from os import PathLike
+from typing import Any, ClassVar, Literal, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import Self
+
+from capscore.tokenizers import Tokenizer
+
+__version__: str
+
+def available_threads() -> int: ...
+
+@final
+class Corpus:
+    """Tokenized captions, grouped into items. Its length is the number of items."""
+
+    @staticmethod
+    def of_references(
+        items: Sequence[Sequence[str]], tokenizer: Tokenizer, threads: int
+    ) -> Corpus: ...
+    @staticmethod
+    def of_candidates(
+        captions: Sequence[str], references: Corpus | None, tokenizer: Tokenizer, threads: int
+    ) -> Corpus:
+        """One caption for each item, with a vocabulary that extends that of `references`."""
+    def __len__(self) -> int: ...
+    @property
+    def sentence_count(self) -> int: ...
+    @property
+    def token_count(self) -> int: ...
+    def sizes(self) -> list[int]:
+        """The number of sentences of each item."""
+    def lengths(self) -> list[int]:
+        """The number of tokens of each sentence."""
+    def empty_items(self) -> list[int]:
+        """The item of each sentence that has no tokens."""
+    def texts(self, item: int | None = None) -> list[str]:
+        """The sentences of one item or of all, as tokens joined by spaces."""
+    def tokens(self, item: int | None = None) -> list[list[str]]: ...
+    def vocabulary(self) -> list[str]:
+        """The words by id, those of the references included. The first is empty."""
+    def count(self, token: str) -> int: ...
+
+@final
+class Rows:
+    """A table of floats with one row for each candidate."""
+
+    def __new__(cls, width: int, values: Sequence[float] | bytes) -> Self: ...
+    @staticmethod
+    def concatenate(width: int, parts: Sequence[Rows]) -> Rows: ...
+    def __getnewargs__(self) -> tuple[int, bytes]: ...
+    def __len__(self) -> int: ...
+    @property
+    def width(self) -> int: ...
+    def tolist(self) -> list[list[float]]: ...
+    def column(self, column: int) -> list[float]: ...
+    def array(self, column: int) -> NDArray[np.float64]: ...
+
+@final
+class Totals:
+    """Exact column sums, which do not depend on the order of the rows."""
+
+    def __new__(cls, width: int) -> Self: ...
+    def add(self, rows: Rows) -> None: ...
+    def sums(self) -> list[float]: ...
+
+@final
+class Formula:
+    """A metric's last step: from statistics to scores."""
+
+    @staticmethod
+    def mean(width: int) -> Formula: ...
+    @property
+    def width(self) -> int: ...
+    def corpus(self, totals: Totals) -> list[float]: ...
+    def items(self, rows: Rows, threads: int) -> Rows: ...
+
+@final
+class Bleu:
+    def __new__(
+        cls,
+        orders: int,
+        weights: Sequence[float] | None,
+        reference_length: str,
+        smoothing: str,
+        smoothing_value: float,
+        missing_orders: str,
+    ) -> Self: ...
+    def formula(self) -> Formula: ...
+    def statistics(
+        self, references: Corpus, candidates: Corpus, items: Sequence[int] | None, threads: int
+    ) -> Rows: ...
+    def sums_of_token_lists(
+        self,
+        references: Sequence[Sequence[Sequence[Hashable]]],
+        candidates: Sequence[Sequence[Hashable]],
+        threads: int,
+    ) -> tuple[list[int], bool]: ...
+    def explain(
+        self, references: Corpus, candidate: Corpus, item: int
+    ) -> list[tuple[str, int, int]]: ...
+
+@final
+class RougeN:
+    def __new__(cls, order: int, beta: float, references: str) -> Self: ...
+    def statistics(
+        self, references: Corpus, candidates: Corpus, items: Sequence[int] | None, threads: int
+    ) -> Rows: ...
+    def explain(
+        self, references: Corpus, candidate: Corpus, item: int
+    ) -> list[tuple[int, int]]: ...
+
+@final
+class RougeL:
+    def __new__(cls, beta: float, references: str, units: str) -> Self: ...
+    def statistics(
+        self, references: Corpus, candidates: Corpus, items: Sequence[int] | None, threads: int
+    ) -> Rows: ...
+    def explain(
+        self, references: Corpus, candidate: Corpus, item: int
+    ) -> list[list[tuple[int, int]]]: ...
+
+@final
+class CiderReferences:
+    def __new__(
+        cls,
+        references: Corpus,
+        table: Frequencies | None,
+        weights: Sequence[float],
+        clip: bool,
+        sigma: float | None,
+        scale: float,
+        threads: int,
+    ) -> Self: ...
+    def statistics(
+        self, candidates: Corpus, items: Sequence[int] | None, threads: int
+    ) -> tuple[Rows, bool]:
+        """The rows, and whether the table hardly knows the candidates' words."""
+    def explain(
+        self, candidate: Corpus, item: int
+    ) -> tuple[list[tuple[str, float, float]], list[float]]: ...
+
+@final
+class Frequencies:
+    """A table of document frequencies. `keep` says whether n-grams of one item stay in it."""
+
+    MAGIC: ClassVar[bytes]
+    def __new__(cls, stored: bytes) -> Self: ...
+    def __getnewargs__(self) -> tuple[bytes]: ...
+    @staticmethod
+    def count(references: Corpus, orders: int, keep: bool, threads: int) -> Frequencies: ...
+    @staticmethod
+    def of_entries(
+        entries: Iterable[tuple[tuple[str, ...], float]], documents: int, orders: int, threads: int
+    ) -> tuple[Frequencies, int]:
+        """The table, and the highest frequency in it."""
+    @staticmethod
+    def merge(given: Sequence[Frequencies], keep: bool, threads: int) -> Frequencies: ...
+    def divide(self, parts: int, threads: int) -> list[Frequencies]:
+        """Tables that share out the n-grams, in a way that depends on their spelling alone."""
+    @staticmethod
+    def join(parts: Sequence[Frequencies], threads: int) -> Frequencies:
+        """Undoes `divide`, without the n-grams of one item."""
+    @staticmethod
+    def open(path: str | PathLike[str]) -> tuple[Frequencies, str]:
+        """The table, and its tokenizer's name."""
+    def save(self, path: str | PathLike[str], tokenizer: str) -> None: ...
+    def to_dict(self) -> dict[tuple[str, ...], float]: ...
+    def __sizeof__(self) -> int: ...
+    def fingerprint(self) -> int: ...
+    @property
+    def documents(self) -> int: ...
+    @property
+    def orders(self) -> int: ...
+    @property
+    def has_singletons(self) -> bool: ...
+
+@final
+class FrequencyCounter:
+    """Counts a table on references that come in parts."""
+
+    def __new__(cls) -> Self: ...
+    def add(self, corpus: Corpus) -> bytes:
+        """A text for the caller to keep."""
+    def finish(
+        self, texts: Callable[[int], Iterable[bytes]], orders: int, keep: bool, threads: int
+    ) -> Frequencies:
+        """`texts` gives all the texts. It is called several times, with the number of times."""
+
+def pack(corpora: Sequence[Corpus]) -> bytes:
+    """References, or references and their candidates, as bytes."""
+
+def unpack(bytes: bytes) -> list[Corpus]: ...
+
+@final
+class TokenRules:
+    """Which of a row's ids make its caption."""
+
+    def __new__(cls, end: int | None, count_end: bool, skipped: Sequence[int]) -> Self: ...
+    def __getnewargs__(self) -> tuple[int | None, bool, list[int]]: ...
+    def references(
+        self, ids: NDArray[np.int64], lengths: Sequence[int], sizes: Sequence[int]
+    ) -> Corpus:
+        """`ids` holds rows of `lengths` end to end, and each item has `sizes` of the rows."""
+
+@final
+class TokenEncoder:
+    def __new__(cls, rules: TokenRules, references: Corpus) -> Self: ...
+    def samples(self, ids: NDArray[np.int64], rows: int) -> Corpus:
+        """`ids` holds rows of one length, end to end."""
+
+@final
+class Lexicon:
+    FORMAT_VERSION: ClassVar[int]
+    @staticmethod
+    def open(path: str | PathLike[str]) -> Lexicon: ...
+    @staticmethod
+    def compile(
+        word_lists: Sequence[str], paraphrases: bytes, advance: Callable[[int], object]
+    ) -> Lexicon: ...
+    def save(self, path: str | PathLike[str]) -> None: ...
+    def synsets(self, word: str) -> list[int]: ...
+    def own_synsets(self, word: str) -> list[int]: ...
+    def bases(self, word: str) -> list[str]: ...
+    def is_function_word(self, word: str) -> bool: ...
+    def __contains__(self, word: str, /) -> bool: ...
+
+@final
+class WordNet:
+    def __new__(cls, files: Sequence[Sequence[str]]) -> WordNet: ...
+    def synsets(self, word: str) -> list[int]: ...
+    def own_synsets(self, word: str) -> list[int]: ...
+
+_Description: TypeAlias = tuple[str, str, Sequence[int]]
+
+@final
+class MeteorReferences:
+    def __new__(cls, lexicon: Lexicon, references: Corpus) -> MeteorReferences: ...
+    @staticmethod
+    def formula() -> Formula: ...
+    def statistics(self, candidates: Corpus, items: Sequence[int] | None, threads: int) -> Rows: ...
+    def explain(self, candidate: Corpus, item: int) -> dict[str, Any]: ...
+
+@final
+class StagedMeteor:
+    UNPROVEN: ClassVar[int]
+    def __new__(
+        cls, version: Literal["2005", "nltk"], alpha: float, beta: float, gamma: float
+    ) -> StagedMeteor: ...
+    def formula(self) -> Formula: ...
+    def prepare(
+        self,
+        references: Corpus,
+        describe_reference_word: Callable[[str], _Description],
+        describe_candidate_word: Callable[[str], _Description],
+    ) -> StagedMeteorReferences: ...
+    def scores(
+        self, candidate: Sequence[_Description], references: Sequence[Sequence[_Description]]
+    ) -> list[float]: ...
+
+@final
+class StagedMeteorReferences:
+    def statistics(self, candidates: Corpus, items: Sequence[int] | None, threads: int) -> Rows: ...
+    def explain(self, candidate: Corpus, item: int) -> dict[str, Any]: ...
+
+def snowball_stem(word: str) -> str: ...
+
+@final
+class ParserNetwork:
+    LONGEST_SENTENCE: ClassVar[int]
+    def __new__(
+        cls, arrays: dict[str, NDArray[np.float32]], features: int, root_label: int
+    ) -> ParserNetwork: ...
+    def parse(
+        self, features: NDArray[np.uint32], lengths: list[int], threads: int
+    ) -> NDArray[np.uint32]: ...
+
+@final
+class SceneGraphs:
+    CATEGORIES: ClassVar[list[str]]
+    def __new__(
+        cls, tuples: Sequence[Sequence[Sequence[str]]], lexicon: Lexicon, threads: int
+    ) -> SceneGraphs: ...
+    @staticmethod
+    def formula() -> Formula: ...
+    def statistics(
+        self, candidates: SceneGraphs, items: Sequence[int] | None, threads: int
+    ) -> Rows: ...
+    def compare(
+        self, index: int, other: SceneGraphs, other_index: int
+    ) -> list[tuple[list[list[str]], bool]]: ...
+
+RESAMPLING_TIE: float
+
+def bootstrap(
+    series: Sequence[tuple[Formula, Rows]], resamples: int, seed: int, threads: int
+) -> Rows:
+    """A row for each resample of the items, with the outputs of each formula in turn."""
+
+def permutation_test(
+    baseline: Sequence[tuple[Formula, Rows]],
+    system: Sequence[Rows],
+    resamples: int,
+    seed: int,
+    threads: int,
+) -> list[float]:
+    """The two-sided p-value of each output of each formula."""
