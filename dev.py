@@ -63,7 +63,7 @@ def main(task: str = "", *arguments: str) -> None:
         run("cargo", "fmt", "--check")
         run("cargo", "clippy", "--locked", "--quiet", "--all-targets", "--", "-D", "warnings")
         module("mypy")
-        module("mypy.stubtest", "capscore._native")
+        module("mypy.stubtest", "capscore._native", "--allowlist", "tests/stubtest-allowlist.txt")
     elif task == "format":
         set_up("lint")
         module("ruff", "format")

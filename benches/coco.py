@@ -14,12 +14,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import peer
-from harness import Timing, agree, captions, data, header, row, silenced, timed, timed_process
-
 import capscore
+import peer
 from capscore.engine import count_threads
 from capscore.resources import lexicon, lexicon_path
+from harness import Timing, agree, captions, data, header, row, silenced, timed, timed_process
 
 THREE = "bleu,rouge-l,cider"
 FOUR = "bleu,meteor,rouge-l,cider"

@@ -45,11 +45,13 @@ class DocumentFrequencies:
         """Count n-grams of up to `n` words. The other arguments are those of `score`."""
         from capscore import tokenizers
         from capscore.engine import NamingItems, count_threads
-        from capscore.readers import load_references
+        from capscore.readers.items import check_applied, load_references
 
         n, threads = checked_count("n", n), count_threads(threads)
         resolved = tokenizers.resolve(tokenizer)
         given = load_references(references, read)
+        if read is not None:
+            check_applied(read, given)
         with NamingItems(given.ids):
             corpus = Corpus.of_references(given.captions, resolved, threads)
         return cls(Frequencies.count(corpus, n, True, threads), resolved.name)

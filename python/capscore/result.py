@@ -21,7 +21,7 @@ def fold(key: str) -> str:
 
 
 class Keyed(Mapping[str, Value]):
-    """A read-only mapping that lists `keys` and finds any key of `values`, however it is spelled."""
+    """A read-only mapping that lists `keys` and finds any key of `values`, however spelled."""
 
     def __init__(self, keys: Sequence[str], values: Mapping[str, Any]) -> None:
         self._keys = keys

@@ -205,3 +205,12 @@ def test_counting_in_several_rounds():
     times = 9_000_000 // sum(len(text.split()) + 1 for group in references for text in group) + 1
     expected = {ngram: times * items for ngram, items in count(references).items()}
     assert table_of(references * times).to_dict() == expected
+
+
+def test_a_misspelled_field_is_refused(tmp_path):
+    path = tmp_path / "references.json"
+    path.write_text('[{"image_id": 1, "caption": "a kite"}]')
+    with pytest.raises(capscore.InputError, match="captoin"):
+        DocumentFrequencies.from_references(
+            path, read=capscore.ReadOptions(caption_field="captoin")
+        )

@@ -1,6 +1,7 @@
 import multiprocessing
 import pickle
 import tracemalloc
+import warnings
 
 import numpy as np
 import pytest
@@ -26,7 +27,11 @@ CHANCE = np.random.default_rng(0)
 REFERENCES = rows(CHANCE, (60, 3), 7).astype(np.uint32)
 SAMPLES, ITEMS = rows(CHANCE, (90,), 10), CHANCE.integers(60, size=90)
 TEXTS = [list(map(spell, group)) for group in REFERENCES]
-REWARD = Reward(REFERENCES, end_token=0)
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")
+    REWARD = Reward(REFERENCES, end_token=0)
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*start with the end token")
 
 
 def test_rewards_equal_pycocoevalcap_with_a_fixed_table():

@@ -19,7 +19,8 @@ def add_scoring_arguments(
     parser.add_argument(
         "--metrics",
         metavar="NAMES",
-        help=f"separated by commas, from: {', '.join(NAMED)} (default: {','.join(default)})",
+        help=f"separated by commas, from: {', '.join(NAMED)}; NAME@TOKENIZER gives one its own "
+        f"tokenizer (default: {','.join(default)})",
     )
     parser.add_argument(
         "--tokenizer",

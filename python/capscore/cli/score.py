@@ -6,13 +6,20 @@ import json
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
-from capscore.cli.common import add_scoring_arguments, finite, print_table
+from capscore.analysis.formatting import finite, hundredfold, printable
+from capscore.cli.common import (
+    add_df_argument,
+    add_scoring_arguments,
+    chosen_metrics,
+    print_scores,
+    print_table,
+    scores_document,
+)
 from capscore.cli.inputs import add_reading_arguments, read_options
 from capscore.engine import Plan
-from capscore.errors import InputError
-from capscore.metrics import Metric, registry
 from capscore.result import Result, item_count, item_values
 from capscore.scoring import run as run_plan
 
@@ -29,9 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "references", nargs="*", help="files of references; none if the first file holds both"
     )
     add_scoring_arguments(parser)
-    parser.add_argument(
-        "--df", metavar="FILE", help="fixed document frequencies for CIDEr: saved, or a pickle"
-    )
+    add_df_argument(parser)
     parser.add_argument("--scheduler", metavar="ADDRESS", help="score shards on this Dask cluster")
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
     parser.add_argument("--per-item", action="store_true", help="also print each item's scores")
@@ -45,12 +50,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from pathlib import Path
-
     if args.output is not None:
         _check_output(args)
     one_thread = args.threads is None and args.scheduler is not None
-    plan = Plan(_metrics(args), args.tokenizer, 1 if one_thread else args.threads)
+    plan = Plan(chosen_metrics(args), args.tokenizer, 1 if one_thread else args.threads)
     plan.keeps_candidates = args.output is not None
     files = [Path(name) for name in args.references]
     references = files[0] if len(files) == 1 else files or None
@@ -80,19 +83,6 @@ def _check_output(args: argparse.Namespace) -> None:
     check_output(args.output, inputs)
 
 
-def _metrics(args: argparse.Namespace) -> Sequence[Metric]:
-    metrics = registry.resolve(args.metrics)
-    if args.df is None:
-        return metrics
-    from capscore.frequencies import DocumentFrequencies
-    from capscore.metrics.cider import with_frequencies
-
-    if not any(metric.pools_references for metric in metrics):
-        raise InputError("--df is for CIDEr. Add cider to --metrics, or leave --df out.")
-    table = DocumentFrequencies.load(args.df)
-    return [with_frequencies(metric, table) for metric in metrics]
-
-
 def _columns(result: Result, keys: Sequence[str]) -> list[Iterator[float]]:
     def blocks(key: str) -> Iterator[list[float]]:
         if item_count(result) <= _BLOCK:
@@ -111,8 +101,7 @@ def _items(result: Result, keys: Sequence[str]) -> Iterator[tuple[Any, ...]]:
 
 def _print_as_json(result: Result, keys: Sequence[str], per_item: bool) -> None:
     encode = json.JSONEncoder(allow_nan=False, default=str).encode
-    scores = {key: finite(result[key]) for key in keys}
-    document = encode({"scores": scores, "signature": result.signature})
+    document = encode(scores_document(result, keys))
     if not per_item:
         print(document)
         return
@@ -127,18 +116,9 @@ def _print_as_json(result: Result, keys: Sequence[str], per_item: bool) -> None:
 def _print_for_people(result: Result, keys: Sequence[str], per_item: bool) -> None:
     if per_item:
         rows = [
-            [_printable(str(item)), *(f"{100 * value:.2f}" for value in values)]
+            [printable(str(item)), *map(hundredfold, values)]
             for item, *values in _items(result, keys)
         ]
         print_table([["id", *keys], *rows])
         print()
-    print_table([["Metric", "Score x100"], *([key, f"{100 * result[key]:.2f}"] for key in keys)])
-    count = item_count(result)
-    print(f"\n{count:,} item{'s' * (count != 1)}", end="")
-    if result.unused_references:
-        print(f"; {result.unused_references:,} more had references but no candidate", end="")
-    print(f"\n{result.signature}")
-
-
-def _printable(text: str) -> str:
-    return text if text.isprintable() else repr(text)
+    print_scores(result, keys)

@@ -8,9 +8,9 @@ from capscore.errors import InputError
 from capscore.readers import ReadOptions, ReferenceSet
 from capscore.readers.assembly import join_references, listed, within_limit
 from capscore.readers.items import check_applied
-from capscore.readers.layouts import Side
 from capscore.readers.matching import locate
 from capscore.readers.rows import Rows, read_rows
+from capscore.readers.table import Side
 from capscore.streaming import shards
 from capscore.streaming.pieces import Chunk
 
