@@ -39,7 +39,7 @@ def members(name, value):
             if member == "__call__" or not member.startswith("_"):
                 found = getattr(value, member, None)
                 full = f"{name}.{member}"
-                yield from parameters(full, found) if inspect.isroutine(found) else [full]
+                yield from parameters(full, found) if callable(found) else [full]
 
 
 def flags(command, parser):
