@@ -1,6 +1,7 @@
 """Train the SPICE parser on the Java tool's parses, with a checkpoint after each epoch."""
 
 import argparse
+import gc
 import math
 import random
 import time
@@ -18,8 +19,9 @@ from network import Network
 
 BATCH_TOKENS = 1500
 WARM_UP_STEPS = 100
-# Long captions are rare in the data and hard to parse, so each is seen twice an epoch.
-LONG = 18
+
+# Words that the Java parser treats differently from others with their tag.
+SPECIAL = {"day", "night", "time", "morning", "evening", "afternoon", "being", "having", "getting"}
 
 Batch = tuple[Tensor, Tensor]
 
@@ -65,6 +67,43 @@ class Inventory:
         """For each feature, the chance that it is hidden, which teaches what unknown words do."""
         counts = {features(word)[0]: count for word, count in self.counts.items()}
         return torch.tensor([0.4 / (0.4 + counts.get(name, 1e9)) for name in self.features])
+
+
+class Swapper:
+    """Replaces words by others that always have the same tag.
+
+    The Java parser sees little of such a word but its tag, so the tree stays right. Without this
+    the network learns captions by heart.
+    """
+
+    def __init__(self, parses: list[Parse], inventory: Inventory) -> None:
+        tagged = Counter(pair for p in parses for pair in zip(p.words, p.tags, strict=True))
+        row = defaultdict(int, {name: number for number, name in enumerate(inventory.features)})
+        pools: dict[str, list[list[int]]] = {tag: [] for tag in ("NN", "NNS", "JJ", "VBG")}
+        for (word, tag), count in tagged.items():
+            pure = count >= max(15, 0.99 * inventory.counts[word])
+            if tag in pools and pure and word not in SPECIAL:
+                pools[tag] += [[row[name] for name in features(word)]] * round(count**0.6)
+        self.rows = torch.tensor([rows for pool in pools.values() for rows in pool])
+        # For each word's feature, where its pool starts in `rows` and how long it is.
+        self.spans = torch.zeros(len(row), 2, dtype=torch.long)
+        start = 0
+        for pool in pools.values():
+            self.spans[[rows[0] for rows in pool]] = torch.tensor([start, len(pool)])
+            start += len(pool)
+
+    def __call__(self, inputs: Tensor, chance: float) -> Tensor:
+        start, size = self.spans[inputs[..., 0]].unbind(-1)
+        others = self.rows[start + (torch.rand(size.shape) * size).long()]
+        return torch.where(
+            ((size > 0) & (torch.rand(size.shape) < chance))[..., None], others, inputs
+        )
+
+
+def repeats(parse: Parse) -> int:
+    """How often a text is seen in an epoch. The very short and the long are the hardest."""
+    length = len(parse.words)
+    return {1: 6, 2: 6, 3: 3, 4: 2, 5: 2}.get(length, 2 if length >= 18 else 1)
 
 
 def batches(groups: list[Batch]) -> Iterator[Batch]:
@@ -148,9 +187,11 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=0.005)
     parser.add_argument("--decay", type=float, default=0.1)
     parser.add_argument("--dropout", type=float, default=0.1)
+    parser.add_argument("--swap", type=float, default=0.7, help="the chance of swapping a word")
     parser.add_argument("--steady", action="store_true", help="do not let the rate fall to 0")
     parser.add_argument("--resume", type=Path, help="a checkpoint to start from")
     args = parser.parse_args()
+    gc.disable()  # It would spend seconds on the parses, and nothing here makes cycles.
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
@@ -159,9 +200,10 @@ def main() -> None:
     parses = list(read_parses(args.parses))
     training = [parse for parse in parses if not parse.held_out]
     inventory = Inventory(training)
-    groups = inventory.encode(training + [parse for parse in training if len(parse.words) >= LONG])
+    groups = inventory.encode(parse for parse in training for _ in range(repeats(parse)))
     held_out = inventory.encode(p for p in parses if p.held_out and p.source == "coco")
     forgetting = inventory.forgetting()
+    swap = Swapper(training, inventory)
     del parses, training
 
     shape = {"units": args.units, "layers": args.layers}
@@ -187,6 +229,8 @@ def main() -> None:
             left = 1 - max(step / steps, (time.monotonic() - start) / 60 / args.minutes)
             if left <= 0:
                 break
+            if len(inputs) > 7:
+                inputs = swap(inputs, args.swap)
             inputs = inputs * (torch.rand(inputs.shape) >= forgetting[inputs])
             with torch.autocast("cpu", torch.bfloat16):
                 loss = network.loss(inputs, answers, args.dropout) / BATCH_TOKENS

@@ -98,6 +98,7 @@ def test_several_candidates_make_one_graph():
     assert [categories(rows)[0]["All"][key] for key in ("tp", "fp", "fn")] == [2, 0, 1]
 
 
+@pytest.mark.filterwarnings("ignore:CIDEr is unreliable")
 def test_spider_is_the_mean():
     result = capscore.score(CANDIDATES, REFERENCES, ["cider", "spice", "spider"])
     items = result.per_item
@@ -243,6 +244,7 @@ def test_lemmas_of_unseen_words(word, tag, lemma):
     assert guess_lemma(word, tag) == lemma
 
 
+@pytest.mark.filterwarnings("ignore:the references are in a script")
 def test_other_languages_get_a_warning():
     with pytest.warns(CapscoreWarning, match="do not look like English"):
         capscore.score(["一只狗"], [["一只棕色的小狗在草地上奔跑"]], "spice")
