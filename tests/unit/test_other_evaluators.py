@@ -53,6 +53,7 @@ def test_precisions_for_smoothing_keep_their_counts():
     half = nltk.bleu_score.modified_precision([WORDS], ["a", "dog", "b", "c"], 1)
     assert (half.numerator, half.denominator, float(half + 1)) == (2, 4, 1.5)
     assert half == 0.5 == pickle.loads(pickle.dumps(half))
+    assert pickle.loads(pickle.dumps(half)).denominator == 4
     assert half == nltk.bleu_score.modified_precision([WORDS], ["a", "b"], 1)
 
 

@@ -48,6 +48,9 @@ class Fraction(fractions.Fraction):
     def denominator(self) -> int:
         return self._counts[1]
 
+    def __reduce__(self) -> tuple[type["Fraction"], tuple[int, int]]:
+        return type(self), self._counts
+
     def __eq__(self, other: object) -> bool:
         return other == fractions.Fraction(*self._counts)
 
