@@ -5,7 +5,8 @@ import edu.stanford.nlp.ling.CoreAnnotations.SentencesAnnotation;
 import edu.stanford.nlp.ling.IndexedWord;
 import edu.stanford.nlp.pipeline.StanfordCoreNLP;
 import edu.stanford.nlp.semgraph.SemanticGraph;
-import edu.stanford.nlp.semgraph.SemanticGraphCoreAnnotations.BasicDependenciesAnnotation;
+import edu.stanford.nlp.semgraph.SemanticGraphFactory;
+import edu.stanford.nlp.trees.TreeCoreAnnotations.TreeAnnotation;
 import edu.stanford.nlp.util.CoreMap;
 import edu.stanford.nlp.util.StringUtils;
 import java.io.PrintStream;
@@ -17,13 +18,16 @@ import org.json.simple.JSONObject;
 
 public final class Label {
     public static void main(String[] arguments) throws Exception {
-        StanfordCoreNLP pipeline = new StanfordCoreNLP(
-                StringUtils.argsToProperties("-annotators", "tokenize,ssplit,parse,lemma"));
+        // Left to itself, the pipeline spends time on graphs other than the basic one.
+        StanfordCoreNLP pipeline = new StanfordCoreNLP(StringUtils.argsToProperties(
+                "-annotators", "tokenize,ssplit,parse,lemma", "-parse.buildgraphs", "false"));
         PrintStream output = new PrintStream(System.out, true, "UTF-8");
         for (Scanner input = new Scanner(System.in, "UTF-8"); input.hasNextLine(); ) {
             String[] line = input.nextLine().split("\t", 2);
             for (CoreMap sentence : pipeline.process(line[1]).get(SentencesAnnotation.class)) {
-                output.println(row(line[0], sentence.get(BasicDependenciesAnnotation.class)));
+                SemanticGraph tree = SemanticGraphFactory.generateUncollapsedDependencies(
+                        sentence.get(TreeAnnotation.class));
+                output.println(row(line[0], tree));
             }
         }
     }

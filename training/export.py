@@ -12,6 +12,9 @@ from capscore.scenegraph._model import guess_lemma
 from capscore.scenegraph._weights import FORMAT_VERSION, WEIGHTS
 from data import Parse, read_parses
 
+# Each direction of an LSTM, and the ending of its arrays' names in PyTorch.
+SIDES = {"forward": "l0", "backward": "l0_reverse"}
+
 
 def irregular_lemmas(parses: Iterable[Parse]) -> dict[str, dict[str, str]]:
     """By tag and word, the Java tool's lemmas that the rules would not guess."""
@@ -40,7 +43,7 @@ def main() -> None:
 
     arrays = {name: array for name, array in weights.items() if not name.startswith("lstms.")}
     for layer in range(sum(name.endswith("weight_hh_l0") for name in weights)):
-        for side, end in (("forward", "l0"), ("backward", "l0_reverse")):
+        for side, end in SIDES.items():
             weight, hidden, bias, hidden_bias = (
                 weights[f"lstms.{layer}.{part}_{end}"]
                 for part in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")

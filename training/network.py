@@ -36,9 +36,9 @@ class Network(nn.Module):  # type: ignore[misc]
         self.labeller = nn.Linear(LABEL, labels)
 
     def forward(
-        self, features: Tensor, heads: Tensor, drop: float = 0.0
+        self, features: Tensor, heads: Tensor | None = None, drop: float = 0.0
     ) -> tuple[list[Tensor], Tensor, Tensor]:
-        """Scores of each layer's tags, of every head, and of the labels of `heads`.
+        """Scores of each layer's tags, of every head, and of the labels of `heads` or the best.
 
         `features` is (position, sentence, feature) and includes the start and end marks; the start
         mark stands for the root. The results are (sentence, word, choice).
@@ -60,9 +60,12 @@ class Network(nn.Module):  # type: ignore[misc]
         place = torch.arange(positions - 1)
         offset = place[None] - place[1:, None]
         arcs = arcs.float() + self.distance[offset.clamp(-REACH, REACH) + REACH]
+        arcs = arcs.masked_fill(offset == 0, -1e4)
+        if heads is None:
+            heads = arcs.argmax(-1)
         chosen = label_head.gather(1, heads[..., None].expand(-1, -1, LABEL))
         labels = self.labeller(relu(label_child[:, 1:] + chosen))
-        return tags, arcs.masked_fill(offset == 0, -1e4), labels
+        return tags, arcs, labels
 
     def loss(self, features: Tensor, answers: Tensor, drop: float) -> Tensor:
         """Cross-entropy, summed over words. `answers` is (tag or head or label, sentence, word)."""

@@ -19,6 +19,8 @@ from network import Network
 
 BATCH_TOKENS = 1500
 WARM_UP_STEPS = 100
+# 16-bit sums are faster only on a processor that has instructions for them.
+HALVED = torch.cpu._is_avx512_bf16_supported()
 
 # Words that the Java parser treats differently from others with their tag.
 SPECIAL = {"day", "night", "time", "morning", "evening", "afternoon", "being", "having", "getting"}
@@ -129,7 +131,8 @@ class Muon(torch.optim.Optimizer):  # type: ignore[misc]
         for (rows, columns), pairs in self.shapes.items():
             steps = [m.grad.lerp(momentum.lerp_(m.grad, 0.05), 0.95) for m, momentum in pairs]
             x = torch.stack(steps)
-            x = (x / (x.norm(dim=(1, 2), keepdim=True) + 1e-9)).bfloat16()
+            x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-9)
+            x = x.bfloat16() if HALVED else x
             for _ in range(4):  # Newton-Schulz: drives every singular value towards 1
                 gram = x.mT @ x
                 x = torch.baddbmm(
@@ -232,7 +235,7 @@ def main() -> None:
             if len(inputs) > 7:
                 inputs = swap(inputs, args.swap)
             inputs = inputs * (torch.rand(inputs.shape) >= forgetting[inputs])
-            with torch.autocast("cpu", torch.bfloat16):
+            with torch.autocast("cpu", torch.bfloat16, enabled=HALVED):
                 loss = network.loss(inputs, answers, args.dropout) / BATCH_TOKENS
             network.zero_grad()
             loss.backward()
