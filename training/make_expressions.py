@@ -37,8 +37,8 @@ GRAMMAR = {
     "THING": "one,elephant,zebra,giraffe,horse,cow,bear,bus,car,chair,pizza,sheep,dog,cat,bike,"
     "bowl,sandwich,donut,couch,cake,bed,truck,train,laptop,table,umbrella,banana,orange,bird,"
     "plate,glass,cup,bottle,vase,slice,piece,apple,broccoli,suitcase,bag,motorcycle,tv,phone,"
-    "monitor,screen,"
-    "book,boat,plane,bench,toilet,food,hot dog,hotdog,teddy,teddy bear,animal,thing,plant,carrot,"
+    "monitor,screen,book,boat,plane,bench,toilet,food,hot dog,hotdog,teddy,teddy bear,animal,"
+    "thing,plant,carrot,"
     "remote,keyboard,luggage,sofa,van,clock,sink,oven,fridge,doughnut,bananas,flowers,meter,board,"
     "computer,drink,dish,seat,half,lamb,bread,case,area,kite,racket,bat,ball,frisbee,wine,camera",
     "PART": "head,arm,hand,face,leg,legs,back,half,shoulder,body,butt,hair,hands,part,reflection,"

@@ -131,7 +131,8 @@ def test_spice_is_in_sorted_order_and_lands_on_the_right_images():
     evaluator = COCOEvalCap(*cocos(), "corpus")
     evaluator.evaluate()
     alone = {key: Spice().compute_score({key: GTS[key]}, {key: RES[key]})[0] for key in GTS}
-    assert len(set(alone.values())) == len(GTS)
+    orders = (GTS, sorted(GTS), sorted(GTS, key=str))
+    assert len({tuple(map(alone.get, order)) for order in orders}) == len(orders)
     assert {item["image_id"]: item["SPICE"]["All"]["f"] for item in evaluator.evalImgs} == alone
     assert list(evaluator.imgToEval) == list(GTS)
     in_order = [item["All"]["f"] for item in Spice().compute_score(GTS, RES)[1]]
@@ -143,7 +144,8 @@ def test_several_candidates_make_one_graph():
         annotations = {7: [{"caption": caption} for caption in captions]}
         return SimpleNamespace(getImgIds=lambda: [7], imgToAnns=annotations)
 
-    evaluator = COCOEvalCapSpice(coco("A dog.", "A cat."), coco("a cat", "a dog", "a horse"))
+    references = coco("a black cat", "a brown dog", "a white horse")
+    evaluator = COCOEvalCapSpice(coco("A brown dog.", "A black cat."), references)
     evaluator.evaluate()
     assert evaluator.eval == {"SPICE": pytest.approx(0.8)}
     counts = evaluator.imgToEval[7]["SPICE"]
