@@ -150,7 +150,7 @@ def test_several_candidates_make_one_graph():
     assert evaluator.eval == {"SPICE": pytest.approx(0.8)}
     counts = evaluator.imgToEval[7]["SPICE"]
     assert [counts["All"][field] for field in ("tp", "fp", "fn", "numImages")] == [4, 2, 0, 1]
-    assert math.isnan(counts["Color"]["f"])
+    assert math.isnan(counts["Size"]["f"])
 
 
 def test_audio_names_and_spider(capsys):
