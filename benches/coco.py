@@ -18,7 +18,7 @@ import capscore
 import peer
 from capscore.engine import count_threads
 from capscore.resources import lexicon, lexicon_path
-from harness import Timing, agree, captions, data, header, row, silenced, timed, timed_process
+from harness import Timing, agree, captions, data, header, in_turns, row, silenced, timed_process
 
 THREE = "bleu,rouge-l,cider"
 FOUR = "bleu,meteor,rouge-l,cider"
@@ -54,10 +54,9 @@ def calls() -> None:
         with silenced():
             compute: Callable[[], Any] = partial(peer.scorer(metric).compute_score, gts, res)
             compute()
-            theirs = timed(compute, 3)
-        del compute
         run = partial(with_items, *tokenized, metric, tokenizer="whitespace")
-        ours = [timed(partial(run, threads=threads), 31) for threads in THREADS]
+        theirs, *ours = in_turns(compute, *(partial(run, threads=n) for n in THREADS))
+        del compute
         corpus, per_item = theirs.answer
         for result, arrays in (timing.answer for timing in ours):
             agree(metric, list(result.values()), corpus if metric == "bleu" else [corpus])
@@ -65,9 +64,8 @@ def calls() -> None:
         job = f"{peer.SCORERS[metric][1][0].removesuffix('-1')} from tokenized strings"
         row(job, theirs.seconds, *(timing.seconds for timing in ours))
 
-    with silenced():
-        scores = timed(partial(peer.score, *raw, THREE), 3)
-    ours = [timed(partial(with_items, *raw, THREE, threads=threads), 31) for threads in THREADS]
+    jobs = (partial(with_items, *raw, THREE, threads=n) for n in THREADS)
+    scores, *ours = in_turns(partial(peer.score, *raw, THREE), *jobs)
     for timing in ours:
         agree_on_corpus("raw text", timing.answer[0], scores.answer)
     row("BLEU, ROUGE-L and CIDEr from raw text", scores.seconds, *(one.seconds for one in ours))

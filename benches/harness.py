@@ -54,6 +54,16 @@ def timed(job: Callable[[], Answer], repeats: int) -> Timing[Answer]:
     return Timing(median(times), answer)
 
 
+def in_turns(theirs: Callable[[], Any], *ours: Callable[[], Any]) -> list[Timing[Any]]:
+    """Time a slow peer and our quick calls in five rounds, so that a noisy spell meets them all."""
+    with silenced():
+        rounds = [[timed(theirs, 1), *(timed(job, 7) for job in ours)] for _ in range(5)]
+    return [
+        Timing(median(timing.seconds for timing in turns), turns[-1].answer)
+        for turns in zip(*rounds, strict=True)
+    ]
+
+
 # Run from a small process, because a child's peak memory starts at its parent's.
 _LAUNCHER = """
 import json, resource, subprocess, sys, time

@@ -6,7 +6,7 @@ from functools import partial
 from pycocoevalcap.meteor.meteor import Meteor
 
 import capscore
-from harness import agree, captions, header, row, timed, timed_process
+from harness import agree, captions, header, in_turns, row, timed_process
 
 CANDIDATE, REFERENCE = "a dog runs on the grass", "a brown dog is running across a lawn"
 JAVA_PROCESS = f"""
@@ -38,9 +38,8 @@ def warm_calls() -> None:
         wrapped = {place: [candidate] for place, candidate in enumerate(candidates)}
         job = partial(java.compute_score, dict(enumerate(references)), wrapped)
         job()
-        theirs = timed(job, 3)
         score = partial(capscore.score, candidates, references, "meteor", tokenizer="whitespace")
-        ours = [timed(partial(score, threads=threads), 15) for threads in (None, 1)]
+        theirs, *ours = in_turns(job, score, partial(score, threads=1))
         for timing in ours:
             agree(name, timing.answer["METEOR"], theirs.answer[0])
             agree(name, timing.answer.per_item["METEOR"], theirs.answer[1])

@@ -1,15 +1,15 @@
 """Write more texts for the Java tool to label, those that a checkpoint is least sure of first.
 
-They are captions of COCO train2014, and captions drawn from its commonest runs of words. The
-second kind is as plain as what captioning systems write, and an error in a candidate costs more
-than one in a reference.
+Two in three are captions of COCO train2014. The third is drawn from its commonest runs of words,
+and so is as plain as what captioning systems write: an error in a candidate costs more than one in
+a reference.
 """
 
 import argparse
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import Path
 
 import numpy as np
@@ -87,7 +87,9 @@ def main() -> None:
     sources |= {" ".join(words): "coco-doubtful" for words in captions}
     done = {" ".join(parse.words) for parse in read_parses(args.parses)}
     doubt = doubts(args.checkpoint, sorted(sources.keys() - done))
-    for text in sorted(doubt, key=doubt.__getitem__, reverse=True):
+    ranked = sorted(doubt, key=doubt.__getitem__, reverse=True)
+    real, plain = ([t for t in ranked if sources[t] == s] for s in ("coco-doubtful", "coco-plain"))
+    for text in chain.from_iterable(zip(real[::2], real[1::2], plain, strict=False)):
         print(sources[text], text, sep="\t")
 
 
