@@ -9,8 +9,8 @@ from capscore.metrics import Bleu, Cider, RougeL, RougeN
 
 pytestmark = pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
 
-# The kernels change method above 64 words, and the LCS carries between blocks of 64.
-LENGTHS = [0, 1, 2, 3, 4, 5, 8, 11, 14, 63, 64, 65, 127, 128, 129, 200]
+# The kernels carry bits between blocks of 64 words, and count n-grams another way above 256.
+LENGTHS = [0, 1, 2, 3, 4, 5, 8, 11, 14, 63, 64, 65, 127, 128, 129, 192, 193, 255, 256, 257]
 SEEDS = range(6)
 
 

@@ -24,6 +24,22 @@ struct Slot {
     id: u32,
 }
 
+/// Up to 12 bytes as a number, by three reads that may overlap, since a loop's end is mispredicted.
+#[inline]
+fn gather(bytes: &[u8]) -> u128 {
+    let len = bytes.len();
+    let byte = |at: usize| u128::from(bytes[at]) << (8 * at);
+    let four = |at: usize| {
+        let chunk = bytes[at..].first_chunk().copied().unwrap_or_default();
+        u128::from(u32::from_le_bytes(chunk)) << (8 * at)
+    };
+    match len {
+        0 => 0,
+        1..4 => byte(0) | byte(len / 2) | byte(len - 1),
+        _ => four(0) | four((len - 4) / 2) | four(len - 4),
+    }
+}
+
 impl Key {
     #[inline]
     fn new(head: u64, tail: u32) -> Self {
@@ -50,7 +66,7 @@ impl Key {
         };
         let word = match text[span.start..].first_chunk() {
             Some(&window) => u128::from_le_bytes(window) & mask,
-            None => (text[span].iter().rev()).fold(0, |word, &byte| word << 8 | u128::from(byte)),
+            None => gather(&text[span]),
         };
         Self::new(word as u64, (word >> 64) as u32 | (len as u32 + 1) << 24)
     }
@@ -60,6 +76,7 @@ impl Key {
         Self::new(foldhash::fast::FixedState::default().hash_one(word), LONG)
     }
 
+    #[inline]
     pub fn of_word(word: &str) -> Self {
         Self::of(word.as_bytes(), 0..word.len())
     }
@@ -175,6 +192,20 @@ impl Interner {
                 at = (at + 1) & (self.slots.len() - 1);
             }
             self.slots[at] = slot;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_has_the_same_key_alone_and_within_a_text() {
+        let text = "abcdefghijklmnopqrstuvwxyz";
+        for len in 0..=INLINE + 2 {
+            let (alone, within) = (Key::of_word(&text[..len]), Key::of(text.as_bytes(), 0..len));
+            assert_eq!((alone.head, alone.tail), (within.head, within.tail));
         }
     }
 }

@@ -1,5 +1,8 @@
 //! Counting one sentence's n-grams in other sentences, for BLEU, ROUGE-N and CIDEr.
 
+use std::array::from_fn;
+use std::hint::select_unpredictable;
+
 use hashbrown::HashMap;
 
 use crate::error::{Error, Result};
@@ -29,12 +32,13 @@ pub fn ngrams_in(len: usize, order: usize) -> usize {
 /// Counts come as a table with one *slot* for each position and order, `end * orders + order - 1`.
 /// An n-gram is counted in the slot of its first occurrence, and the other slots stay 0.
 ///
-/// Up to 64 words need no hashing: the positions where an n-gram ends are those of its last word,
+/// Up to 256 words need no hashing: the positions where an n-gram ends are those of its last word,
 /// ANDed with those of its prefix moved on by one. Longer sentences go into a trie.
 pub struct Matcher {
     orders: usize,
     len: usize,
-    masks: PositionMasks,
+    /// For each block of `WIDTH` words.
+    masks: Vec<PositionMasks>,
     /// From the slot of a prefix (or `ROOT`) and a word to the slot of both together.
     trie: HashMap<u64, u32>,
     own: Vec<u32>,
@@ -42,6 +46,7 @@ pub struct Matcher {
 }
 
 const ROOT: u32 = u32::MAX;
+const MOST_BLOCKS: usize = 4;
 
 fn edge(prefix: u32, word: u32) -> u64 {
     u64::from(prefix) << 32 | u64::from(word)
@@ -54,7 +59,7 @@ impl Matcher {
         Self {
             orders,
             len: 0,
-            masks: PositionMasks::default(),
+            masks: Vec::new(),
             trie: HashMap::new(),
             own: Vec::new(),
             found: Vec::new(),
@@ -63,8 +68,15 @@ impl Matcher {
 
     pub fn load(&mut self, sentence: &[u32]) {
         self.len = sentence.len();
-        if self.len <= WIDTH {
-            self.masks.load(sentence);
+        let blocks = self.blocks();
+        if blocks <= MOST_BLOCKS {
+            if self.masks.len() < blocks {
+                self.masks.resize_with(blocks, PositionMasks::default);
+            }
+            let mut parts = sentence.chunks(WIDTH);
+            for masks in &mut self.masks[..blocks] {
+                masks.load(parts.next().unwrap_or_default());
+            }
         } else {
             self.trie.clear();
             // Clearing takes time by capacity, which one huge sentence must not leave behind.
@@ -79,6 +91,11 @@ impl Matcher {
         }
         self.fill(sentence);
         std::mem::swap(&mut self.own, &mut self.found);
+    }
+
+    #[inline]
+    fn blocks(&self) -> usize {
+        self.len.div_ceil(WIDTH).max(1)
     }
 
     /// How often each n-gram occurs in the loaded sentence.
@@ -108,25 +125,44 @@ impl Matcher {
         // One more row takes the n-grams that match nothing, so that counting needs no branch.
         self.found.clear();
         self.found.resize((self.len + 1) * self.orders, 0);
-        match (self.len <= WIDTH, self.orders) {
-            // With a constant, the usual case is unrolled and kept in registers.
-            (true, 4) => self.fill_by_masks(other, &mut [0; 4]),
-            (true, orders) => self.fill_by_masks(other, &mut [0; MAX_ORDER][..orders]),
-            (false, _) => self.fill_by_trie(other),
+        match self.blocks() {
+            1 => self.fill_by_masks::<1>(other),
+            2 => self.fill_by_masks::<2>(other),
+            3 => self.fill_by_masks::<3>(other),
+            MOST_BLOCKS => self.fill_by_masks::<MOST_BLOCKS>(other),
+            _ => self.fill_by_trie(other),
         }
     }
 
+    fn fill_by_masks<const BLOCKS: usize>(&mut self, other: &[u32]) {
+        match self.orders {
+            // With a constant, the usual case is unrolled and kept in registers.
+            4 => self.follow(other, &mut [[0; BLOCKS]; 4]),
+            orders => self.follow(other, &mut [[0; BLOCKS]; MAX_ORDER][..orders]),
+        }
+    }
+
+    /// `ends` holds, for each order, where the n-gram that `other` has reached ends here.
     #[inline(always)]
-    fn fill_by_masks(&mut self, other: &[u32], ends: &mut [u64]) {
-        let (orders, spare) = (ends.len(), 1u64.checked_shl(self.len as u32).unwrap_or(0));
+    fn follow<const BLOCKS: usize>(&mut self, other: &[u32], ends: &mut [[u64; BLOCKS]]) {
+        let (orders, masks) = (ends.len(), &self.masks[..BLOCKS]);
+        let last = BLOCKS - 1;
+        let spare = (1u64.checked_shl((self.len - last * WIDTH) as u32)).unwrap_or(0);
         for &word in other {
-            let here = self.masks.of(word);
+            let here: [u64; BLOCKS] = from_fn(|block| masks[block].of(word));
             for order in (1..orders).rev() {
-                ends[order] = ends[order - 1] << 1 & here;
+                let prefix = ends[order - 1];
+                let carry = |block: usize| block.checked_sub(1).map_or(0, |low| prefix[low] >> 63);
+                ends[order] = from_fn(|block| (prefix[block] << 1 | carry(block)) & here[block]);
             }
             ends[0] = here;
             for (order, mask) in ends.iter().enumerate() {
-                self.found[(mask | spare).trailing_zeros() as usize * orders + order] += 1;
+                let lowest =
+                    |block: usize, bits: u64| block * WIDTH + bits.trailing_zeros() as usize;
+                let first = (0..last).rfold(lowest(last, mask[last] | spare), |later, block| {
+                    select_unpredictable(mask[block] == 0, later, lowest(block, mask[block]))
+                });
+                self.found[first * orders + order] += 1;
             }
         }
     }

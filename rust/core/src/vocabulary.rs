@@ -70,6 +70,7 @@ impl Vocabulary {
             .or_else(|| Some(self.inherited + self.own.find(key, word)?))
     }
 
+    #[inline]
     pub fn intern(&mut self, word: &str) -> u32 {
         self.intern_by(Key::of_word(word), word)
     }
