@@ -220,6 +220,9 @@ impl Corpus {
 }
 
 fn split_into_words(vocabulary: &mut Vocabulary, tokens: &Sentences) -> Option<Sentences> {
+    if !vocabulary.may_be_spaced(tokens.ids()) {
+        return None;
+    }
     let spaced = tokens.holding(|id| vocabulary.is_spaced(id));
     let split = |sentence, words: &mut Sentences| {
         for &id in tokens.get(sentence) {

@@ -173,7 +173,10 @@ impl Piece {
         }
         (self.sentences.ids_mut().iter_mut()).for_each(|id| *id = self.common[*id as usize]);
 
-        let mut unfinished = self.sentences.holding(|id| id >= CHUNK);
+        let mut unfinished = Vec::new();
+        if self.common.iter().any(|&id| id >= CHUNK) {
+            unfinished = self.sentences.holding(|id| id >= CHUNK);
+        }
         let places = bound
             .iter()
             .filter_map(|caption| caption.checked_sub(self.first));

@@ -20,6 +20,8 @@ pub struct Vocabulary {
     own: Interner,
     /// For each own word, whether it is empty or holds whitespace.
     spaced: Vec<bool>,
+    /// Whether any word, own or inherited, holds whitespace.
+    has_spaces: bool,
 }
 
 impl Default for Vocabulary {
@@ -36,6 +38,7 @@ impl Vocabulary {
     pub fn new(parent: Option<Arc<Vocabulary>>, capacity: usize) -> Self {
         let mut vocabulary = Self {
             inherited: parent.as_ref().map_or(0, |parent| parent.len() as u32),
+            has_spaces: parent.as_ref().is_some_and(|parent| parent.has_spaces),
             parent,
             own: Interner::with_capacity(capacity + 1),
             spaced: Vec::with_capacity(capacity + 1),
@@ -80,10 +83,17 @@ impl Vocabulary {
         self.find_inherited(key, word).unwrap_or_else(|| {
             let own = self.own.intern(key, word);
             if own as usize == self.spaced.len() {
-                (self.spaced).push(word.is_empty() || word.contains(is_python_space));
+                let has_space = word.contains(is_python_space);
+                self.spaced.push(word.is_empty() || has_space);
+                self.has_spaces |= has_space;
             }
             self.inherited + own
         })
+    }
+
+    /// A quick test, which fails only if none of `ids` is spaced.
+    pub(crate) fn may_be_spaced(&self, ids: &[u32]) -> bool {
+        self.has_spaces || ids.contains(&Self::EMPTY)
     }
 
     /// Whether `str.split()` would drop or divide this word.
