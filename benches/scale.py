@@ -22,6 +22,8 @@ from scale_data import corpus
 
 THREE = "bleu,rouge-l,cider"
 PEER_ITEMS = 10_000
+# One caption ends in "S.", whose period pycocoevalcap drops because of the caption that follows.
+PEER_TOLERANCE = 1e-6
 
 
 class Run(NamedTuple):
@@ -70,18 +72,19 @@ def beside_pycocoevalcap(folder: Path) -> None:
         theirs = timed(partial(peer.score, *load(path, PEER_ITEMS), THREE), 1)
     ours = stream(path, THREE)
     for key, value in theirs.answer.items():
-        agree(key, ours.scores[key], value)
+        agree(key, ours.scores[key], value, PEER_TOLERANCE)
     header("Streamed", "pycocoevalcap (call)", "capscore (process)", "Ratio")
     row(f"{PEER_ITEMS:,} items", theirs.seconds, ours.seconds)
 
 
-def cider_in_memory(path: Path, most: int) -> None:
-    header("CIDEr in memory", "Time", "Per item")
+def in_memory(path: Path, most: int) -> None:
+    sizes = [size for size in (5_000, 50_000, 500_000) if size <= most]
+    header("One call on raw text", *(f"{size:,} items" for size in sizes))
     candidates, references = load(path, min(most, 500_000))
-    for items in (size for size in (5_000, 50_000, 500_000) if size <= most):
-        job = partial(capscore.score, candidates[:items], references[:items], "cider")
-        seconds = timed(job, 3).seconds
-        print(f"| {items:,} items | {duration(seconds)} | {duration(seconds / items)} |")
+    for metrics in ("bleu", "rouge-l", "cider", THREE, "meteor"):
+        jobs = (partial(capscore.score, candidates[:n], references[:n], metrics) for n in sizes)
+        times = " | ".join(duration(timed(job, 3).seconds) for job in jobs)
+        print(f"| `{metrics}` | {times} |", flush=True)
 
 
 def main() -> None:
@@ -104,7 +107,7 @@ def main() -> None:
     fewest, most = min(paths), max(paths)
     if dict(capscore.score(*load(paths[fewest], fewest), THREE)) != runs[fewest].scores:
         sys.exit("the streamed scores are not those of one call in memory")
-    cider_in_memory(paths[most], most)
+    in_memory(paths[most], most)
     beside_pycocoevalcap(args.folder)
 
 

@@ -49,7 +49,7 @@ def main() -> None:
         whole = [ours(len(candidates), threads) for threads in THREADS]
 
     # The parsers differ on some captions, and a mean over fewer images is noisier.
-    tolerance = SPICE_TOLERANCE * max(1.0, 1000 / args.images) ** 0.5
+    tolerance = SPICE_TOLERANCE * (len(candidates) / args.images) ** 0.5
     scores = subset[0].answer["scores"]["SPICE"], theirs.answer["SPICE"]
     agree("SPICE", *scores, tolerance)
     start_table("SPICE, nothing parsed before")
