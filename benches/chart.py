@@ -4,7 +4,7 @@ from html import escape
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
-WIDTH, LABELS, LONGEST, STEP = 860, 330, 340, 26
+WIDTH, LABELS, LONGEST, STEP = 890, 350, 340, 26
 
 
 def rows() -> list[list[str]]:
