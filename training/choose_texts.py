@@ -15,6 +15,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
+import capscore
+from capscore.readers import load_references
 from capscore.scenegraph._features import END, START, features
 from data import read_parses
 from make_texts import Words, bare, read_captions
@@ -61,7 +63,7 @@ def doubts(checkpoint: Path, texts: list[str]) -> dict[str, float]:
     words = {word for text in texts for word in text.split()}
     rows = {word: [row.get(name, 0) for name in features(word)] for word in words}
     start, end = ([row[mark]] * len(features("")) for mark in (START, END))
-    found = {}
+    found: dict[str, float] = {}
     for length in LENGTHS:
         group = [text for text in texts if text.count(" ") == length - 1]
         for first in range(0, len(group), 256):
@@ -80,12 +82,18 @@ def main() -> None:
     parser.add_argument("jar", type=Path, help="pycocoevalcap's spice-1.0.jar")
     parser.add_argument("parses", type=Path, nargs="+", help="parses that exist already")
     parser.add_argument("--draws", type=int, default=200_000)
+    parser.add_argument(
+        "--without", type=Path, nargs="*", default=[], help="files of test captions"
+    )
     args = parser.parse_args()
     torch.set_num_threads(1)
     captions = [words for image in read_captions(args.jar) for words in map(bare, image) if words]
     sources = {" ".join(words): "coco-plain" for words in plain_captions(captions, args.draws)}
     sources |= {" ".join(words): "coco-doubtful" for words in captions}
     done = {" ".join(parse.words) for parse in read_parses(args.parses)}
+    for path in args.without:
+        tested = [text for group in load_references(path).captions for text in group]
+        done.update(map(" ".join, capscore.tokenize(tested)))
     doubt = doubts(args.checkpoint, sorted(sources.keys() - done))
     ranked = sorted(doubt, key=doubt.__getitem__, reverse=True)
     real, plain = ([t for t in ranked if sources[t] == s] for s in ("coco-doubtful", "coco-plain"))
