@@ -18,8 +18,11 @@ class Parse(NamedTuple):
 
     @property
     def held_out(self) -> bool:
-        """One text in fifty is never trained on. Settings are chosen on those alone."""
-        return zlib.crc32(" ".join(self.words).encode()) % 50 == 0
+        """One text in fifty is never trained on. Settings are chosen on those alone.
+
+        Single words are all trained on: what the Java parser makes of one follows no pattern.
+        """
+        return len(self.words) > 1 and zlib.crc32(" ".join(self.words).encode()) % 50 == 0
 
 
 def read_parses(paths: Iterable[Path]) -> Iterator[Parse]:

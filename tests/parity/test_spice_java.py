@@ -37,9 +37,9 @@ def test_rules_on_real_captions():
     assert np.mean(wrong) < 0.001
 
 
-@pytest.mark.parametrize(("name", "pearson"), [("coco/blip2", 0.965), ("refcoco/human", 0.95)])
+@pytest.mark.parametrize(("name", "pearson"), [("coco/blip2", 0.975), ("refcoco/human", 0.95)])
 def test_recorded_scores(name, pearson):
-    """The bounds guard the figures in docs/spice.md. The aim on COCO is 0.975."""
+    """The bounds guard the figures in docs/spice.md."""
     path = shared(f"data/{name}.json")
     recorded = json.loads(gzip.decompress(shared(f"data/{name}.expected.json.gz").read_bytes()))
     theirs = dict(zip(map(str, recorded["ids"]), recorded["per_item"]["SPICE"], strict=True))
