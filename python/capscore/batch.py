@@ -1,0 +1,30 @@
+"""The form in which items travel from the readers to the metrics."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Some items, as columns of one length.
+
+    Attributes:
+        ids: A range if the input has none.
+        candidates: One for each item.
+        references: Each item's. They are empty if none were given and no metric needs any.
+        columns: The other fields that were asked for, by name.
+        source: The shard that the items are from, for messages, if the input has several.
+        place: The number of its shard, and its own in that shard. A batch that comes again for
+            a place replaces the earlier one, as happens when a later row repeats an id.
+    """
+
+    ids: Sequence[Any]
+    candidates: Sequence[str]
+    references: Sequence[Sequence[str]]
+    columns: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    source: str = ""
+    place: tuple[int, int] = (0, 0)
+
+    def __len__(self) -> int:
+        return len(self.ids)
