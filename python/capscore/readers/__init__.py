@@ -2,6 +2,15 @@
 
 from capscore.readers.items import Items, load_items, load_references, match_candidates
 from capscore.readers.options import Candidates, ReadOptions, References
+from capscore.readers.reading import (
+    Shard,
+    Stream,
+    drop_repeats,
+    find_shards,
+    read_items,
+    read_references,
+    settle,
+)
 from capscore.readers.sources import ReferenceSet
 
 __all__ = [
@@ -10,7 +19,14 @@ __all__ = [
     "ReadOptions",
     "ReferenceSet",
     "References",
+    "Shard",
+    "Stream",
+    "drop_repeats",
+    "find_shards",
     "load_items",
     "load_references",
     "match_candidates",
+    "read_items",
+    "read_references",
+    "settle",
 ]

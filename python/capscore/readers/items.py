@@ -55,7 +55,9 @@ def load_items(
     return Items(ours.ids, ours.captions, captions, unused, ours.name, theirs.name)
 
 
-def load_references(references: References, options: ReadOptions | None = None) -> ReferenceSet:
+def load_references(
+    references: References, options: ReadOptions | None = None, *, columns: Sequence[str] = ()
+) -> ReferenceSet:
     """Read references, to be matched with any number of sets of candidates."""
     options = options or DEFAULTS
     found = memory.read_references(references, options)
