@@ -1,9 +1,10 @@
 """Dense captioning scores in the most obvious way, over any scorers with `compute_score`."""
 
 import json
+import random
+import string
 from functools import cache
 
-JUNK = "abc123!@#"
 THRESHOLDS = (0.3, 0.5, 0.7, 0.9)
 
 
@@ -16,6 +17,19 @@ def first_videos(submission, files, count):
         {v: part[v] for v in kept if v in part} for part in (results, *references)
     )
     return results, references
+
+
+def jittered(results, seed=0):
+    """The events, with each end moved by up to half the event's length."""
+    chance = random.Random(seed)
+
+    def moved(start, end):
+        return sorted(time + (end - start) * chance.uniform(-0.5, 0.5) for time in (start, end))
+
+    return {
+        video: [{**event, "timestamp": moved(*event["timestamp"])} for event in events]
+        for video, events in results.items()
+    }
 
 
 def pycocoevalcap_tools(meteor):
@@ -63,7 +77,10 @@ def corpus_scores(scorers, candidates, references):
     return scores
 
 
-def score(results, files, scorers, tokenize):
+def score(results, files, scorers, tokenize, protocol="2018", soda="best"):
+    chance = random.Random(0)
+    words = ["".join(chance.choices(string.ascii_lowercase, k=10 + n % 11)) for n in range(99)]
+    junk = words if protocol == "2021" else ["abc123!@#"]
     videos = list(dict.fromkeys(video for file in files for video in file))
     predicted = {v: [(e["timestamp"], e["sentence"]) for e in results.get(v, [])] for v in videos}
     annotated = {
@@ -72,22 +89,19 @@ def score(results, files, scorers, tokenize):
     }
     ours = [" ".join(s for _, s in sorted(predicted[v], key=start)) for v in videos]
     theirs = [[" ".join(s for _, s in events) for events in annotated[v]] for v in videos]
-    texts = [JUNK, *ours, *(text for group in theirs for text in group)]
+    texts = [*junk, *ours, *(text for group in theirs for text in group)]
     texts += [s for v in videos for events in (predicted[v], *annotated[v]) for _, s in events]
     plain = ["".join(c if ord(c) < 128 else " " for c in text) for text in texts]
     tokens = dict(zip(texts, tokenize(plain), strict=True))
 
     found = [
-        at_threshold(predicted[video], annotated[video], threshold, scorers, tokens)
+        at_threshold(predicted[video], annotated[video], threshold, scorers, tokens, junk)
         for threshold in THRESHOLDS
         for video in videos
     ]
     scores = {key: mean(one[key] for one in found) for key in found[0]}
     if meteor := scorers.get(("METEOR",)):
-        scores["SODA_c"] = mean(
-            max(soda(predicted[v], events, meteor, tokens) for events in annotated[v])
-            for v in videos
-        )
+        scores["SODA_c"] = stories(predicted, annotated, files, soda, meteor, tokens)
     scores["Coverage"] = mean(bool(predicted[video]) for video in videos)
     paragraphs = corpus_scores(
         scorers, [tokens[text] for text in ours], [[tokens[t] for t in group] for group in theirs]
@@ -99,11 +113,11 @@ def start(event):
     return event[0][0]
 
 
-def at_threshold(predicted, annotated, threshold, scorers, tokens):
+def at_threshold(predicted, annotated, threshold, scorers, tokens, junk):
     candidates, references = [], []
     for times, sentence in predicted:
         matches = [s for events in annotated for t, s in events if tiou(times, t) >= threshold]
-        for match in matches or [JUNK]:
+        for match in matches or [junk[len(candidates) % len(junk)]]:
             candidates.append(tokens[sentence])
             references.append([tokens[match]])
     precision = recall = 0
@@ -117,8 +131,27 @@ def at_threshold(predicted, annotated, threshold, scorers, tokens):
     }
 
 
-def soda(predicted, events, meteor, tokens):
-    ours, theirs = sorted(predicted, key=start), sorted(events, key=start)
+def stories(predicted, annotated, files, soda, meteor, tokens):
+    def told(video, events):
+        events = events if soda == "multi-reference" else sorted(events, key=start)
+        return story(sorted(predicted[video], key=start), events, meteor, tokens)
+
+    videos = [video for video in predicted if predicted[video] or soda == "best"]
+    if soda == "merged":
+        return mean(told(v, [e for events in annotated[v] for e in events]) for v in videos)
+    if soda == "pdvc":
+        return mean(
+            mean(
+                told(v, zip(file[v]["timestamps"], file[v]["sentences"], strict=True))
+                for v in videos
+                if v in file
+            )
+            for file in files
+        )
+    return mean(max(told(v, events) for events in annotated[v]) for v in videos)
+
+
+def story(ours, theirs, meteor, tokens):
     cells = [(i, j) for i in range(len(ours)) for j in range(len(theirs))]
     if not cells:
         return 0

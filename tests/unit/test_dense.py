@@ -68,6 +68,56 @@ def test_other_scripts_survive_only_under_another_tokenizer():
         capscore.score_dense(other, videos, "rouge-l")
 
 
+@pytest.mark.parametrize(("protocol", "meteor"), [("2018", 0.4814), ("2021", 0.7237)])
+def test_the_scripts_differ_on_an_unpaired_prediction(protocol, meteor):
+    text = "a man chops an onion"
+    ours, theirs = ({"v": events((0, 10, text), (50, 60, text))[:count]} for count in (2, 1))
+    result = capscore.score_dense(ours, theirs, "meteor,rouge-l", protocol=protocol)
+    assert (result["METEOR"], result["ROUGE-L"]) == pytest.approx((meteor, 0.5), abs=5e-5)
+
+
+TWO = events((0, 10, SENTENCES[0]), (10, 20, SENTENCES[1]))
+
+
+@pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ([{"v": TWO}, {"v": TWO}], [1, 2 / 3, 1, 1]),
+        ([{"v": TWO, "unpredicted": TWO}], [0.5, 1, 1, 1]),
+        ([{"v": TWO[::-1]}], [1, 1, 1, 0.5]),
+    ],
+)
+def test_the_protocols_of_soda(files, expected):
+    found = [
+        capscore.score_dense({"v": TWO}, files, "meteor", soda=soda)["SODA_c"]
+        for soda in ("best", "merged", "pdvc", "multi-reference")
+    ]
+    assert found == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("option", ["protocol", "soda"])
+def test_an_unknown_protocol(option):
+    with pytest.raises(InputError, match=f"{option} must be one of"):
+        rouge((0, 5, "a"), **{option: "2017"})
+
+
+def test_youcook2s_layout_and_its_subsets(tmp_path, capsys):
+    segments = [{"segment": one["timestamp"], "sentence": one["sentence"]} for one in TWO]
+    database = {
+        name[0]: {"subset": name, "annotations": segments} for name in ("validation", "training")
+    }
+    files = [
+        write(tmp_path, "a.json", {"v": TWO}),
+        write(tmp_path, "b.json", {"database": database}),
+    ]
+    command = ["dense", *map(str, files), "--metrics", "rouge-l", "--json", "--split"]
+    assert main([*command, "validation"]) == 0
+    assert json.loads(capsys.readouterr().out)["scores"]["ROUGE-L"] == 1
+    assert main([*command, "val"]) == 2
+    assert "'validation', 'training'" in capsys.readouterr().err
+
+
 class AsScorer:
     """capscore's own metric behind the interface that the oracle calls."""
 
@@ -86,8 +136,16 @@ def random_events(chance, fewest):
 
 
 @pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
-@pytest.mark.parametrize("batch", [1, 100_000])
-def test_random_videos_against_the_oracle(monkeypatch, batch):
+@pytest.mark.parametrize(
+    ("batch", "protocol", "soda"),
+    [
+        (100_000, "2018", "best"),
+        (1, "2018", "merged"),
+        (50, "2021", "pdvc"),
+        (999, "2021", "multi-reference"),
+    ],
+)
+def test_random_videos_against_the_oracle(monkeypatch, batch, protocol, soda):
     pytest.importorskip("pycocoevalcap", reason="METEOR's word lists come from it")
     monkeypatch.setattr(scoring, "_PAIRS_PER_BATCH", batch)
     chance = random.Random(batch)
@@ -104,10 +162,14 @@ def test_random_videos_against_the_oracle(monkeypatch, batch):
         tuple(metric.keys): AsScorer(metric)
         for metric in capscore.metrics.registry.resolve(scoring.METRICS)
     }
+    options = {"protocol": protocol, "soda": soda}
     expected = dense_oracle.score(
-        results, files, scorers, lambda texts: list(map(" ".join, capscore.tokenize(texts)))
+        results, files, scorers, lambda texts: map(" ".join, capscore.tokenize(texts)), **options
     )
-    assert dict(capscore.score_dense(results, files)) == pytest.approx(expected, abs=1e-12)
+    result = capscore.score_dense(results, files, **options)
+    assert dict(result) == pytest.approx(expected, abs=1e-12)
+    assert f"|dense:{protocol}(" in result.signature
+    assert result.signature.endswith(f"|soda:{soda}")
     assert min(expected.values()) > 0
 
 

@@ -2,13 +2,14 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from capscore.errors import InputError
 from capscore.readers.documents import refuse_repeats
 from capscore.readers.files import read_json
-from capscore.readers.ids import canonical, show
+from capscore.readers.ids import canonical, examples, show
 from capscore.readers.options import FilePath, ReadOptions
 from capscore.readers.sources import spelled_twice
 from capscore.readers.streams import file_name
@@ -31,15 +32,22 @@ class Annotation(NamedTuple):
     videos: dict[str, list[Event]]
 
 
-def read_events(given: Videos, name: str, options: ReadOptions) -> Annotation:
-    """Read either layout of ActivityNet Captions: a submission's, or the references'."""
+def by_start(events: Iterable[Event]) -> list[Event]:
+    return sorted(events, key=attrgetter("start"))
+
+
+def read_events(
+    given: Videos, name: str, options: ReadOptions, split: str | None = None
+) -> Annotation:
+    """Read a submission or references in ActivityNet Captions' layouts, or in YouCook2's."""
     document: Any = given
     if isinstance(given, str | os.PathLike):
         name, document = file_name(given), read_json(given, options)
-    results = document.get("results") if isinstance(document, Mapping) else None
-    if isinstance(results, Mapping) and "timestamps" not in results:
-        refuse_repeats(document, name)
-        document = results
+    for wrapper in "results", "database":
+        inner = document.get(wrapper) if isinstance(document, Mapping) else None
+        if isinstance(inner, Mapping) and "timestamps" not in inner:
+            refuse_repeats(document, name)
+            document = inner
     if not isinstance(document, Mapping) or not document:
         raise InputError(
             f"{name}: there are no videos in it. Give an object that maps each video to its "
@@ -47,7 +55,7 @@ def read_events(given: Videos, name: str, options: ReadOptions) -> Annotation:
         )
     refuse_repeats(document, name)
     videos: dict[str, list[Event]] = {}
-    for video, entry in document.items():
+    for video, entry in _of_split(document, split, name).items():
         if (key := canonical(video)) in videos:
             raise spelled_twice(name, key, video)
         try:
@@ -57,9 +65,26 @@ def read_events(given: Videos, name: str, options: ReadOptions) -> Annotation:
     return Annotation(name, videos)
 
 
+def _of_split(document: Mapping[Any, Any], split: str | None, name: str) -> Mapping[Any, Any]:
+    if split is None:
+        return document
+    subsets = {
+        video: entry["subset"]
+        for video, entry in document.items()
+        if isinstance(entry, Mapping) and "subset" in entry
+    }
+    if kept := {video: document[video] for video, own in subsets.items() if own == split}:
+        return kept
+    known = list(dict.fromkeys(map(str, subsets.values())))
+    remedy = f"It has {examples(known)}." if known else "Leave --split out."
+    raise InputError(f'{name}: no video has the "subset" {split!r}. {remedy}')
+
+
 def _events(entry: Any) -> list[Event]:
+    if isinstance(entry, Mapping):
+        entry = entry.get("annotations", entry)
     if isinstance(entry, list | tuple) and all(isinstance(event, dict) for event in entry):
-        times = [event.get("timestamp") for event in entry]
+        times = [event.get("timestamp", event.get("segment")) for event in entry]
         sentences = [event.get("sentence") for event in entry]
     elif (
         isinstance(entry, Mapping)

@@ -1,53 +1,77 @@
 """SODA_c (Fujita et al. 2020): how well the events, in order, tell the references' story."""
 
-from capscore.dense.events import Event
+from collections import Counter
+from itertools import chain
+from typing import Literal, TypeAlias
+
+from capscore.dense.events import Event, by_start
 from capscore.dense.pairs import Pairs
-from capscore.dense.timing import Matrix
+from capscore.dense.timing import overlaps
 from capscore.dense.videos import Video
 from capscore.engine import Plan
 
-_KEYS = ("SODA_c", "SODA_c-P", "SODA_c-R")
+Soda: TypeAlias = Literal["best", "merged", "pdvc", "multi-reference"]
+KEYS = ("SODA_c", "SODA_c-P", "SODA_c-R")
 
-# For each predicted event in order of time: the place in time of each reference event that it
-# overlaps, the overlap, and the number of their pair of sentences.
+# For each predicted event in order of time: the place of each reference event that it overlaps,
+# the overlap, and the number of their pair of sentences.
 _Links = list[list[tuple[int, float, int]]]
 
 
+def weigh(videos: list[Video], soda: Soda) -> dict[str, list[float]]:
+    """Each video's weights in the mean: one for each file under `pdvc`, else one in all.
+
+    A mean of the files' means gives a video the weight 1 / n in a file of n predicted videos.
+    """
+    if soda != "pdvc":
+        return {video.id: [float(soda == "best" or bool(video.predicted))] for video in videos}
+    sizes = Counter(file for video in videos if video.predicted for file in video.files)
+    return {v.id: [1 / sizes[file] if v.predicted else 0.0 for file in v.files] for v in videos}
+
+
 def score_stories(
-    plan: Plan, videos: list[Video], matrices: list[list[Matrix]]
+    plan: Plan, videos: list[Video], soda: Soda, weights: dict[str, list[float]]
 ) -> dict[str, list[float]]:
-    """Each video's F, precision and recall against the file with the best F. Needs METEOR."""
+    """Each video's F, precision and recall, or NaN if it does not count. Needs METEOR."""
     places = [n for n, metric in enumerate(plan.metrics) if "METEOR" in metric.keys]
     if not places:
         return {}
     pairs = Pairs()
     stories = [
-        [
-            (_links(video.predicted, events, matrix, pairs), len(events))
-            for events, matrix in zip(video.references, own, strict=True)
-        ]
-        for video, own in zip(videos, matrices, strict=True)
+        [(_links(video.predicted, events, pairs), len(events)) for events in _told(video, soda)]
+        for video in videos
     ]
     tokenizer = plan.tokenizers[plan.views[places[0]]]
     meteor = pairs.scores(plan.metrics[places[0]], tokenizer, plan.threads)
-    best = (max(_story(links, events, meteor) for links, events in own) for own in stories)
-    return dict(zip(_KEYS, map(list, zip(*best, strict=True)), strict=True))
+    rows = []
+    for video, own in zip(videos, stories, strict=True):
+        found = [_story(links, events, meteor) for links, events in own]
+        sides = zip(*(found if soda == "pdvc" else [max(found)]), strict=True)
+        rows.append([_mean(side, weights[video.id]) for side in sides])
+    return dict(zip(KEYS, map(list, zip(*rows, strict=True)), strict=True))
 
 
-def _by_start(events: list[Event]) -> list[int]:
-    return sorted(range(len(events)), key=[event.start for event in events].__getitem__)
+def _mean(values: tuple[float, ...], weights: list[float]) -> float:
+    return sum(map(float.__mul__, values, weights)) / (sum(weights) or float("nan"))
 
 
-def _links(ours: list[Event], theirs: list[Event], matrix: Matrix, pairs: Pairs) -> _Links:
-    columns = list(enumerate(_by_start(theirs)))
+def _told(video: Video, soda: Soda) -> list[list[Event]]:
+    """The references' stories, each in the order that a match must keep."""
+    if soda == "merged":
+        return [by_start(chain.from_iterable(video.references))]
+    return video.references if soda == "multi-reference" else list(map(by_start, video.references))
+
+
+def _links(predicted: list[Event], theirs: list[Event], pairs: Pairs) -> _Links:
+    ours = by_start(predicted)
     # SODA's authors hand METEOR the prediction as the reference, and published scores rest on it.
     return [
         [
-            (place, overlap, pairs[theirs[column].sentence, ours[row].sentence])
-            for place, column in columns
-            if (overlap := matrix[row][column])
+            (place, overlap, pairs[theirs[place].sentence, event.sentence])
+            for place, overlap in enumerate(row)
+            if overlap
         ]
-        for row in _by_start(ours)
+        for event, row in zip(ours, overlaps(ours, theirs), strict=True)
     ]
 
 

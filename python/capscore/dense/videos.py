@@ -15,11 +15,12 @@ _LONGEST_SENTENCE = 100_000
 
 
 class Video(NamedTuple):
-    """A reference video. `references` has a list of events for each file that describes it."""
+    """A reference video. `references` has its events in each of `files`, which are numbers."""
 
     id: str
     predicted: list[Event]
     references: list[list[Event]]
+    files: list[int]
 
 
 def load_videos(
@@ -32,7 +33,7 @@ def load_videos(
     ours = read_events(predictions, "the predictions", options)
     if isinstance(references, str | os.PathLike | Mapping) or not isinstance(references, Sequence):
         references = [references]
-    theirs = [read_events(one, "the references", options) for one in references]
+    theirs = [read_events(one, "the references", options, options.split) for one in references]
     if not theirs:
         raise InputError("no references were given. Pass one file or several.")
     for annotation in (ours, *theirs):
@@ -40,11 +41,12 @@ def load_videos(
         if ascii_only:
             _keep_ascii(annotation)
     videos: dict[str, Video] = {}
-    for annotation in theirs:
+    for file, annotation in enumerate(theirs):
         for id_, events in annotation.videos.items():
             if id_ not in videos:
-                videos[id_] = Video(id_, ours.videos.get(id_, [])[:MOST_EVENTS], [])
+                videos[id_] = Video(id_, ours.videos.get(id_, [])[:MOST_EVENTS], [], [])
             videos[id_].references.append(events)
+            videos[id_].files.append(file)
     _check_coverage(ours, videos)
     return list(videos.values())
 
@@ -110,5 +112,6 @@ def _check_coverage(ours: Annotation, videos: dict[str, Video]) -> None:
     if missing := [video.id for video in videos.values() if not video.predicted]:
         warn(
             f"{len(missing):,} of {len(videos):,} reference videos ({examples(missing)}) have no "
-            "predicted event and score 0. Predict them, or remove them from the references."
+            "predicted event and score 0. Predict them, or remove them from the references, as "
+            "--split NAME does for other subsets."
         )
