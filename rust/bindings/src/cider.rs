@@ -51,6 +51,10 @@ impl CiderReferences {
         })
     }
 
+    fn lacks_bigrams(&self) -> bool {
+        self.0.lacks_bigrams()
+    }
+
     fn explain(&self, py: Python<'_>, candidate: &PyCorpus, item: u32) -> PyResult<Explanation> {
         candidate.against(py, self.0.references(), Some(vec![item]), 1, |batch, _| {
             let explanation = self.0.explain(batch, 0)?;

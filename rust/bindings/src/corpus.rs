@@ -132,6 +132,17 @@ impl PyCorpus {
         encode(strings, None, parent, tokenizer, threads)
     }
 
+    fn select(
+        &self,
+        py: Python<'_>,
+        items: Vec<usize>,
+        references: Option<&Self>,
+    ) -> PyResult<Self> {
+        self.sentences_of(items.iter().copied().max())?;
+        let parent = references.map(|references| references.0.vocabulary().clone());
+        Ok(Self(Arc::new(py.detach(|| self.0.select(&items, parent)))))
+    }
+
     fn __len__(&self) -> usize {
         self.0.items()
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use capscore_core::rows::Mean;
+use capscore_core::rows::{DefinedMean, Mean, TotalsState};
 use capscore_core::{Error, Formula, Rows, Totals};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
@@ -49,6 +49,10 @@ impl PyRows {
             values.extend_from_slice(part.get().0.values());
         }
         Rows::new(width, values).map(Self).map_err(to_python)
+    }
+
+    fn select(&self, rows: Vec<usize>) -> PyResult<Self> {
+        self.0.select(&rows).map(Self).map_err(to_python)
     }
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(usize, Bound<'py, PyBytes>)> {
@@ -99,6 +103,14 @@ impl PyTotals {
         detached(py, 1, |_| self.0.add(&rows.0))
     }
 
+    fn state(&self) -> TotalsState {
+        self.0.state()
+    }
+
+    fn merge(&mut self, state: TotalsState) -> PyResult<()> {
+        self.0.merge(&state).map_err(to_python)
+    }
+
     fn sums(&self) -> Vec<f64> {
         self.0.sums()
     }
@@ -118,6 +130,11 @@ impl PyFormula {
     #[staticmethod]
     fn mean(width: usize) -> Self {
         Self::of(Mean(width))
+    }
+
+    #[staticmethod]
+    fn defined_mean(scores: usize) -> Self {
+        Self::of(DefinedMean(scores))
     }
 
     #[getter]

@@ -293,6 +293,21 @@ impl Prepared {
         })
     }
 
+    /// Whether the table knows so few of the references' bigrams that it must be of another
+    /// vocabulary. Single token ids cannot tell, since every vocabulary has the same ones.
+    pub fn lacks_bigrams(&self) -> bool {
+        const SAMPLE: usize = 1024;
+        const TELLING: usize = 100;
+        self.viewing(&self.references, |view| {
+            let table = view.frequencies;
+            let sentences = self.references.words().iter();
+            let pairs = sentences.flat_map(|words| words.windows(2)).take(SAMPLE);
+            let seen = |pair: &&[u32]| table.of_pair(view.id(pair[0]), view.id(pair[1])) > 0;
+            let all = pairs.clone().count();
+            table.orders() > 1 && all >= TELLING && 10 * pairs.filter(seen).count() < all
+        })
+    }
+
     /// Calls `each` for every reference with the penalty, what a unit of each order's dot product
     /// adds to the score, and the matcher's idf, own counts and counts in that reference.
     #[inline]

@@ -176,6 +176,21 @@ impl Corpus {
         }
     }
 
+    /// A corpus of some of the items, whose vocabulary extends `parent` by their words alone.
+    pub fn select(&self, items: &[usize], parent: Option<Arc<Vocabulary>>) -> Self {
+        let mut vocabulary = Vocabulary::new(parent, items.len().min(self.vocabulary.len()));
+        let (mut tokens, mut groups) = (Sentences::default(), vec![0]);
+        for &item in items {
+            for ids in self.tokens.range(self.group(item)) {
+                let words = ids.iter().map(|&id| self.vocabulary.word(id));
+                tokens.extend(words.map(|word| vocabulary.intern(word)));
+                tokens.close();
+            }
+            groups.push(tokens.len());
+        }
+        Self::new(vocabulary, tokens, Some(groups))
+    }
+
     pub fn vocabulary(&self) -> &Arc<Vocabulary> {
         &self.vocabulary
     }

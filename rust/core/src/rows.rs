@@ -63,6 +63,15 @@ impl Rows {
         self.values.chunks_exact(self.width)
     }
 
+    /// The rows of these numbers, in that order.
+    pub fn select(&self, rows: &[usize]) -> Result<Self> {
+        if let Some(row) = rows.iter().find(|&&row| row >= self.len()) {
+            return Err(Error::Input(format!("there is no row {row}")));
+        }
+        let values = rows.iter().flat_map(|&row| self.row(row));
+        Self::new(self.width, values.copied().collect())
+    }
+
     /// Fails unless the rows are `width` wide.
     pub fn expect_width(&self, width: usize) -> Result<()> {
         same_width(width, self.width)
@@ -127,6 +136,8 @@ pub struct Totals {
     columns: Vec<ExactSum>,
 }
 
+pub type TotalsState = (usize, Vec<([i128; 64], f64)>);
+
 impl Totals {
     pub fn new(width: usize) -> Self {
         let columns = vec![ExactSum::ZERO; width];
@@ -138,6 +149,22 @@ impl Totals {
         self.count += rows.len();
         for row in rows.iter() {
             (self.columns.iter_mut().zip(row)).for_each(|(sum, &value)| sum.add(value));
+        }
+        Ok(())
+    }
+
+    /// The sums as plain numbers, which `merge` takes in any process.
+    pub fn state(&self) -> TotalsState {
+        let columns = self.columns.iter().map(|sum| (sum.bins, sum.not_finite));
+        (self.count, columns.collect())
+    }
+
+    pub fn merge(&mut self, (count, columns): &TotalsState) -> Result<()> {
+        same_width(self.columns.len(), columns.len())?;
+        self.count += count;
+        for (sum, (bins, not_finite)) in self.columns.iter_mut().zip(columns) {
+            (sum.bins.iter_mut().zip(bins)).for_each(|(bin, more)| *bin += more);
+            sum.not_finite += not_finite;
         }
         Ok(())
     }
@@ -198,6 +225,26 @@ impl Formula for Mean {
 
     fn corpus(&self, sums: &[f64], count: f64, scores: &mut [f64]) {
         (scores.iter_mut().zip(sums)).for_each(|(score, sum)| *score = sum / count);
+    }
+}
+
+/// A mean that leaves out undefined scores. A row holds this many scores, with 0 for an undefined
+/// one, and then for each whether it is defined.
+pub struct DefinedMean(pub usize);
+
+impl Formula for DefinedMean {
+    fn width(&self) -> usize {
+        2 * self.0
+    }
+
+    fn outputs(&self) -> usize {
+        self.0
+    }
+
+    fn corpus(&self, sums: &[f64], _: f64, scores: &mut [f64]) {
+        for (column, score) in scores.iter_mut().enumerate() {
+            *score = sums[column] / sums[self.0 + column];
+        }
     }
 }
 

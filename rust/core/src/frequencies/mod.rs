@@ -151,6 +151,12 @@ impl Frequencies {
         self.unigrams.get(word as usize).copied().unwrap_or(0)
     }
 
+    /// The frequency of two words in a row. The table must count bigrams.
+    pub fn of_pair(&self, first: u32, second: u32) -> u32 {
+        let shard = self.shards.get(shard_of(first, second, self.shards.len()));
+        shard[probe(shard, extend(begin(first), second), first | FIRST, second)][COUNT]
+    }
+
     #[inline]
     fn idf(&self, count: u32) -> f64 {
         match self.idf.get(count as usize) {

@@ -1,4 +1,4 @@
-//! The file that holds a table. Its shards are read in place.
+//! The file that holds a table. Its shards are used as they stand.
 //!
 //! After the magic, everything is a 32-bit little-endian number, or text padded to a multiple of
 //! four bytes:
@@ -10,7 +10,7 @@
 //! - the number of shards, the slots in each, then the slots.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -70,6 +70,13 @@ impl<'a> Reader<'a> {
     fn text(&mut self, size: usize) -> Option<&'a str> {
         std::str::from_utf8(self.take(size)?).ok()
     }
+}
+
+/// A copy in pages of its own, where numbers can be read in place and forked children share it.
+fn aligned(size: usize, mut from: impl Read) -> io::Result<Mmap> {
+    let mut copy = MmapMut::map_anon(size)?;
+    from.read_exact(&mut copy)?;
+    copy.make_read_only()
 }
 
 /// Whether look-ups in this shard end, and stay within it and the vocabulary.
@@ -157,20 +164,17 @@ impl Frequencies {
         Ok(Stored { head, table: self })
     }
 
-    /// Maps a file. Gives the table and its tokenizer's name.
+    /// Reads a file. Gives the table and its tokenizer's name.
+    ///
+    /// The file is not mapped: users copy over such files, which would change a table in use.
     pub fn open(path: &Path, workers: Workers<'_>) -> Result<(Self, String)> {
-        // SAFETY: capscore only ever replaces such a file by renaming, never in place.
-        let mapped = File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
-        Self::verified(mapped, workers)
+        let read = File::open(path).and_then(|file| aligned(file.metadata()?.len() as usize, file));
+        Self::verified(read, workers)
     }
 
     /// The same for a file's content.
     pub fn from_bytes(bytes: &[u8], workers: Workers<'_>) -> Result<(Self, String)> {
-        let copied = MmapMut::map_anon(bytes.len()).and_then(|mut copy| {
-            copy.copy_from_slice(bytes);
-            copy.make_read_only()
-        });
-        Self::verified(copied, workers)
+        Self::verified(aligned(bytes.len(), bytes), workers)
     }
 
     fn verified(bytes: io::Result<Mmap>, workers: Workers<'_>) -> Result<(Self, String)> {
