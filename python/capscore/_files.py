@@ -1,27 +1,40 @@
 """Atomic file writing."""
 
 import os
+import re
+import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from capscore.errors import InputError
 
+_SECONDS_UNTIL_ABANDONED = 24 * 3600
+
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary sibling of `path`, which takes its place if the block succeeds.
 
-    Readers see the old file or the new one, never a part, and a mapped file is never changed.
+    Readers see the old file or the new one, never a part, and a mapped file is never changed. The
+    new file has the old one's permissions. What killed writers of `path` left behind is removed.
     """
     target = Path(os.path.realpath(path))
-    temporary = target.with_name(f".{target.name}.{os.urandom(6).hex()}.tmp")
+    stem = f".{target.name[:50]}."
+    temporary = target.with_name(f"{stem}{_host()}-{os.getpid()}-{os.urandom(4).hex()}.tmp")
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"cannot write {path}: it is not a regular file. Give a file name.")
+        _sweep(target.parent, stem)
+        mode = target.stat().st_mode & 0o777 if target.exists() else None
+        temporary.touch(0o666 if mode is None else mode | 0o600)
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
+        if mode is not None:
+            with suppress(OSError):  # Some drives have no permissions.
+                temporary.chmod(mode)
         os.replace(temporary, target)
     except OSError as error:
         raise InputError(
@@ -31,3 +44,30 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def _host() -> str:
+    """A name for the machine and the container in which a process id means something."""
+    if os.name != "posix":
+        return "0"
+    space = os.path.realpath("/proc/self/ns/pid").rpartition("/")[2]
+    return f"{zlib.crc32(os.fsencode(os.uname().nodename + space)):x}"
+
+
+def _sweep(folder: Path, stem: str) -> None:
+    pattern = re.compile(re.escape(stem) + r"(\w+)-(\d{1,9})-[0-9a-f]{8}\.tmp")
+    with suppress(OSError):
+        for found in filter(None, map(pattern.fullmatch, os.listdir(folder))):
+            with suppress(OSError):
+                age = time.time() - (folder / found[0]).stat().st_mtime
+                if age > _SECONDS_UNTIL_ABANDONED or _has_ended(found[1], int(found[2])):
+                    (folder / found[0]).unlink()
+
+
+def _has_ended(host: str, process: int) -> bool:
+    try:
+        if os.name == "posix" and host == _host():
+            os.kill(process, 0)
+    except ProcessLookupError:
+        return True
+    return False

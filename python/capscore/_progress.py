@@ -6,9 +6,11 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress(label: str, total: int | None, unit: str) -> Iterator[Callable[[int], object]]:
+def progress(
+    label: str, total: int | None, unit: str, shown: bool = True
+) -> Iterator[Callable[[float], object]]:
     """Yield a function to call with each amount of work done."""
-    if not getattr(sys.stderr, "isatty", bool)():
+    if not shown or not getattr(sys.stderr, "isatty", bool)():
         yield lambda _: None
         return
     from tqdm import tqdm

@@ -1,17 +1,15 @@
 """Fixed tables of document frequencies, for CIDEr."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping
+from typing import Any
 
+from capscore import tokenizers
 from capscore._native import Corpus, Frequencies
-from capscore.errors import InputError, ResourceError, warn
-from capscore.metrics.base import checked_count
-
-if TYPE_CHECKING:
-    from capscore.readers import ReadOptions, References
-    from capscore.tokenizers import Tokenizer
+from capscore.engine import AnyTokenizer, NamingItems, count_threads
+from capscore.errors import InputError, ResourceError, checked_count, warn
+from capscore.metrics.frequencies import FrequencyTable, count_frequencies
+from capscore.readers import ReadOptions, References, read_references
 
 # The one published table that does not say how many images it counts.
 _BARE_TABLE, _BARE_DOCUMENTS = "coco-val", 40_504
@@ -19,50 +17,41 @@ _MOST_DOCUMENTS = 2**32 - 1
 _MOST_ORDERS = 32
 
 
-class DocumentFrequencies:
+class DocumentFrequencies(FrequencyTable):
     """For each n-gram, the number of items whose references hold it.
 
     With `Cider(df=table)` a caption's score does not depend on what else is in the call, so even
     one caption can be scored. Make a table with `from_references`, `from_mapping` or `load`.
     """
 
-    def __init__(self, table: Frequencies, tokenizer: str | None) -> None:
-        if not isinstance(table, Frequencies):
-            raise InputError("use DocumentFrequencies.from_references, .from_mapping or .load")
-        self._table = table
-        self._tokenizer = tokenizer
-
     @classmethod
     def from_references(
         cls,
-        references: "References",
+        references: References,
         *,
         n: int = 4,
-        tokenizer: "str | Tokenizer | Callable[[str], Sequence[str]]" = "ptb",
+        tokenizer: AnyTokenizer = "ptb",
         threads: int | None = None,
-        read: "ReadOptions | None" = None,
+        read: ReadOptions | None = None,
     ) -> "DocumentFrequencies":
         """Count n-grams of up to `n` words. The other arguments are those of `score`."""
-        from capscore import tokenizers
-        from capscore.engine import NamingItems, count_threads
-        from capscore.readers.items import check_applied, load_references
-
         n, threads = checked_count("n", n), count_threads(threads)
         resolved = tokenizers.resolve(tokenizer)
-        given = load_references(references, read)
-        if read is not None:
-            check_applied(read, given)
-        with NamingItems(given.ids):
-            corpus = Corpus.of_references(given.captions, resolved, threads)
-        return cls(Frequencies.count(corpus, n, True, threads), resolved.name)
+
+        def parts() -> Iterator[Corpus]:
+            for batch in read_references(references, read):
+                with NamingItems(getattr(batch, "ids", range(len(batch)))):
+                    yield Corpus.of_references(
+                        getattr(batch, "references", batch), resolved, threads
+                    )
+
+        return cls(count_frequencies(parts(), n, threads, singletons=True), resolved.name)
 
     @classmethod
     def from_mapping(
         cls, frequencies: Mapping[tuple[str, ...], float], documents: float, *, n: int = 4
     ) -> "DocumentFrequencies":
         """Take counts by tuple of words, as pycocoevalcap keeps them, of `documents` items."""
-        from capscore.engine import count_threads
-
         if not isinstance(frequencies, Mapping):
             kind = type(frequencies).__name__
             raise InputError(f"frequencies must map tuples of words to counts, not be a {kind}")
@@ -81,8 +70,7 @@ class DocumentFrequencies:
     def load(cls, path: str | os.PathLike[str]) -> "DocumentFrequencies":
         """Read a file from `save`, or a pickle such as `coco-train-idxs.p`.
 
-        A saved file is mapped into memory, so processes that load it share one copy. Nothing in a
-        pickle is run.
+        The file is read whole, and may be changed afterwards. Nothing in a pickle is run.
         """
         try:
             with open(os.fspath(path), "rb") as file:
@@ -109,8 +97,6 @@ class DocumentFrequencies:
 
     def merge(self, *others: "DocumentFrequencies") -> "DocumentFrequencies":
         """A new table, equal to one counted on the items of all these together."""
-        from capscore.engine import count_threads
-
         tables = (self, *others)
         if not all(isinstance(table, DocumentFrequencies) for table in others):
             raise InputError("merge takes tables, each as an argument: first.merge(second, third)")
@@ -126,38 +112,11 @@ class DocumentFrequencies:
         """The counts by tuple of words, as pycocoevalcap keeps them."""
         return self._table.to_dict()
 
-    @property
-    def documents(self) -> int:
-        """The number of items counted."""
-        return self._table.documents
-
-    @property
-    def n(self) -> int:
-        """The length of the longest n-grams counted."""
-        return self._table.orders
-
-    @property
-    def tokenizer(self) -> str | None:
-        """The tokenizer's name, or None for counts that were made elsewhere."""
-        return self._tokenizer
-
-    @cached_property
-    def signature(self) -> str:
-        """The number of items and a hash of the counts. Tables that share it give equal scores."""
-        return f"{self.documents}:{self._table.fingerprint():016x}"
-
     def __repr__(self) -> str:
         return (
             f"DocumentFrequencies(documents={self.documents}, n={self.n}, "
             f"tokenizer={self.tokenizer!r})"
         )
-
-    def __deepcopy__(self, memo: object) -> "DocumentFrequencies":
-        return self
-
-
-class PooledFrequencies(DocumentFrequencies):
-    """The frequencies of the very items being scored, counted ahead because they come in parts."""
 
 
 def _whole(documents: Any) -> int:

@@ -1,15 +1,22 @@
 """What scoring returns."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from itertools import chain
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 
+from capscore._formatting import counted, finite, html_table, hundredfold
 from capscore._native import Rows
+from capscore.errors import InputError, ResourceError
 
 if TYPE_CHECKING:
     import numpy as np
+    import pandas
     from numpy.typing import NDArray
 
+# By key: the items' scores in any number of parts, and which of their columns it is.
+Columns: TypeAlias = Mapping[str, tuple[Sequence[Rows], int]]
 Value = TypeVar("Value")
 
 _IGNORED = str.maketrans("", "", "-_")
@@ -49,20 +56,31 @@ class Keyed(Mapping[str, Value]):
         return repr(dict(self))
 
 
-class _PerItem(Keyed["NDArray[np.float64]"]):
-    """Makes arrays when asked, so that corpus scores alone never import numpy."""
+class _PerItem(Keyed["NDArray[np.float64]"], dict[str, Any]):  # type: ignore[misc]
+    """A dict, since data frames take nothing else for columns. Details are made when asked."""
 
-    def __init__(self, keys: Sequence[str], columns: Mapping[str, tuple[Rows, int]]) -> None:
+    def __init__(self, keys: Sequence[str], columns: Columns) -> None:
         super().__init__(keys, columns)
         self._arrays: dict[str, NDArray[np.float64]] = {}
+        dict.update(self, {key: self[key] for key in keys})
 
     def __getitem__(self, key: str) -> "NDArray[np.float64]":
+        import numpy as np
+
         key = self._find(key)
         if key not in self._arrays:
-            rows, column = self._values[key]
-            self._arrays[key] = rows.array(column)
+            parts, column = self._values[key]
+            self._arrays[key] = np.concatenate([rows.array(column) for rows in parts])
             self._arrays[key].flags.writeable = False
         return self._arrays[key]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._keys, self._values)
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("per_item is read-only. Copy it with dict(result.per_item).")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
 
 class Result(Keyed[float]):
@@ -76,27 +94,45 @@ class Result(Keyed[float]):
         self,
         keys: Sequence[str],
         scores: Mapping[str, float],
-        columns: Mapping[str, tuple[Rows, int]],
+        columns: Columns,
         ids: Sequence[Any],
         signature: str,
         unused_references: int,
+        plain: Collection[str] = (),
+        groups: "Mapping[Any, Result] | None" = None,
     ) -> None:
         super().__init__(keys, scores)
         self._columns = columns
-        # A copy, since the sequence may be the caller's own.
-        self._ids = ids if isinstance(ids, range) else tuple(ids)
+        # A copy, since a list may be the caller's own.
+        self._ids = tuple(ids) if isinstance(ids, list) else ids
         self._signature = signature
         self._unused_references = unused_references
+        self._plain = plain
+        self._groups = dict(groups or {})
+
+    def _item_columns(self) -> Columns:
+        if not self._columns:
+            raise InputError(
+                "the items' ids and scores were written to the output, and not gathered from the "
+                "cluster. Read them there, or score without output=."
+            )
+        return self._columns
 
     @cached_property
     def ids(self) -> list[Any]:
         """The items' ids, in the candidates' order. For a list of candidates, their positions."""
+        self._item_columns()
         return list(self._ids)
 
     @cached_property
     def per_item(self) -> Mapping[str, "NDArray[np.float64]"]:
         """For each key, the items' scores in the order of `ids`."""
-        return _PerItem(self._keys, self._columns)
+        return _PerItem(self._keys, self._item_columns())
+
+    @property
+    def groups(self) -> "Mapping[Any, Result]":
+        """With `by=`, each group's result as a corpus of its own."""
+        return MappingProxyType(self._groups)
 
     @property
     def details(self) -> Mapping[str, float]:
@@ -114,14 +150,66 @@ class Result(Keyed[float]):
         """How many items had references but no candidate."""
         return self._unused_references
 
+    def to_dict(self, *, per_item: bool = False, details: bool = False) -> dict[str, Any]:
+        """What `capscore score --json` prints. An undefined value is None."""
+        keys = shown_keys(self, details)
+        document: dict[str, Any] = {"scores": {key: finite(self[key]) for key in keys}}
+        document["signature"] = self.signature
+        if self._groups:
+            document["groups"] = {
+                str(label): {"scores": group.to_dict(details=details)["scores"]}
+                for label, group in self._groups.items()
+            }
+        if per_item:
+            document["items"] = list(item_records(self, keys))
+        return document
+
+    def to_pandas(self, *, details: bool = False) -> "pandas.DataFrame":
+        """A row for each item: its id, its group if there are any, and its scores in the whole."""
+        try:
+            import pandas
+        except ImportError as error:
+            raise ResourceError("to_pandas needs pandas: pip install pandas") from error
+        columns: dict[str, Any] = {"id": self.ids}
+        if self._groups:
+            labels = {id_: label for label, group in self._groups.items() for id_ in group._ids}
+            columns["group"] = [labels[id_] for id_ in self.ids]
+        scores = {key: self.per_item[key] for key in shown_keys(self, details)}
+        return pandas.DataFrame(columns | scores)
+
     def __repr__(self) -> str:
         scores = ", ".join(f"{key}={value:.4f}" for key, value in self.items())
         return f"Result({scores}, items={len(self._ids)})"
 
     def _repr_html_(self) -> str:
-        from capscore.analysis.notebook import result_table
+        rows = [list(self), [shown(self, key, value) for key, value in self.items()]]
+        if self._groups:
+            rows = [["Group", *rows[0]], ["All", *rows[1]]] + [
+                [str(label), *(shown(self, key, value) for key, value in group.items())]
+                for label, group in self._groups.items()
+            ]
+        scale = f"Scores x100{unscaled(self, self._keys)} on {counted(item_count(self), 'item')}."
+        return html_table(rows, [scale, self.signature], int(bool(self._groups)))
 
-        return result_table(self)
+
+def shown_keys(result: Result, details: bool) -> list[str]:
+    return [*result, *result.details] if details else list(result)
+
+
+def scale(result: Result, key: str) -> int:
+    """What tables multiply a key's scores by."""
+    return 1 if result._find(key) in result._plain else 100
+
+
+def shown(result: Result, key: str, value: float) -> str:
+    """One of a key's scores, as tables show it."""
+    return hundredfold(value if scale(result, key) == 100 else value / 100)
+
+
+def unscaled(result: Result, keys: Sequence[str]) -> str:
+    """What follows "x100" if some of the keys are not multiplied."""
+    plain = [key for key in keys if scale(result, key) == 1]
+    return f" (not {', '.join(plain)})" if plain else ""
 
 
 def item_count(result: Result) -> int:
@@ -131,5 +219,15 @@ def item_count(result: Result) -> int:
 
 def item_values(result: Result, key: str) -> list[float]:
     """The items' scores as a list, without numpy."""
-    rows, column = result._columns[result._find(key)]
-    return rows.column(column)
+    return list(_values(result, key))
+
+
+def item_records(result: Result, keys: Sequence[str]) -> Iterator[dict[str, Any]]:
+    """Each item's id and scores, for JSON, without holding them all."""
+    for id_, *values in zip(result._ids, *(_values(result, key) for key in keys), strict=True):
+        yield {"id": id_, **dict(zip(keys, map(finite, values), strict=True))}
+
+
+def _values(result: Result, key: str) -> Iterator[float]:
+    parts, column = result._item_columns()[result._find(key)]
+    return chain.from_iterable(rows.column(column) for rows in parts)

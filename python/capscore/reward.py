@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from capscore._native import Corpus, TokenEncoder, TokenRules
 from capscore.engine import Plan, Prepared
-from capscore.errors import InputError, warn
+from capscore.errors import InputError, checked_number, warn
 from capscore.metrics import Bleu, Cider, Metric, RougeL, RougeN, registry
-from capscore.metrics.base import checked_number
 
 _LOWEST, _HIGHEST = -(2**63), 2**63 - 1
 
@@ -49,7 +48,7 @@ class Reward:
         mix = _mix(metrics)
         self._weights = list(mix.values())
         self._rules = TokenRules(end, bool(count_end), skipped)
-        plan = Plan(mix, "verbatim", threads)
+        plan = Plan(list(mix), "verbatim", threads)
         ids, lengths, sizes = _flatten(references)
         corpus = self._rules.references(ids, lengths, sizes)
         if end is not None:

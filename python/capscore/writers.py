@@ -3,50 +3,168 @@
 import json
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from types import TracebackType
 from typing import Any, TextIO
 
 from capscore._files import replacing
-from capscore.errors import InputError
+from capscore._spool import Spool
+from capscore.errors import InputError, ResourceError
 
 WriteRows = Callable[[Iterable[Sequence[Any]]], None]
 
-# By extension, the separator of a table, or None for JSON Lines.
-_FORMATS = {".jsonl": None, ".ndjson": None, ".csv": ",", ".tsv": "\t"}
+# By extension, the separator of a table.
+_FORMATS = {".jsonl": None, ".ndjson": None, ".csv": ",", ".tsv": "\t", ".parquet": None}
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+class Output:
+    """A file, or with a `*` in its name one for each shard. Each appears once it is complete."""
+
+    def __init__(self, path: str, inputs: Iterable[str]) -> None:
+        self._path = path if "://" in path else os.path.abspath(path)
+        self._name = os.path.basename(path)
+        self.in_parts = "*" in self._name
+        check_output(path, inputs)
+        self._open: tuple[str, WriteRows] | None = None
+        self._stack = ExitStack()
+
+    def __enter__(self) -> "Output":
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: Any, trace: TracebackType | None
+    ) -> None:
+        self._open = None
+        self._stack.__exit__(kind, error, trace)
+
+    def write(self, shard: int, table: Mapping[str, Sequence[Any]]) -> None:
+        """Add rows, given as columns by name. Shards must come in order."""
+        path = self._path.removesuffix(self._name) + self._name.replace("*", f"{shard:05}")
+        if self._open is None or self._open[0] != path:
+            self._stack.close()
+            self._open = path, self._stack.enter_context(item_writer(path, list(table)))
+        self._open[1](zip(*table.values(), strict=True))
 
 
 def check_output(path: str, inputs: Iterable[str] = ()) -> None:
     """Refuse, before any work, an output that cannot be written or would replace an input."""
-    if os.path.splitext(path)[1].lower() not in _FORMATS:
-        raise InputError(f"cannot tell the format of {path}. End its name in .jsonl, .csv or .tsv.")
-    if not os.path.isdir(os.path.dirname(path) or "."):
+    if (extension := os.path.splitext(path)[1].lower()) not in _FORMATS:
+        raise InputError(
+            f"cannot tell the format of {path}. End its name in .parquet, .jsonl, .csv or .tsv."
+        )
+    if extension == ".parquet":
+        _arrow()
+    if "://" in path:
+        _remote(path)
+    elif not os.path.isdir(os.path.dirname(path) or "."):
         raise InputError(f"cannot write {path}: its folder does not exist. Create it first.")
     check_not_an_input(path, inputs)
 
 
 def check_not_an_input(path: str, inputs: Iterable[str]) -> None:
     """Refuse an output that would replace an input."""
-    if os.path.exists(path) and any(
-        os.path.exists(given) and os.path.samefile(given, path) for given in inputs
-    ):
-        raise InputError(f"{path} is also an input, and would be replaced. Choose another name.")
+    folder, name = os.path.split(path if "://" in path else os.path.realpath(path))
+    pattern = re.compile(r"\d+".join(map(re.escape, name.split("*"))))
+    for given in inputs:
+        place, file = os.path.split(given if "://" in given else os.path.realpath(given))
+        both = os.path.exists(path) and os.path.exists(given)
+        if (place == folder and pattern.fullmatch(file)) or (
+            both and os.path.samefile(given, path)
+        ):
+            raise InputError(
+                f"{path} is also an input, and would be replaced. Choose another name."
+            )
 
 
 @contextmanager
 def item_writer(path: str, columns: Sequence[str]) -> Iterator[WriteRows]:
     """Yield a function that writes rows of ids, captions and scores, any number of times.
 
-    The file appears when the block succeeds. Its extension chooses JSON Lines, CSV or TSV.
+    The file appears when the block succeeds. Its extension chooses the format.
     """
     check_output(path)
-    separator = _FORMATS[os.path.splitext(path)[1].lower()]
-    with (
-        replacing(path) as temporary,
-        temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        yield _table(file, columns, separator) if separator else _json_lines(file, columns)
+    extension = os.path.splitext(path)[1].lower()
+    with _uploading(path) if "://" in path else replacing(path) as temporary:
+        if extension == ".parquet":
+            with _parquet(temporary, columns) as write:
+                yield write
+            return
+        with temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            separator = _FORMATS[extension]
+            yield _table(file, columns, separator) if separator else _json_lines(file, columns)
+
+
+def _remote(url: str) -> tuple[Any, str]:
+    import fsspec
+
+    try:
+        return fsspec.core.url_to_fs(url)  # type: ignore[no-any-return]
+    except (ImportError, ValueError) as error:
+        raise ResourceError(f"cannot write {url}: {error}") from error
+
+
+@contextmanager
+def _uploading(url: str) -> Iterator[Path]:
+    """Object stores show a file only once all of it has arrived."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as folder:
+        yield (temporary := Path(folder, "output"))
+        system, path = _remote(url)
+        try:
+            system.put_file(str(temporary), path)
+        except Exception as error:  # Each store has errors of its own.
+            raise InputError(f"cannot write {url}: {error}. Check its name and access.") from error
+
+
+def _arrow() -> tuple[Any, Any]:
+    try:
+        import pyarrow
+        import pyarrow.parquet
+    except ImportError as error:
+        raise ResourceError("Parquet needs pyarrow: pip install 'capscore[parquet]'") from error
+    return pyarrow, pyarrow.parquet
+
+
+@contextmanager
+def _parquet(path: Path, columns: Sequence[str]) -> Iterator[WriteRows]:
+    """A column has one type, which only its last value settles. One of mixed types is text."""
+    arrow, parquet = _arrow()
+    refusals = arrow.ArrowException, OverflowError, UnicodeError
+    types, groups = [arrow.null()] * len(columns), []
+
+    def as_text(values: Iterable[Any]) -> Any:
+        texts = (None if one is None else str(one).encode(errors="replace") for one in values)
+        return arrow.array(texts, arrow.string())
+
+    def write(rows: Iterable[Sequence[Any]]) -> None:
+        arrays = []
+        for place, values in enumerate(zip(*rows, strict=True)):
+            try:
+                array = arrow.array(values, from_pandas=True)
+                schemas = [arrow.schema([("", one)]) for one in (types[place], array.type)]
+                types[place] = arrow.unify_schemas(schemas, promote_options="permissive")[0].type
+            except refusals:
+                array, types[place] = as_text(values), arrow.string()
+            arrays.append(array)
+        if arrays:
+            groups.append(spool.keep(arrays, 4 * sum(array.nbytes for array in arrays)))
+
+    def converted(array: Any, to: Any) -> Any:
+        return as_text(array.to_pylist()) if to == arrow.string() != array.type else array.cast(to)
+
+    with Spool() as spool:
+        yield write
+        schema = arrow.schema(zip(columns, types, strict=True))
+        with parquet.ParquetWriter(path, schema) as file:
+            for group in groups:
+                file.write_table(
+                    arrow.table(list(map(converted, group.get(), types)), schema=schema)
+                )
 
 
 def _json_lines(file: TextIO, columns: Sequence[str]) -> WriteRows:

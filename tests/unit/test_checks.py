@@ -5,8 +5,8 @@ import warnings
 import pytest
 
 import capscore
-from capscore.checks import review
-from capscore.engine import Plan
+from capscore.engine import Plan, Prepared
+from capscore.engine.checks import review
 from shared_data import shared
 
 THINGS = ["dog", "cat", "horse", "boy", "girl", "bird", "cow", "goat", "man", "woman"]
@@ -46,7 +46,7 @@ def test_coco_is_quiet(name):
 @pytest.mark.parametrize("text", ["一只狗在草地上跑。", "茶色の犬が芝生を走る", "หมาวิ่งอยู่บนสนามหญ้า"])
 def test_unsegmented_text(text):
     candidates, references = [text] * 10, [[text]] * 10
-    assert "--tokenizer char" in only_warning(candidates, references)
+    assert "--tokenizer char" in only_warning(candidates, references, "bleu")
     assert not warnings_of(capscore.score, candidates, references, "bleu", tokenizer="char")
 
 
@@ -129,9 +129,9 @@ def test_a_scorer_warns_once():
 
 
 def test_each_source_is_named_and_references_keep_their_own_ids():
-    prepared = Plan("bleu", "ptb", 1).prepare([["a dog"], ["a cat", ""]])
-    given = prepared, prepared.encode(["a", "<eos>"]), ["y", "x"]
-    marker, empty = warnings_of(review, *given, source="system 'a'", reference_ids=["x", "y"])
+    prepared = Prepared.of(Plan("bleu", "ptb", 1), [["a dog"], ["a cat", ""]], ["x", "y"])
+    given = prepared, prepared.encode(["a", "<eos>"], ["y", "x"]), [1, 0]
+    marker, empty = warnings_of(review, *given, source="system 'a'")
     assert marker.startswith("system 'a': the candidates hold")
     assert "(item 'y')" in empty
     (other,) = warnings_of(review, *given, source="system 'b'")

@@ -6,7 +6,7 @@ import pytest
 
 import capscore
 from capscore.compat.nltk.meteor_score import meteor_score, single_meteor_score
-from capscore.engine import Plan
+from capscore.engine import Plan, Prepared
 from capscore.metrics import Meteor, Meteor2005, MeteorNltk
 from capscore.resources import descriptions, wordnet
 from meteor_rows import statistics_and_scores
@@ -21,7 +21,7 @@ def score(metric, candidate, *references):
 
 
 def explain(metric, candidate, *references):
-    prepared = Plan(metric, "verbatim", 1).prepare([references])
+    prepared = Prepared.of(Plan(metric, "verbatim", 1), [references])
     return metric.explain(prepared.states[0], prepared.encode([candidate])[0], 0)
 
 

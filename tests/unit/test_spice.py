@@ -12,7 +12,7 @@ import pytest
 
 import capscore
 from capscore import CapscoreWarning, InputError, ResourceError
-from capscore.engine import Plan
+from capscore.engine import Plan, Prepared
 from capscore.metrics import Cider, Spice, SpicePlain, Spider
 from capscore.metrics.spice import categories
 from capscore.scenegraph import _extractor, _text, score_graphs
@@ -80,7 +80,7 @@ def test_empty_captions_score_0():
 
 
 def test_explain():
-    prepared = Plan("spice", "ptb", 1).prepare([["a gray cat on a mat", "a grey cat"]])
+    prepared = Prepared.of(Plan("spice", "ptb", 1), [["a gray cat on a mat", "a grey cat"]])
     found = Spice().explain(prepared.states[0], prepared.encode(["a gray cat with a hat"])[0], 0)
     assert json.loads(json.dumps(found, allow_nan=False)) == found
     assert found["matched"] == [["cat"], ["cat", "gray"]]
@@ -93,7 +93,7 @@ def test_explain():
 
 def test_several_candidates_make_one_graph():
     plan = Plan("spice", "ptb", 1)
-    prepared = plan.prepare([["a red barn", "a dog"]])
+    prepared = Prepared.of(plan, [["a red barn", "a dog"]])
     rows = Spice().statistics(prepared.states[0], plan.encode([["a dog", "a barn"]])[0], None, 1)
     assert [categories(rows)[0]["All"][key] for key in ("tp", "fp", "fn")] == [2, 0, 1]
 

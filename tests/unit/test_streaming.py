@@ -10,9 +10,9 @@ import warnings
 import pytest
 
 import capscore
-from capscore import InputError, ReadOptions, ResourceError, streaming
-from capscore.metrics import Cider
-from capscore.streaming import local, pieces, shards, spool
+from capscore import InputError, ReadOptions, ResourceError, _spool
+from capscore.metrics import Cider, frequencies
+from capscore.readers import reading
 from corpora import assert_identical, generate, records, write_lines
 
 METRICS = ["bleu", "rouge-l", "cider", Cider(n=5, tokenizer="13a", name="Other")]
@@ -34,12 +34,9 @@ def compare(monkeypatch):
     """Scores files whole and in chunks of several sizes, and gives the one outcome."""
 
     def run(candidates, references=None, metrics=METRICS, sizes=(1, 7, 1000), **options):
-        monkeypatch.setattr(streaming, "SMALL_FILE", 10**12)
         expected, warned = outcome(candidates, references, metrics, **options)
-        monkeypatch.setattr(streaming, "SMALL_FILE", 0)
-        monkeypatch.setattr(capscore.scoring, "load_items", None)
         for size in sizes:
-            monkeypatch.setattr(shards, "CHUNK_ITEMS", size)
+            monkeypatch.setattr(reading, "BATCH_ITEMS", size)
             found, messages = outcome(candidates, references, metrics, **options)
             assert messages == warned
             if isinstance(expected, str):
@@ -58,8 +55,8 @@ def rows():
 
 
 def test_json_lines(compare, tmp_path, monkeypatch):
-    monkeypatch.setattr(pieces, "_BLOCK_BYTES", 5000)
-    monkeypatch.setattr(spool, "_KEPT_IN_MEMORY", 1000)
+    monkeypatch.setattr(frequencies, "_BLOCK_BYTES", 5000)
+    monkeypatch.setattr(_spool, "ROOM", 1000)
     candidates, references = generate(1500)
     path = write_lines(tmp_path / "a.jsonl", records(candidates, references))
     result, _ = compare(path, sizes=(33, 1499, 5000))
@@ -164,7 +161,7 @@ def test_standard_input_is_read_once(monkeypatch, rows, repeats):
     expected = capscore.score(rows, metrics=METRICS)
     text = "".join(json.dumps(row) + "\n" for row in rows + rows[:1] * repeats)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
-    monkeypatch.setattr(shards, "CHUNK_ITEMS", 9 if repeats < 60 else 1000)
+    monkeypatch.setattr(reading, "BATCH_ITEMS", 9 if repeats < 60 else 1000)
     found, warned = outcome("-", metrics=METRICS)
     assert_identical(found, expected)
     assert any("standard input: dropped" in message for message in warned) == bool(repeats)
@@ -186,17 +183,3 @@ def test_shards_are_one_corpus(tmp_path, rows):
     write_lines(tmp_path / "c.jsonl", [{"candidate": "a", "references": ["a"]}] * 2)
     assert "same id fields" in outcome(tmp_path / "*.jsonl")[0]
     assert "no file matches" in outcome(tmp_path / "*.parquet")[0]
-
-
-def test_a_file_that_changes_between_readings_is_refused(tmp_path, rows, monkeypatch):
-    path = write_lines(tmp_path / "a.jsonl", rows + rows[:1])
-    take = local._take
-
-    def take_and_shorten(*arguments):
-        outlines = take(*arguments)
-        write_lines(path, rows[5:])
-        return outlines
-
-    monkeypatch.setattr(streaming, "SMALL_FILE", 0)
-    monkeypatch.setattr(local, "_take", take_and_shorten)
-    assert "changed while" in outcome(path)[0]

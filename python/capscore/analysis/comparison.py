@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from types import MappingProxyType
 from typing import Any
 
-from capscore.analysis import notebook, tables
-from capscore.analysis.formatting import finite
+from capscore._formatting import finite, html_table
+from capscore.analysis import tables
 from capscore.result import Keyed, Result, item_count
 
 
@@ -121,7 +121,7 @@ class Comparison(Mapping[str, Mapping[str, Estimate]]):
 
     def _repr_html_(self) -> str:
         table = self._table(details=False)
-        return notebook.html_table(tables.rows(table), [*tables.notes(table), self.signature], 2)
+        return html_table(tables.rows(table), [*tables.notes(table), self.signature], 2)
 
     @property
     def _baseline(self) -> Result:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from capscore._formatting import finite
 from capscore.analysis import wording
-from capscore.analysis.formatting import finite
-from capscore.checks import review_text
 from capscore.engine import Aggregator, AnyTokenizer, NamingItems, Plan, Prepared
+from capscore.engine.checks import review_text
 from capscore.errors import InputError
 from capscore.metrics.base import Metric
 from capscore.metrics.registry import Metrics
@@ -71,9 +71,9 @@ def explain(
     plan = Plan(metrics, tokenizer, threads)
     ids, groups, position = _find(references, item, read)
     with NamingItems(ids):
-        prepared = plan.prepare(groups)
+        prepared = Prepared.of(plan, groups)
     with NamingItems([ids[position]]):
-        review_text(prepared, prepared.encode([candidate]))
+        review_text(prepared, prepared.encode([candidate]), [position])
         explained = _explain_scored(prepared, candidate, position)
         if len(groups) == 1:
             _add_unweighted(plan, candidate, groups[0], explained)
@@ -158,6 +158,6 @@ def _add_unweighted(
     Beside one item without words, every n-gram has the weight ln 2, which cancels in the cosine.
     """
     if pooling := [metric for metric in plan.metrics if metric.pools_references]:
-        padded = Plan(pooling, plan.tokenizer, plan.threads).prepare([references, [""]])
+        padded = Prepared.of(Plan(pooling, plan.tokenizer, plan.threads), [references, [""]])
         for name, part in _explain_scored(padded, candidate, 0).items():
             explained[name]["unweighted"] = part

@@ -12,8 +12,7 @@ from capscore import _native
 from capscore.analysis.comparison import Comparison, Estimate
 from capscore.analysis.systems import Lineup, Systems, line_up
 from capscore.engine import AnyTokenizer, Plan
-from capscore.errors import InputError, warn
-from capscore.metrics.base import checked_count
+from capscore.errors import InputError, checked_count, warn
 from capscore.metrics.registry import Metrics
 from capscore.readers import ReadOptions, References, load_references
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from capscore._native import Corpus, Rows
-from capscore.checks import review
 from capscore.engine import Aggregator, NamingItems, Plan, Prepared
+from capscore.engine.checks import Unused, review
 from capscore.errors import InputError
 from capscore.readers import Candidates, ReadOptions, ReferenceSet
 from capscore.readers.ids import examples, show
@@ -123,13 +123,13 @@ def line_up(
     unclaimed = len(references.ids) - len(set().union(*entries.values()))
 
     with NamingItems(ids, references.name):
-        prepared = plan.prepare([references.captions[position] for position in positions])
+        prepared = Prepared.of(plan, [references.captions[position] for position in positions], ids)
     measured = {}
     for name, own in entries.items():
         ordered = [own[position][1] for position in positions]
         with NamingItems(ids, source := f"system {name!r}"):
-            encoded = prepared.encode(ordered)
-            review(prepared, encoded, ids, unclaimed, source=source)
+            encoded = prepared.encode(ordered, ids)
+            review(prepared, encoded, None, Unused(unclaimed), source)
             statistics = prepared.statistics(encoded)
         result = Aggregator(plan).add(statistics).result(ids, unused)
         measured[name] = System(ordered, encoded, statistics, result)

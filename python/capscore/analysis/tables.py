@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from capscore.analysis.formatting import UNDEFINED, counted, hundredfold, printable
+from capscore._formatting import UNDEFINED, counted, hundredfold, printable
 
 if TYPE_CHECKING:
     from capscore.analysis.comparison import Comparison, Estimate

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from capscore.analysis.formatting import counted, hundredfold, printable
+from capscore._formatting import counted, hundredfold, printable
 
 if TYPE_CHECKING:
     from capscore.analysis.explanation import Explanation
@@ -156,6 +156,7 @@ _DETAILS: dict[str, Callable[[Part], Lines]] = {
     "meteor": _meteor,
     "cider": _cider,
     "spice": _spice,
+    "text": lambda _: iter(()),
     "spider": _spider,
 }
 

@@ -1,10 +1,12 @@
 """The `capscore` command. Results go to stdout, everything else to stderr."""
 
 import argparse
+import errno
 import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from capscore._native import __version__
@@ -20,6 +22,7 @@ _COMMANDS = {
     "data": "fetch, import or inspect the lexical data of METEOR and SPICE",
     "run": "run a program with pycocoevalcap replaced by capscore",
 }
+_WRITING = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EIO)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -28,24 +31,41 @@ def main(argv: Sequence[str] | None = None) -> int:
     # A caption that the terminal's encoding lacks must not end the run.
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")
+    if sys.stdout is None and args.subcommand != "run":
+        return _fail("standard output is closed. Send it to a file, or to /dev/null.")
     try:
         with warnings.catch_warnings():
             _show_warnings_plainly()
             status: int = args.run(args)
-        sys.stdout.flush()
+        if sys.stdout is not None:
+            sys.stdout.flush()
     except CapscoreError as error:
-        print(f"capscore: error: {error}", file=sys.stderr)
-        return 2
+        return _fail(error)
     except MemoryError:
-        print("capscore: error: out of memory. JSON Lines input is streamed.", file=sys.stderr)
-        return 2
+        return _fail("out of memory. JSON Lines and Parquet input is streamed.")
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        # The reader has gone, as `head` does. Python's own flush at exit would complain.
+    except OSError as error:
+        # Files have errors of our own, so this is of the output. Python's flush at exit would
+        # meet it again.
+        if error.filename is not None or error.errno not in _WRITING:
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        if isinstance(error, BrokenPipeError):  # The reader has gone, as `head` does.
+            return 141
+        return _fail(f"cannot write to standard output: {error.strerror}. Send it elsewhere.")
     return status
+
+
+def _fail(problem: object) -> int:
+    _tell(f"capscore: error: {problem}")
+    return 2
+
+
+def _tell(message: str) -> None:
+    if sys.stderr is not None:  # `print` would take stdout instead.
+        with suppress(OSError):
+            print(message, file=sys.stderr)
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
@@ -62,7 +82,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         if argv[:1] == [name]:
             module = import_module(f"{__name__}.{name}")
             module.add_arguments(command)
-            command.set_defaults(run=module.run)
+            command.set_defaults(run=module.run, subcommand=name)
     return parser.parse_args(argv)
 
 
@@ -75,6 +95,6 @@ def _show_warnings_plainly() -> None:
             usual(message, category, *where)  # type: ignore[arg-type]
         elif str(message) not in shown:
             shown.add(str(message))
-            print(f"capscore: warning: {message}", file=sys.stderr)
+            _tell(f"capscore: warning: {message}")
 
     warnings.showwarning = show  # type: ignore[assignment]

@@ -2,14 +2,16 @@
 
 import argparse
 import json
+import os
+import sys
 from collections.abc import Sequence
 
 from capscore import tokenizers
-from capscore.analysis.formatting import counted, finite, hundredfold
+from capscore._formatting import counted, finite, printable
 from capscore.errors import InputError
 from capscore.metrics.base import Metric
 from capscore.metrics.registry import DEFAULT, NAMED, resolve
-from capscore.result import Result, item_count
+from capscore.result import Result, item_count, shown, unscaled
 
 
 def add_scoring_arguments(
@@ -19,8 +21,9 @@ def add_scoring_arguments(
     parser.add_argument(
         "--metrics",
         metavar="NAMES",
-        help=f"separated by commas, from: {', '.join(NAMED)}; NAME@TOKENIZER gives one its own "
-        f"tokenizer (default: {','.join(default)})",
+        help=f"separated by commas, from: {', '.join(NAMED)}, column:FIELD, "
+        f"package.module:Name; NAME@TOKENIZER gives one its own tokenizer "
+        f"(default: {','.join(default)})",
     )
     parser.add_argument(
         "--tokenizer",
@@ -39,17 +42,20 @@ def add_df_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_metrics(args: argparse.Namespace) -> Sequence[Metric]:
-    """The metrics that `--metrics` and `--df` stand for."""
-    metrics = resolve(args.metrics)
-    if args.df is None:
+    """The metrics that `--metrics` stands for, with any `--df` and `--images`."""
+    # As under `python -m`, a module in the working folder can be named. It hides no package.
+    if ":" in (args.metrics or "") and os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    metrics = resolve(args.metrics, getattr(args, "images", None))
+    if getattr(args, "df", None) is None:
         return metrics
     from capscore.frequencies import DocumentFrequencies
-    from capscore.metrics.cider import with_frequencies
+    from capscore.metrics.frequencies import NgramPool
 
-    if not any(metric.pools_references for metric in metrics):
+    if not any(isinstance(metric.pool, NgramPool) for metric in metrics):
         raise InputError("--df is for CIDEr. Add cider to --metrics, or leave --df out.")
     table = DocumentFrequencies.load(args.df)
-    return [with_frequencies(metric, table) for metric in metrics]
+    return [one.with_counts(table) if isinstance(one.pool, NgramPool) else one for one in metrics]
 
 
 def scores_document(result: Result, keys: Sequence[str]) -> dict[str, object]:
@@ -59,7 +65,14 @@ def scores_document(result: Result, keys: Sequence[str]) -> dict[str, object]:
 
 def print_scores(result: Result, keys: Sequence[str], noun: str = "item") -> None:
     """Print a result for people. `noun` is what its items are."""
-    print_table([["Metric", "Score x100"], *([key, hundredfold(result[key])] for key in keys)])
+    columns = [result, *result.groups.values()]
+    heads = ["All x100", *map(str, result.groups)] if result.groups else ["Score x100"]
+    rows = [[key, *(shown(one, key, one[key]) for one in columns)] for key in keys]
+    if result.groups:
+        rows.append([f"{noun}s", *(f"{item_count(one):,}" for one in columns)])
+    print_table([["Metric", *map(printable, heads)], *rows])
+    if note := unscaled(result, keys):
+        print(f"x100{note}")
     print(f"\n{counted(item_count(result), noun)}", end="")
     if result.unused_references:
         print(f"; {result.unused_references:,} more had references but no candidate", end="")

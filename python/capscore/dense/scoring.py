@@ -7,15 +7,14 @@ from typing import Literal, TypeAlias, get_args
 
 from capscore._native import Rows
 from capscore._progress import progress
-from capscore.checks import review_text
 from capscore.dense.events import Event, Videos, by_start
 from capscore.dense.pairs import Group, Pairs, score_groups
 from capscore.dense.soda import KEYS, Soda, score_stories, weigh
 from capscore.dense.timing import Matrix, detection, overlaps
 from capscore.dense.videos import MOST_EVENTS, Video, load_videos
-from capscore.engine import Aggregator, AnyTokenizer, NamingItems, Plan
-from capscore.errors import InputError
-from capscore.metrics.base import checked_number
+from capscore.engine import Aggregator, AnyTokenizer, NamingItems, Plan, Prepared
+from capscore.engine.checks import review_text
+from capscore.errors import InputError, checked_number
 from capscore.metrics.registry import Metrics
 from capscore.readers.options import DEFAULTS, ReadOptions
 from capscore.result import Result, item_values
@@ -89,7 +88,7 @@ def score_dense(
     spelled = "/".join(f"{level:g}" for level in levels)
     signature = f"{plan.signature}|dense:{protocol}(tIoU={spelled},events={MOST_EVENTS})"
     signature += f"|soda:{soda}" * bool(stories)
-    rows = {key: (Rows(1, values), 0) for key, values in columns.items()}
+    rows = {key: ([Rows(1, values)], 0) for key, values in columns.items()}
     return Result(keys, scores, rows, [video.id for video in videos], signature, 0)
 
 
@@ -161,7 +160,9 @@ def _score_paragraphs(plan: Plan, videos: list[Video]) -> Result:
 
     ids = [video.id for video in videos]
     with NamingItems(ids):
-        prepared = plan.prepare([list(map(paragraph, video.references)) for video in videos])
-        ours = prepared.encode([paragraph(by_start(v.predicted)) for v in videos])
+        prepared = Prepared.of(
+            plan, [list(map(paragraph, video.references)) for video in videos], ids
+        )
+        ours = prepared.encode([paragraph(by_start(v.predicted)) for v in videos], ids)
         review_text(prepared, ours)
         return Aggregator(plan).add(prepared.statistics(ours)).result(ids)

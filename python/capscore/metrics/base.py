@@ -1,15 +1,47 @@
 """What every metric is: prepare references, take statistics of candidates, aggregate."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from numbers import Integral, Real
-from typing import Any
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from capscore._native import Corpus, Formula, Rows
-from capscore.errors import InputError
+from capscore.errors import InputError, checked_count, checked_number
 from capscore.tokenizers import Tokenizer
+
+# A kind of doubt about the input, and the warning that tells of it.
+Doubt = tuple[str, str]
+
+# CIDEr drifts with the size of any set. Below this, one item moves an n-gram's weight a lot.
+FEW_DOCUMENTS = 10
+
+
+class Outline(NamedTuple):
+    """A corpus, for a metric to say if it suits. Lengths are means, in the metric's tokens.
+
+    `documents` counts the different sets of references, up to `FEW_DOCUMENTS` at least.
+    """
+
+    items: int
+    documents: int
+    candidate_length: float
+    reference_length: float
+
+
+class Pool(Protocol):
+    """Counts what a metric must know of a whole corpus. Pools with one `key` count the same.
+
+    A part is some items' references and candidates. On one machine, `count` takes all the parts.
+    On a cluster, each worker gives `share` its own, `add` gets the same share from every worker,
+    and `join` makes the counts of those sums.
+    """
+
+    @property
+    def key(self) -> Hashable: ...
+    def count(self, parts: Iterable[Any], threads: int) -> Any: ...
+    def share(self, parts: Iterable[Any], shares: int, threads: int) -> Sequence[Any]: ...
+    def add(self, shares: Sequence[Any]) -> Any: ...
+    def join(self, sums: Sequence[Any]) -> Any: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +57,9 @@ class Metric(ABC):
     name: str
     tokenizer: str | Tokenizer | None = None
 
+    # Whether its methods take a `Batch` of raw text wherever the others take a `Corpus`.
+    reads_text: ClassVar[bool] = False
+
     @property
     def keys(self) -> tuple[str, ...]:
         """The names of the main scores, which are the formula's first outputs."""
@@ -36,9 +71,47 @@ class Metric(ABC):
         return ()
 
     @property
+    def columns(self) -> tuple[str, ...]:
+        """The other fields of the input that it reads."""
+        return ()
+
+    @property
+    def needs_references(self) -> bool:
+        return True
+
+    @property
+    def percent(self) -> bool:
+        """Whether tables multiply its scores by 100."""
+        return True
+
+    @property
+    def higher_is_better(self) -> bool | None:
+        """None if neither end of its scale is better."""
+        return True
+
+    @property
+    def pool(self) -> Pool | None:
+        """What counts on the whole corpus for it, if an item's score depends on the others.
+
+        Without `with_counts`, the references given to `prepare` are taken to be that corpus.
+        """
+        return None
+
+    @property
     def pools_references(self) -> bool:
-        """Whether an item's statistics depend on the other items' references."""
-        return False
+        return self.pool is not None
+
+    def with_counts(self, counts: Any) -> "Metric":
+        """The metric with what its pool counted, so that it can score any part of the corpus."""
+        return self
+
+    @property
+    def found(self) -> tuple[str, ...]:
+        """Its keys, if it has found them out by scoring."""
+        return ()
+
+    def adopt(self, found: tuple[str, ...]) -> None:  # noqa: B027
+        """Take over the keys that a copy of this metric found elsewhere."""
 
     def settings(self) -> dict[str, object]:
         """Everything that the numbers depend on, apart from the tokenizer."""
@@ -53,6 +126,13 @@ class Metric(ABC):
 
     def check(self) -> None:  # noqa: B027
         """Raise `ResourceError` if something is missing. Called before any work."""
+
+    def check_tokenizer(self, name: str) -> None:  # noqa: B027
+        """Warn if it cannot make sense of that tokenizer's tokens. Called before any work."""
+
+    def doubts(self, outline: Outline) -> Iterator[Doubt]:
+        """Why its scores would mislead on this corpus."""
+        yield from ()
 
     @abstractmethod
     def prepare(self, references: Corpus, threads: int) -> Any:
@@ -88,21 +168,6 @@ def _spell(value: object) -> str:
     if isinstance(value, tuple):
         return "/".join(map(_spell, value))
     return str(value)
-
-
-def checked_number(option: str, value: object, *, positive: bool = False) -> float:
-    """`value` as a finite float that is not negative."""
-    if not isinstance(value, Real) or not 0 <= float(value) < math.inf or (positive and not value):
-        wanted = "a positive number" if positive else "a number, 0 or more"
-        raise InputError(f"{option} must be {wanted}, not {value!r}")
-    return float(value)
-
-
-def checked_count(option: str, value: object) -> int:
-    """`value` as an integer from 1 up."""
-    if not isinstance(value, Integral) or isinstance(value, bool) or not 1 <= int(value) < 2**31:
-        raise InputError(f"{option} must be a whole number from 1 up, not {value!r}")
-    return int(value)
 
 
 def set_orders(metric: Any) -> None:

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from capscore import _native
 from capscore._native import Corpus, Formula, Rows
-from capscore.errors import InputError
-from capscore.metrics.base import Metric, checked_number, set_orders
+from capscore.errors import InputError, checked_number
+from capscore.metrics.base import Metric, set_orders
 
 SMOOTHING_VALUES = {"floor": 0.1, "add-k": 1.0, "add-all": 1.0}
 

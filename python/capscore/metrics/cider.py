@@ -1,16 +1,22 @@
 """CIDEr and CIDEr-D."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass, fields, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from capscore._native import CiderReferences, Corpus, Formula, Rows
-from capscore.errors import InputError, warn
-from capscore.frequencies import DocumentFrequencies, PooledFrequencies
-from capscore.metrics.base import Metric, checked_number, set_orders
+from capscore.errors import InputError, checked_number, warn
+from capscore.metrics.base import FEW_DOCUMENTS, Doubt, Metric, Outline, set_orders
+from capscore.metrics.frequencies import FrequencyTable, NgramPool, PooledFrequencies
 
-AnyMetric = TypeVar("AnyMetric", bound=Metric)
+# These take text that any tokenizer may have made.
+_PRETOKENIZED = frozenset({"whitespace", "verbatim"})
+_FOREIGN = (
+    "the document frequencies hold few of the {}, so CIDEr means little. Check that the table is "
+    "of the same language, tokenizer and vocabulary, and is not one of token ids where the "
+    "captions are words, or the reverse."
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,7 @@ class Cider(Metric):
     clip: bool = True
     sigma: float | None = 6.0
     scale: float = 10.0
-    df: DocumentFrequencies | None = None
+    df: FrequencyTable | None = None
     name: str = "CIDEr"
 
     def __post_init__(self) -> None:
@@ -39,7 +45,7 @@ class Cider(Metric):
             checked_number("sigma", self.sigma, positive=True)
         if self.df is None:
             return
-        if not isinstance(self.df, DocumentFrequencies):
+        if not isinstance(self.df, FrequencyTable):
             raise InputError(
                 f"df must be a table, not a {type(self.df).__name__}. Read a file with "
                 "DocumentFrequencies.load, or convert a mapping with .from_mapping."
@@ -51,11 +57,14 @@ class Cider(Metric):
             )
 
     @property
-    def pools_references(self) -> bool:
-        return self.df is None
+    def pool(self) -> NgramPool | None:
+        return NgramPool(self.n) if self.df is None else None
+
+    def with_counts(self, counts: FrequencyTable) -> "Cider":
+        return replace(self, df=counts)
 
     @property
-    def _fixed(self) -> DocumentFrequencies | None:
+    def _fixed(self) -> FrequencyTable | None:
         return None if isinstance(self.df, PooledFrequencies) else self.df
 
     def settings(self) -> dict[str, object]:
@@ -65,12 +74,44 @@ class Cider(Metric):
     def signature(self) -> str:
         return super().signature
 
+    def check_tokenizer(self, name: str) -> None:
+        counted = self.df and self.df.tokenizer
+        if counted and counted != name and _PRETOKENIZED.isdisjoint((counted, name)):
+            warn(
+                f"the document frequencies were counted with the tokenizer {counted!r}, but "
+                f"{self.name} uses {name!r}. Use one tokenizer for both."
+            )
+
+    def doubts(self, outline: Outline) -> Iterator[Doubt]:
+        items, documents, ours, theirs = outline
+        if self.sigma and ours > 1.5 * theirs and ours - theirs > 2 * self.sigma:
+            yield (
+                "length",
+                f"the candidates average {ours:.0f} tokens and the references {theirs:.0f}, so "
+                "CIDEr's length penalty brings it near 0 whatever they say. Ask the model for "
+                "captions as short as the references, or use cider-plain, which has none.",
+            )
+        if self.df is None and documents < FEW_DOCUMENTS:
+            what = "a single item" if items == 1 else f"{items:,} items"
+            if documents < items:
+                what += f" with only {documents} distinct set{'s' * (documents > 1)} of references"
+            yield (
+                "few",
+                f"CIDEr {'is 0' if documents == 1 else 'is unreliable'} for {what}: it weighs "
+                "n-grams by how rare they are among the items' references"
+                f"{', and here none is rare' if documents == 1 else ''}. Score the whole set in "
+                "one call, or take the document frequencies from a larger one with Cider(df=...).",
+            )
+
     def prepare(self, references: Corpus, threads: int) -> CiderReferences:
         weights = self.weights or [1 / self.n] * self.n
         table = None if self.df is None else self.df._table
-        return CiderReferences(
+        prepared = CiderReferences(
             references, table, weights, bool(self.clip), self.sigma, self.scale, threads
         )
+        if self._fixed and prepared.lacks_bigrams():
+            warn(_FOREIGN.format("references' pairs of words"))
+        return prepared
 
     def statistics(
         self,
@@ -81,11 +122,7 @@ class Cider(Metric):
     ) -> Rows:
         rows, foreign = prepared.statistics(candidates, items, threads)
         if foreign and self._fixed:
-            warn(
-                "the document frequencies hold few of the candidates' words, so CIDEr means "
-                "little. Check that the table is of the same language and tokenizer, and is not "
-                "one of token ids where the captions are words, or the reverse."
-            )
+            warn(_FOREIGN.format("candidates' words"))
         return rows
 
     @property
@@ -100,23 +137,3 @@ class Cider(Metric):
             "ngrams": [{"ngram": ngram, "idf": idf, "score": part} for ngram, idf, part in ngrams],
             "length_penalties": penalties,
         }
-
-
-def ciders_in(metric: Metric) -> Iterator[Cider]:
-    """The metric itself if it is CIDEr, or those that it is made of, as SPIDEr is."""
-    if isinstance(metric, Cider):
-        yield metric
-    else:
-        yield from (part for part in vars(metric).values() if isinstance(part, Cider))
-
-
-def with_frequencies(metric: AnyMetric, df: DocumentFrequencies) -> AnyMetric:
-    """The metric with `df` wherever it would have counted frequencies of its own."""
-    if not metric.pools_references:
-        return metric
-    if isinstance(metric, Cider):
-        return replace(metric, df=df)
-    parts = {field.name: getattr(metric, field.name) for field in fields(metric)}
-    ciders = {name: part for name, part in parts.items() if isinstance(part, Cider)}
-    changed: dict[str, Any] = {name: with_frequencies(one, df) for name, one in ciders.items()}
-    return replace(metric, **changed)

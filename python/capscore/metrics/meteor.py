@@ -15,9 +15,9 @@ from capscore._native import (
     StagedMeteor,
     StagedMeteorReferences,
 )
-from capscore.errors import InputError, warn
+from capscore.errors import InputError, checked_number, warn
 from capscore.metrics._english import warn_unless_english
-from capscore.metrics.base import Metric, checked_number
+from capscore.metrics.base import Metric
 from capscore.resources import descriptions, wordnet
 
 _Prepared = MeteorReferences | StagedMeteorReferences

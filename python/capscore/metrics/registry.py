@@ -1,14 +1,17 @@
 """Metrics by name."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
+from importlib import import_module
 
 from capscore import metrics, tokenizers
-from capscore.errors import InputError
+from capscore.errors import InputError, warn
 from capscore.metrics.base import Metric
+from capscore.metrics.text import TextMetric
 
-Metrics = str | Metric | Iterable[str | Metric] | None
+Metrics = str | Metric | TextMetric | Iterable[str | Metric | TextMetric] | None
 
+ENTRY_POINTS = "capscore.metrics"
 DEFAULT = ("bleu", "meteor", "rouge-l", "cider", "spice")
 
 
@@ -59,25 +62,34 @@ NAMED: dict[str, tuple[str, dict[str, object]]] = {
     "bleu-hf-smooth": ("Bleu", {"name": "BLEU-hf-smooth", "smoothing": "add-all", **_HUGGING_FACE}),
     **_google_rouge(stem=False),
     **_google_rouge(stem=True),
+    "length": ("Length", {}),
 }
 
 
-def resolve(wanted: Metrics) -> tuple[Metric, ...]:
-    """The metrics that names or objects stand for, each once. One string may list several."""
+def resolve(wanted: Metrics, images: object = None) -> tuple[Metric, ...]:
+    """The metrics that names or objects stand for, each once. One string may list several.
+
+    `images` is a folder of pictures, for those of ours that are named and look at any.
+    """
     if wanted is None:
         wanted = DEFAULT
     elif isinstance(wanted, str):
         wanted = [name for name in wanted.split(",") if name.strip()]
     elif not isinstance(wanted, Iterable):
         wanted = [wanted]
+    elif isinstance(wanted, Mapping):
+        warn(
+            "each metric is scored apart here, so their weights are ignored. Give a list of "
+            "metrics, or use TextReward for a weighted sum."
+        )
     found: list[Metric] = []
+    names: set[str] = set()
     for entry in wanted:
-        metric = _named(entry) if isinstance(entry, str) else entry
-        if not isinstance(metric, Metric):
-            raise InputError(
-                f"{entry!r} is not a metric. Give a name, such as 'cider', or an object from "
-                "capscore.metrics, such as Cider()."
-            )
+        if isinstance(entry, str):
+            if entry.strip() in names:
+                continue
+            names.add(entry.strip())
+        metric = _as_metric(_named(entry, images) if isinstance(entry, str) else entry)
         if metric not in found:
             found.append(metric)
     if not found:
@@ -85,18 +97,69 @@ def resolve(wanted: Metrics) -> tuple[Metric, ...]:
     return tuple(found)
 
 
-@cache
-def _named(given: str) -> Metric:
-    """`bleu-sacre@zh` is `bleu-sacre` with the tokenizer `zh`, as a signature spells it."""
-    name, at, tokenizer = given.strip().partition("@")
-    name = name.lower().replace("_", "-")
-    if name not in NAMED:
-        from difflib import get_close_matches
+def _as_metric(given: object) -> Metric:
+    if isinstance(given, Metric):
+        return given
+    if isinstance(given, TextMetric):
+        from capscore.metrics._adapter import Adapted
 
-        guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, NAMED, 1))
-        raise InputError(f"unknown metric {given!r}.{guess} Choose from: {', '.join(NAMED)}.")
+        return Adapted.of(given)
+    raise InputError(
+        f"{given!r} is not a metric. Give a name, such as 'cider', or an object, such as "
+        "capscore.metrics.Cider() or one of your own subclass of TextMetric."
+    )
+
+
+def _named(given: str, images: object) -> object:
+    """One of ours, `column:FIELD`, `package.module:Name`, or what another package registers."""
+    name, at, tokenizer = given.strip().partition("@")
+    folded = name.lower().replace("_", "-")
+    if folded in NAMED:
+        kind, arguments = NAMED[folded]
+        if not issubclass(getattr(metrics, kind), TextMetric):
+            return _ours(folded, tokenizer if at else None)
+        if at:
+            raise InputError(
+                f"{name} reads raw text, and takes no tokenizer. Leave out @{tokenizer}."
+            )
+        pictures = {"images": images} if images and kind.endswith("ClipScore") else {}
+        return getattr(metrics, kind)(**arguments, **pictures)
+    module, colon, attribute = given.strip().partition(":")
+    if colon and module.lower() == "column":
+        return metrics.Column(attribute)
+    if not colon or "@" in module:
+        module, attribute = _registered(given, folded)
+    try:
+        found = import_module(module)
+        for part in attribute.split("."):
+            found = getattr(found, part)
+        return found() if callable(found) and not isinstance(found, TextMetric) else found
+    except Exception as error:
+        raise InputError(
+            f"cannot load the metric {given!r}: {type(error).__name__}: {error}. Name an "
+            "importable class that needs no arguments, or an object, as package.module:Name."
+        ) from error
+
+
+@cache
+def _ours(name: str, tokenizer: str | None) -> object:
+    """`bleu-sacre@zh` is `bleu-sacre` with the tokenizer `zh`, as a signature spells it."""
     kind, arguments = NAMED[name]
-    if at:
+    if tokenizer is not None:
         arguments = {**arguments, "tokenizer": tokenizers.resolve(tokenizer).name}
-    metric: Metric = getattr(metrics, kind)(**arguments)
-    return metric
+    return getattr(metrics, kind)(**arguments)
+
+
+def _registered(given: str, name: str) -> tuple[str, str]:
+    from difflib import get_close_matches
+    from importlib.metadata import entry_points
+
+    points = {one.name.lower().replace("_", "-"): one for one in entry_points(group=ENTRY_POINTS)}
+    if name in points and "@" not in given:
+        return points[name].module, points[name].attr
+    known = [*NAMED, *points]
+    guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, known, 1))
+    raise InputError(
+        f"unknown metric {given!r}.{guess} Choose from: {', '.join(known)}, column:FIELD, "
+        "package.module:Name."
+    )

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from capscore import _native, tokenizers
 from capscore._native import Corpus, Formula, Rows
-from capscore.errors import InputError
-from capscore.metrics.base import Metric, checked_count, checked_number
+from capscore.errors import InputError, checked_count, checked_number
+from capscore.metrics.base import Metric
 
 References = Literal["separate", "best", "pooled"]
 

@@ -1,12 +1,12 @@
 """SPIDEr (Liu et al. 2017), the usual score of audio captions."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from capscore._native import Corpus, Formula, Rows
 from capscore.errors import InputError
-from capscore.metrics.base import Metric
+from capscore.metrics.base import Doubt, Metric, Outline, Pool
 from capscore.metrics.cider import Cider
 from capscore.metrics.spice import Spice
 
@@ -38,8 +38,11 @@ class Spider(Metric):
         return f"{self.name}-CIDEr", f"{self.name}-SPICE"
 
     @property
-    def pools_references(self) -> bool:
-        return self.cider.pools_references
+    def pool(self) -> Pool | None:
+        return self.cider.pool
+
+    def with_counts(self, counts: Any) -> "Spider":
+        return replace(self, cider=self.cider.with_counts(counts))
 
     @property
     def signature(self) -> str:
@@ -48,6 +51,12 @@ class Spider(Metric):
     def check(self) -> None:
         for part in self._parts:
             part.check()
+
+    def check_tokenizer(self, name: str) -> None:
+        self.cider.check_tokenizer(name)
+
+    def doubts(self, outline: Outline) -> Iterator[Doubt]:
+        return self.cider.doubts(outline)
 
     def prepare(self, references: Corpus, threads: int) -> list[Any]:
         return [part.prepare(references, threads) for part in self._parts]

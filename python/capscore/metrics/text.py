@@ -42,6 +42,8 @@ class TextMetric(ABC):
         columns: Other fields of the input to carry in `batch.columns`.
         needs_references: If false, candidates may be scored without references.
         percent: Whether tables multiply the score by 100.
+        higher_is_better: For marking the best. None if neither end is better.
+        counts_corpus: Whether `count` is called. Writing `count` sets it.
     """
 
     name: str
@@ -50,11 +52,15 @@ class TextMetric(ABC):
     columns: tuple[str, ...] = ()
     needs_references: bool = True
     percent: bool = True
+    higher_is_better: bool | None = True
+    counts_corpus: bool = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if "name" not in vars(cls):
             cls.name = cls.__name__
+        if cls.count is not TextMetric.count and "counts_corpus" not in vars(cls):
+            cls.counts_corpus = True
 
     def __init__(self, *, name: str | None = None) -> None:
         if name is not None:

@@ -20,8 +20,8 @@ def _rules_from(character: str) -> list[Rule]:
     return [rule for rule in RULES if rule.first is ANY or character in rule.first]
 
 
-def scan(text: str) -> list[str]:
-    """All tokens of `text` in lower case, punctuation included."""
+def scan(text: str, *, cased: bool = False) -> list[str]:
+    """All tokens of `text`, punctuation included, in lower case unless `cased`."""
     if not text.isprintable():
         text = text.translate(_LINE_ENDS)
     # Rules look ahead. They see a neutral word where Stanford's would see the next caption.
@@ -35,7 +35,7 @@ def scan(text: str) -> list[str]:
     start = 0
     while start < len(text):
         if (word := _lone_word(view, start)) and (token := word[1].lower()) not in CONTRACTIONS:
-            tokens.append(token)
+            tokens.append(text[start : word.end(1)] if cased else token)
             start = word.end()
             continue
         first = view[start]
@@ -47,7 +47,7 @@ def scan(text: str) -> list[str]:
             ]
         winner, end = _longest(candidates[first], view, start, asleep, plain)
         if winner and (token := winner.action(text[start:end])):
-            tokens.append(token.lower())
+            tokens.append(token if cased else token.lower())
         start = end
     return tokens
 

@@ -1,21 +1,35 @@
-"""Tables for notebooks, which take their look from the notebook's theme."""
+"""Numbers and users' text, as people read them."""
 
+import math
 from collections.abc import Sequence
-from html import escape
 
-from capscore.analysis.formatting import counted, hundredfold
-from capscore.result import Result, item_count
+UNDEFINED = "n/a"
 
 
-def result_table(result: Result) -> str:
-    """A result as one row of scores."""
-    rows = [list(result), [hundredfold(value) for value in result.values()]]
-    notes = [f"Scores x100 on {counted(item_count(result), 'item')}.", result.signature]
-    return html_table(rows, notes, 0)
+def finite(value: float) -> float | None:
+    """The value for JSON, which has no NaN."""
+    return value if math.isfinite(value) else None
+
+
+def hundredfold(value: float, digits: int = 2, *, signed: bool = False) -> str:
+    """A score as tables show it."""
+    if not math.isfinite(value):
+        return UNDEFINED
+    return f"{100 * value:{'+' if signed and value else ''}.{digits}f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def printable(text: str) -> str:
+    """The text with escapes for line breaks and control characters, which a terminal obeys."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def html_table(rows: Sequence[Sequence[str]], notes: Sequence[str], labels: int) -> str:
     """The first row is the header; the first `labels` columns are text, the others numbers."""
+    from html import escape
 
     def line(tag: str, cells: Sequence[str]) -> str:
         sides = ["left"] * labels + ["right"] * (len(cells) - labels)

@@ -1,0 +1,58 @@
+"""Dividing items into groups, by a field or by a mapping from their ids."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from capscore.errors import InputError
+from capscore.readers.ids import canonical, show, tidy
+
+By: TypeAlias = str | Mapping[Any, Any] | Sequence[Any]
+
+
+class Grouping:
+    """`by` is a field's name, a mapping from id to group, or a group for each position."""
+
+    def __init__(self, by: By) -> None:
+        self._field = by if isinstance(by, str) else ""
+        self._labels: dict[str, Any] = {}
+        if not by.strip() if isinstance(by, str) else not isinstance(by, Iterable):
+            raise InputError(f"by must be a field, or a mapping from id to group, not {by!r}")
+        if not isinstance(by, str):
+            entries = by.items() if hasattr(by, "items") else enumerate(by)
+            self._labels = {canonical(id_): label for id_, label in entries}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Grouping) and vars(self) == vars(other)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The field that the readers must carry, if any."""
+        return (self._field,) if self._field else ()
+
+    def divide(
+        self, ids: Sequence[Any], columns: Mapping[str, Sequence[Any]]
+    ) -> dict[Any, list[int]]:
+        """The positions of each group's items."""
+        labels: Iterable[Any] = (
+            columns[self._field] if self._field else map(self._labels.get, map(canonical, ids))
+        )
+        groups: dict[Any, list[int]] = {}
+        for position, given in enumerate(labels):
+            label = tidy(given.item() if getattr(given, "ndim", None) == 0 else given)
+            if not isinstance(label, str | int | float) or label != label or label == "":
+                raise InputError(
+                    f"item {show(ids[position])} has {show(label)} for its group in "
+                    f"{self._field or 'by'!r}. Give every item one name or number."
+                )
+            groups.setdefault(label, []).append(position)
+        return groups
+
+
+def in_order(labels: Iterable[Any]) -> list[Any]:
+    """The groups as results list them. Two spellings of one are refused."""
+    ordered = sorted(labels, key=lambda label: (isinstance(label, str), label))
+    spelled: dict[str, Any] = {}
+    for label in ordered:
+        if (other := spelled.setdefault(str(label), label)) is not label:
+            raise InputError(f"there are groups {other!r} and {label!r}. Spell each in one way.")
+    return ordered

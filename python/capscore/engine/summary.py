@@ -1,0 +1,179 @@
+"""What the warnings need to know of a corpus. Summaries of its parts add up.
+
+One is made of every batch, so it holds only counts that a corpus has at hand, what a quick scan
+finds, and an even sample. Patterns are compiled only when a cheaper test lets them through.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain
+from typing import Any, NamedTuple
+
+from capscore.engine.plan import RAW, Plan, Views
+from capscore.metrics.base import FEW_DOCUMENTS
+
+_SAMPLED_ITEMS = 24
+_COMMON_MARKERS = ("<eos>", "<pad>", "</s>", "<end>", "<EOS>", "<PAD>")
+_HINTS = "<[@#▁Ġ"
+# `<unk>` stands for a word, and published captions hold it.
+_LEFTOVERS = {
+    "markers": r"(?i:</?(?!unk>)[a-z][\w:-]{0,30}>|< ?\| ?\w[\w ]{0,20}\| ?>|\b(?:start|end)seq\b"
+    r"|(?:\[|-lsb-) ?(?:pad|sep|cls|[be]os|/?inst|unused\d+) ?(?:\]|-rsb-))|\bASSISTANT:",
+    "subwords": r"\b\w{1,30}@@(?= |$)|(?<= )##[^\W_]+|(?<!\S)▁\w+|(?<!\S)Ġ[a-z]+\b",
+}
+
+
+class Note(NamedTuple):
+    """Something about an item. `id` is None if the input has none."""
+
+    position: int
+    id: Any
+    value: Any = None
+
+    @property
+    def item(self) -> Any:
+        return self.position if self.id is None else self.id
+
+
+class Side(NamedTuple):
+    """A summary of the candidates or of the references.
+
+    Attributes:
+        size: The number of items.
+        counts: By tokenizer, the numbers of tokens and of captions.
+        notes: By kind. `"sample"` has a caption and its text by tokenizer. `"copied"` says if a
+            sampled candidate is one of its references. `"distinct"` has the first few different
+            sets of references. `"markers"`, `"subwords"` and `"empty"` are of all the items.
+    """
+
+    size: int
+    counts: dict[str, tuple[int, int]]
+    notes: dict[str, list[Note]]
+
+    def length(self, tokenizer: str) -> float:
+        """The mean number of tokens in a caption."""
+        tokens, captions = self.counts[tokenizer]
+        return tokens / captions
+
+    def even(self, kind: str) -> list[Note]:
+        """A sample that is even over the whole, though early parts were sampled more densely."""
+        notes = self.notes[kind]
+        if len(notes) <= _SAMPLED_ITEMS:
+            return notes
+        positions = [note.position for note in notes]
+        wanted = range(0, positions[-1] + 1, 1 + self.size // _SAMPLED_ITEMS)
+        return [notes[at] for at in dict.fromkeys(bisect_left(positions, one) for one in wanted)]
+
+    def select(self, items: Sequence[int]) -> "Side":
+        moved = {item: position for position, item in enumerate(items)}
+        notes = {
+            kind: [n._replace(position=moved[n.position]) for n in notes if n.position in moved]
+            for kind, notes in self.notes.items()
+        }
+        return Side(len(items), self.counts, notes)
+
+    @classmethod
+    def join(cls, parts: Sequence["Side"]) -> "Side":
+        counts = {
+            name: (sum(p.counts[name][0] for p in parts), sum(p.counts[name][1] for p in parts))
+            for name in parts[0].counts
+        }
+        starts = [0, *accumulate(part.size for part in parts)]
+        notes = {
+            kind: [
+                note._replace(position=start + note.position)
+                for start, part in zip(starts, parts, strict=False)
+                for note in part.notes[kind]
+            ]
+            for kind in parts[0].notes
+        }
+        return cls(starts[-1], counts, notes)
+
+
+class Summary(NamedTuple):
+    references: Side
+    candidates: Side
+
+    def select(self, items: Sequence[int]) -> "Summary":
+        return Summary(*(side.select(items) for side in self))
+
+    @classmethod
+    def join(cls, parts: Sequence["Summary"]) -> "Summary":
+        return parts[0] if len(parts) == 1 else cls(*map(Side.join, zip(*parts, strict=True)))
+
+
+def summarise(plan: Plan, references: Views, candidates: Views, seen: int = 0) -> Summary:
+    """The summary of a batch that follows `seen` items."""
+    ours = of_candidates(plan, candidates, references, seen=seen)
+    return Summary(of_references(plan, references, seen), ours)
+
+
+def of_references(plan: Plan, views: Views, seen: int = 0) -> Side:
+    raw, corpora = views[RAW].references, views[:RAW]
+    sampled = _sampled(len(raw), seen) if corpora else range(0)
+    marked = any(corpus.count(marker) for corpus in corpora for marker in _COMMON_MARKERS)
+    texts = {item: "\n".join(raw[item]) for item in (range(len(raw)) if marked else sampled)}
+    side = _side(plan, views, {item: next(iter(raw[item]), "") for item in sampled}, texts.items())
+    distinct: dict[frozenset[str], int] = {}
+    for item in range(len(raw) if corpora else 0):
+        distinct.setdefault(frozenset(raw[item]), item)
+        if len(distinct) == FEW_DOCUMENTS:
+            break
+    side.notes["distinct"] = [Note(item, None, captions) for captions, item in distinct.items()]
+    return side
+
+
+def of_candidates(
+    plan: Plan, views: Views, references: Views, items: Sequence[int] | None = None, seen: int = 0
+) -> Side:
+    """`items` is as in `Metric.statistics`."""
+    raw, theirs = list(views[RAW].candidates), references[RAW].references
+    sample = {item: raw[item] for item in _sampled(len(raw), seen)}
+    joined = "".join(raw)
+    hinted = {n for h in _HINTS if h in joined for n, text in enumerate(raw) if h in text}
+    side = _side(plan, views, sample, ((item, raw[item]) for item in sorted(hinted | set(sample))))
+    side.notes["copied"] = [
+        note._replace(
+            value=any(
+                ours.texts(at)[0] in corpus.texts(items[at] if items else at)
+                for ours, corpus in zip(views[:RAW], references, strict=False)
+            )
+            or raw[at] in list(theirs[items[at] if items else at])
+        )
+        for note in side.notes["sample"]
+        for at in [note.position]
+    ]
+    return side
+
+
+def _sampled(size: int, seen: int) -> range:
+    step = 1 + (seen + size - 1) // _SAMPLED_ITEMS
+    return range(-seen % step, size, step)
+
+
+def _side(
+    plan: Plan, views: Views, sample: dict[int, str], texts: Iterable[tuple[int, str]]
+) -> Side:
+    ids = views[RAW].ids
+
+    def note(position: int, value: Any = None) -> Note:
+        return Note(position, None if isinstance(ids, range) else ids[position], value)
+
+    corpora = {one.name: corpus for one, corpus in zip(plan.tokenizers, views, strict=False)}
+    notes: dict[str, list[Note]] = {"markers": [], "subwords": []}
+    notes["sample"] = [
+        note(item, (text, {name: corpus.texts(item)[0] for name, corpus in corpora.items()}))
+        for item, text in sample.items()
+    ]
+    empty = (corpus.empty_items() for _, corpus in sorted(corpora.items(), key=lambda one: one[0]))
+    notes["empty"] = list(map(note, max(empty, key=len, default=[])))
+    texts = list(texts)
+    joined = "".join(text for _, text in texts)
+    if any(hint in joined for hint in chain(_HINTS, ("seq", "-lsb-", "ASSISTANT"))):
+        for item, text in texts:
+            for kind, pattern in _LEFTOVERS.items():
+                if len(notes[kind]) < _SAMPLED_ITEMS and (found := re.search(pattern, text)):
+                    notes[kind].append(note(item, found[0]))
+    counts = {name: (one.token_count, one.sentence_count) for name, one in corpora.items()}
+    return Side(len(ids), counts, notes)

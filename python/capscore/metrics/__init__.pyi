@@ -1,0 +1,14 @@
+from .base import Metric as Metric
+from .bleu import Bleu as Bleu
+from .cider import Cider as Cider
+from .column import Column as Column
+from .length import Length as Length
+from .meteor import Meteor as Meteor
+from .meteor import Meteor2005 as Meteor2005
+from .meteor import MeteorNltk as MeteorNltk
+from .rouge import RougeL as RougeL
+from .rouge import RougeN as RougeN
+from .spice import Spice as Spice
+from .spice import SpicePlain as SpicePlain
+from .spider import Spider as Spider
+from .text import TextMetric as TextMetric
