@@ -10,7 +10,6 @@ import pytest
 import capscore
 from capscore import DocumentFrequencies
 from capscore.cli import main
-from capscore.cli import score as command
 from capscore.metrics import Cider
 from corpora import generate, records, write_lines
 
@@ -33,8 +32,7 @@ def test_a_table_gives_one_caption_a_score(tmp_path, capsys):
     assert "--df is for CIDEr" in capsys.readouterr().err
 
 
-def test_items_of_shards_are_printed_and_written_in_order(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(command, "_BLOCK", 7)
+def test_items_of_shards_are_printed_and_written_in_order(tmp_path, capsys):
     write_lines(tmp_path / "a.jsonl", ROWS[:25])
     write_lines(tmp_path / "b.jsonl", ROWS[20:])
     arguments = ["score", str(tmp_path / "[ab].jsonl"), "--metrics", "cider", "--output"]

@@ -78,3 +78,24 @@ def test_a_scorer_pickles():
     scorer = Scorer(dict(enumerate(REFERENCES)), METRICS)
     batch = {5: ["a dog runs", "the new words"], 99: ["a cat"]}
     assert_identical(pickle.loads(pickle.dumps(scorer)).score(batch), scorer.score(batch))
+
+
+@pytest.mark.parametrize(("duplicates", "kept"), [("first", "a dog"), ("last", "an owl")])
+def test_differing_repeats_can_be_settled(duplicates, kept):
+    references = {1: ["a dog runs"], 2: ["a cat"]}
+    accumulator = capscore.Accumulator("bleu", duplicates=duplicates)
+    accumulator.update({1: "a dog"}, references)
+    accumulator.update({"1": "an owl", 2: "a cat"}, references)
+    assert accumulator.compute() == capscore.score({1: kept, 2: "a cat"}, references, "bleu")
+
+
+def test_tokenizers_of_one_name_must_agree_to_merge():
+    def filled(id_, tokenizer):
+        accumulator = capscore.Accumulator("bleu", tokenizer=tokenizer)
+        accumulator.update({id_: "a goat"}, {id_: ["the goat"]})
+        return accumulator
+
+    first = filled(1, lambda text: text.split())
+    assert first.merge(filled(2, lambda text: text.split())).compute().ids == [1, 2]
+    with pytest.raises(capscore.InputError, match="different tokens"):
+        first.merge(filled(3, lambda text: text.lower().split()))

@@ -1,13 +1,15 @@
 """Each warning appears when it should, once, and never for clean input."""
 
 import warnings
+from itertools import permutations
 
 import pytest
 
 import capscore
+import roads
 from capscore.engine import Plan, Prepared
 from capscore.engine.checks import review
-from shared_data import shared
+from shared_data import RECORDED_SETS, recorded, shared
 
 THINGS = ["dog", "cat", "horse", "boy", "girl", "bird", "cow", "goat", "man", "woman"]
 
@@ -145,3 +147,72 @@ def test_explanations_and_dense_scores_warn_about_the_text():
     theirs = {"v": {"timestamps": [[0, 5]], "sentences": ["a dog runs"]}}
     with pytest.warns(capscore.CapscoreWarning, match="marker <eos>"):
         capscore.score_dense(ours, theirs, "rouge-l")
+
+
+def on_every_road(rows, folder, metrics="bleu,cider"):
+    """The one warning that each road gives."""
+    for road in (roads.records, roads.parquet, roads.shards, roads.accumulators, roads.scorer):
+        (message,) = warnings_of(road, rows, folder, metrics=metrics)
+        yield message
+
+
+def changed(candidate=lambda n, text, group: text, group=lambda n, group: group):
+    return [
+        {"id": f"i{n}", "candidate": candidate(n, text, own), "references": group(n, own)}
+        for n, (text, own) in enumerate(zip(*clean(40), strict=True))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (changed(group=lambda n, _: ["a dog is running"]), "CIDEr is 0 for 40 items with only 1"),
+        (changed(group=lambda n, _: [f"a {THINGS[n % 4]}"]), "only 4 distinct sets"),
+        (changed(lambda *_: "describe it"), "same candidate, 'describe it' (items 'i0'"),
+        (changed(lambda n, _, own: own[0].upper()), "among their own references (items 'i0'"),
+        (changed(group=lambda _, own: own[0].split()), "single words (items 'i0'"),
+        (changed(group=lambda _, own: [" ".join(own * 3)]), "--reference-separator"),
+        (changed(lambda n, text, _: "<think></think>" * (n == 33) + text), "<think>, which"),
+        (changed(lambda n, text, _: text + " <unused7>" * (n == 33)), "(item 'i33')"),
+        (changed(lambda n, text, _: f"{text} <unk>"), "marker <unk>"),
+        (changed(lambda n, text, _: text + " swi@@ ftly" * (n == 5)), "'swi@@' (item 'i5')"),
+        (changed(lambda n, text, _: text + " swi ##ftly" * (n == 5)), "subwords such as '##ftly'"),
+        (changed(lambda n, text, _: text.replace(" ", " ▁")), "subwords such as '▁dog'"),
+        (changed(lambda n, text, _: f"{text} ಹುಲಿ"), "ptb tokenizer deletes letters or vowel"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_mistakes_that_leave_legal_input(rows, expected, tmp_path):
+    assert all(expected in message for message in on_every_road(rows, tmp_path))
+
+
+def test_the_order_of_the_metrics_changes_no_warning():
+    candidates, references = clean()
+    candidates[3:5] = "...", "<eos>"
+    metrics = ["bleu-sacre", "rouge-l@whitespace", "cider", "length"]
+    found = [warnings_of(capscore.score, candidates, references, m) for m in permutations(metrics)]
+    assert len(found[0]) == 2
+    assert all(messages == found[0] for messages in found)
+
+
+def test_weights_are_not_ignored_in_silence():
+    assert "weights are ignored" in only_warning(*clean(), {"bleu": 1, "cider": 2})
+
+
+def test_a_table_of_another_vocabulary():
+    def spelled(shift):
+        return [[" ".join(str((n + k * shift) % 101) for k in range(6))] for n in range(101)]
+
+    ours, theirs = (
+        capscore.metrics.Cider(df=capscore.DocumentFrequencies.from_references(spelled(shift)))
+        for shift in (1, 2)
+    )
+    assert not warnings_of(capscore.Scorer, spelled(1), ours)
+    assert "pairs of words" in warnings_of(capscore.Scorer, spelled(1), theirs)[0]
+
+
+@pytest.mark.parametrize("name", RECORDED_SETS)
+def test_recorded_sets_draw_no_warning_about_their_text(name):
+    candidates, references, _ = recorded(name)
+    messages = warnings_of(capscore.score, candidates, references, "bleu")
+    assert [message for message in messages if "but no candidate" not in message] == []

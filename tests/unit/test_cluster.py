@@ -10,9 +10,11 @@ import sys
 import pytest
 
 import capscore
+import roads
 from capscore import CapscoreWarning, InputError, ReadOptions, ResourceError
 from capscore.metrics import Cider
 from corpora import assert_identical, generate, records, write_lines
+from own_metrics import Rarity, Weighted
 
 distributed = pytest.importorskip("distributed")
 
@@ -142,3 +144,76 @@ def test_only_shards_go_to_a_cluster(client, pattern):
         capscore.score(["a"], [["a"]], "bleu", scheduler=client)
     with pytest.raises(InputError, match="an address"):
         capscore.score(pattern, metrics="bleu", scheduler=8786)
+
+
+def test_groups_and_own_metrics(client, tmp_path):
+    rows = [{**row, "weight": row["id"], "domain": row["id"] // 400} for row in ROWS]
+    options = {"metrics": ["cider", Rarity(), Weighted()], "by": "domain"}
+    found = roads.shards(rows, tmp_path, scheduler=client, **options)
+    expected = capscore.score(rows, **options)
+    assert_identical(found, expected)
+    assert list(found.groups) == [0, 1, 2]
+    for name, group in found.groups.items():
+        assert_identical(group, expected.groups[name])
+
+
+def test_workers_write_the_items_and_the_client_holds_none(client, pattern, tmp_path):
+    parquet = pytest.importorskip("pyarrow.parquet")
+    (folder := tmp_path / "out").mkdir()
+    found = capscore.score(pattern, metrics="cider", scheduler=client, output=folder / "*.parquet")
+    expected = capscore.score(ROWS, metrics="cider")
+    assert (found, len(list(folder.iterdir()))) == (expected, 3)
+    assert parquet.read_table(folder)["CIDEr"].to_pylist() == expected.per_item["CIDEr"].tolist()
+    with pytest.raises(InputError, match="written to the output"):
+        found.per_item  # noqa: B018
+
+
+def test_tasks_grow_in_step_with_the_shards(client, tmp_path):
+    def tasks(shards):
+        (folder := tmp_path / str(shards)).mkdir()
+        for shard in range(shards):
+            write_lines(folder / f"{shard:02}.jsonl", ROWS[shard::shards])
+        with distributed.get_task_stream(client) as stream:
+            capscore.score(folder / "*.jsonl", metrics="cider", scheduler=client)
+        return len(stream.data)
+
+    assert 40 < tasks(40) < 4.5 * tasks(10)
+
+
+def test_shards_in_an_object_store_with_a_worker_lost(client, tmp_path, monkeypatch):
+    server = pytest.importorskip("moto.server").ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    s3fs = pytest.importorskip("s3fs")
+    server.start()
+    settings = {
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.get_host_and_port()[1]}",
+        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_SECRET_ACCESS_KEY": "test",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    client.register_plugin(distributed.Environ(settings))
+    (fuse := tmp_path / "fuse").touch()
+
+    class Fatal(Cider):
+        def statistics(self, *arguments):
+            with contextlib.suppress(FileNotFoundError):
+                fuse.unlink()
+                os._exit(1)
+            return super().statistics(*arguments)
+
+    try:
+        store = s3fs.S3FileSystem(skip_instance_cache=True)
+        store.mkdir("captions")
+        for number, part in enumerate(roads.parts(ROWS)):
+            store.put_file(write_lines(tmp_path / "part", part), f"captions/in/{number}.jsonl")
+        options = {"metrics": ["bleu", Fatal()], "scheduler": client}
+        found = capscore.score("s3://captions/in/*.jsonl", **options)
+        assert not fuse.exists()
+        assert_identical(found, capscore.score(ROWS, metrics=["bleu", Fatal()]))
+        capscore.score("s3://captions/in", output="s3://captions/out/*.jsonl", **options)
+        written = b"".join(map(store.cat_file, sorted(store.find("captions/out")))).splitlines()
+        assert [json.loads(line)["CIDEr"] for line in written] == found.per_item["CIDEr"].tolist()
+    finally:
+        server.stop()

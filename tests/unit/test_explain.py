@@ -6,7 +6,7 @@ import pytest
 
 import capscore
 from capscore.metrics import Cider
-from capscore.metrics.registry import NAMED
+from capscore.metrics.registry import NAMED, NEURAL
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 CANDIDATES, REFERENCES = (
@@ -106,7 +106,7 @@ def test_an_id_that_two_fields_give_to_different_items_is_refused():
 
 
 @pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
-@pytest.mark.parametrize("name", sorted(set(NAMED) - {"spice-plain"}))
+@pytest.mark.parametrize("name", sorted(set(NAMED) - {"spice-plain", *map(str.lower, NEURAL)}))
 @pytest.mark.parametrize("candidate", ["", "A dog\nruns \x1b[31m fast."])
 def test_every_metric_can_be_printed_and_stored(name, candidate):
     explanation = capscore.explain(candidate, ["a dog runs", "."], name)

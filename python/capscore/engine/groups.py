@@ -15,14 +15,19 @@ class Grouping:
     def __init__(self, by: By) -> None:
         self._field = by if isinstance(by, str) else ""
         self._labels: dict[str, Any] = {}
+        self._by_position = not (isinstance(by, str) or hasattr(by, "items"))
         if not by.strip() if isinstance(by, str) else not isinstance(by, Iterable):
             raise InputError(f"by must be a field, or a mapping from id to group, not {by!r}")
         if not isinstance(by, str):
             entries = by.items() if hasattr(by, "items") else enumerate(by)
             self._labels = {canonical(id_): label for id_, label in entries}
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Grouping) and vars(self) == vars(other)
+    def check_size(self, items: int) -> None:
+        """Refuse a list of groups that is not as long as the corpus."""
+        if self._by_position and len(self._labels) != items:
+            raise InputError(
+                f"by lists {len(self._labels):,} groups for {items:,} items. Give one for each."
+            )
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -36,6 +41,8 @@ class Grouping:
         labels: Iterable[Any] = (
             columns[self._field] if self._field else map(self._labels.get, map(canonical, ids))
         )
+        if self._by_position and not isinstance(ids, range):
+            raise InputError("the items have ids, so by must be a field or a mapping from them.")
         groups: dict[Any, list[int]] = {}
         for position, given in enumerate(labels):
             label = tidy(given.item() if getattr(given, "ndim", None) == 0 else given)

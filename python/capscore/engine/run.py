@@ -233,6 +233,8 @@ def _table(
 def conclude(job: Job, tallies: Mapping[Any, Tally], unused: checks.Unused = checks.NONE) -> Result:
     """The result of the tallies of `WHOLE` and of each group, after any warnings."""
     whole = tallies[WHOLE]
+    if job.grouping:
+        job.grouping.check_size(sum(map(len, whole.ids)))
     groups = {
         label: tallies[label].aggregator.result(join_ids(tallies[label].ids))
         for label in in_order(tallies.keys() - {WHOLE})

@@ -6,6 +6,10 @@ from .length import Length as Length
 from .meteor import Meteor as Meteor
 from .meteor import Meteor2005 as Meteor2005
 from .meteor import MeteorNltk as MeteorNltk
+from .neural import BertScore as BertScore
+from .neural import ClipScore as ClipScore
+from .neural import RefClipScore as RefClipScore
+from .neural import Sbert as Sbert
 from .rouge import RougeL as RougeL
 from .rouge import RougeN as RougeN
 from .spice import Spice as Spice

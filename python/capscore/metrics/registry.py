@@ -13,6 +13,8 @@ Metrics = str | Metric | TextMetric | Iterable[str | Metric | TextMetric] | None
 
 ENTRY_POINTS = "capscore.metrics"
 DEFAULT = ("bleu", "meteor", "rouge-l", "cider", "spice")
+# These need `capscore[neural]`, and download a model.
+NEURAL = ("BertScore", "Sbert", "ClipScore", "RefClipScore")
 
 
 def _google_rouge(stem: bool) -> dict[str, tuple[str, dict[str, object]]]:
@@ -63,6 +65,7 @@ NAMED: dict[str, tuple[str, dict[str, object]]] = {
     **_google_rouge(stem=False),
     **_google_rouge(stem=True),
     "length": ("Length", {}),
+    **{kind.lower(): (kind, {}) for kind in NEURAL},
 }
 
 
