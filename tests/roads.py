@@ -1,4 +1,4 @@
-"""Every way in which the same items can reach a result. Each takes records and `score`'s options."""
+"""Every way from the same items to a result. Each takes records and `score`'s options."""
 
 import csv
 import gzip

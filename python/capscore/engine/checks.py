@@ -196,7 +196,7 @@ def _about_text(name: str, side: Side) -> Iterator[Doubt]:
         found = [note for note in sample if test(*note.value)]
         return found if 4 * len(found) >= len(sample) else []
 
-    markers = side.notes["markers"]
+    markers = side.notes["markers"] or side.recurring("tags")
     if not markers and "unk" in text.lower():
         unknown = widespread(lambda raw, _: re.search(r"(?i)[<\[]unk[>\]]", raw))
         markers = [note._replace(value="<unk>") for note in unknown if len(unknown) > 1]

@@ -16,10 +16,11 @@ from capscore.metrics.base import FEW_DOCUMENTS
 _SAMPLED_ITEMS = 24
 _COMMON_MARKERS = ("<eos>", "<pad>", "</s>", "<end>", "<EOS>", "<PAD>")
 _HINTS = "<[@#▁Ġ"
-# `<unk>` stands for a word, and published captions hold it.
 _LEFTOVERS = {
-    "markers": r"(?i:</?(?!unk>)[a-z][\w:-]{0,30}>|< ?\| ?\w[\w ]{0,20}\| ?>|\b(?:start|end)seq\b"
-    r"|(?:\[|-lsb-) ?(?:pad|sep|cls|[be]os|/?inst|unused\d+) ?(?:\]|-rsb-))|\bASSISTANT:",
+    "markers": r"(?i)</?(?:s|[bes]os|eoc|pad|start|end|\w+_of_\w+)>|< ?\| ?\w[\w ]{0,20}\| ?>"
+    r"|(?:\[|-lsb-) ?(?:pad|sep|cls|[be]os) ?(?:\]|-rsb-)|\b(?:start|end)seq\b",
+    # `<unk>` stands for a word, and published captions hold it.
+    "tags": r"(?i:</?(?!unk>)[a-z][\w:-]{0,30}>|\[(?:/?inst|unused\d+)\])|\bASSISTANT:",
     "subwords": r"\b\w{1,30}@@(?= |$)|(?<= )##[^\W_]+|(?<!\S)▁\w+|(?<!\S)Ġ[a-z]+\b",
 }
 
@@ -44,7 +45,8 @@ class Side(NamedTuple):
         counts: By tokenizer, the numbers of tokens and of captions.
         notes: By kind. `"sample"` has a caption and its text by tokenizer. `"copied"` says if a
             sampled candidate is one of its references. `"distinct"` has the first few different
-            sets of references. `"markers"`, `"subwords"` and `"empty"` are of all the items.
+            sets of references. `"empty"` has every such caption, and `"markers"`, `"tags"` and
+            `"subwords"` the first few.
     """
 
     size: int
@@ -64,6 +66,11 @@ class Side(NamedTuple):
         positions = [note.position for note in notes]
         wanted = range(0, positions[-1] + 1, 1 + self.size // _SAMPLED_ITEMS)
         return [notes[at] for at in dict.fromkeys(bisect_left(positions, one) for one in wanted)]
+
+    def recurring(self, kind: str) -> list[Note]:
+        """The notes of a kind, unless they are of under 1% of the items, and few."""
+        notes = self.notes[kind]
+        return notes if len(notes) >= min(_SAMPLED_ITEMS, self.size / 100) else []
 
     def select(self, items: Sequence[int]) -> "Side":
         moved = {item: position for position, item in enumerate(items)}
@@ -161,7 +168,7 @@ def _side(
         return Note(position, None if isinstance(ids, range) else ids[position], value)
 
     corpora = {one.name: corpus for one, corpus in zip(plan.tokenizers, views, strict=False)}
-    notes: dict[str, list[Note]] = {"markers": [], "subwords": []}
+    notes: dict[str, list[Note]] = {kind: [] for kind in _LEFTOVERS}
     notes["sample"] = [
         note(item, (text, {name: corpus.texts(item)[0] for name, corpus in corpora.items()}))
         for item, text in sample.items()
