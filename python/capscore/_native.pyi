@@ -279,6 +279,17 @@ class StagedMeteorReferences:
 def snowball_stem(word: str) -> str: ...
 
 @final
+class Grammar:
+    VERSION: ClassVar[int]
+    MAX_TOKENS: ClassVar[int]
+    @staticmethod
+    def compile(ser_gz: bytes) -> bytes: ...
+    def __new__(cls, compiled: bytes) -> Grammar: ...
+    def parse(
+        self, sentences: Sequence[Sequence[str]], threads: int, plain: bool = False
+    ) -> list[str]: ...
+
+@final
 class ParserNetwork:
     LONGEST_SENTENCE: ClassVar[int]
     def __new__(

@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 mod bleu;
 mod call;
 mod captions;
+mod chart;
 mod cider;
 mod corpus;
 mod frequencies;
@@ -29,6 +30,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(available_threads, module)?)?;
     bleu::register(module)?;
+    chart::register(module)?;
     cider::register(module)?;
     corpus::register(module)?;
     frequencies::register(module)?;

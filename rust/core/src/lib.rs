@@ -6,6 +6,7 @@
 pub mod batch;
 pub mod bleu;
 pub mod captions;
+pub mod chart;
 pub mod cider;
 pub mod corpus;
 pub mod encode;
