@@ -16,20 +16,28 @@ fn borrow<'a>((formula, rows): &'a Given<'_>) -> Series<'a> {
 }
 
 #[pyfunction]
+#[pyo3(signature = (series, resamples, seed, threads, units=None))]
 fn bootstrap(
     py: Python<'_>,
     series: Vec<Given<'_>>,
     resamples: usize,
     seed: u64,
     threads: usize,
+    units: Option<Vec<usize>>,
 ) -> PyResult<PyRows> {
     let series: Vec<_> = series.iter().map(borrow).collect();
+    let draws = Draws {
+        resamples,
+        seed,
+        units: units.as_deref(),
+    };
     detached(py, threads, |workers| {
-        resample::bootstrap(&series, Draws { resamples, seed }, workers).map(PyRows)
+        resample::bootstrap(&series, draws, workers).map(PyRows)
     })
 }
 
 #[pyfunction]
+#[pyo3(signature = (baseline, system, resamples, seed, threads, units=None))]
 fn permutation_test(
     py: Python<'_>,
     baseline: Vec<Given<'_>>,
@@ -37,11 +45,17 @@ fn permutation_test(
     resamples: usize,
     seed: u64,
     threads: usize,
+    units: Option<Vec<usize>>,
 ) -> PyResult<Vec<f64>> {
     let baseline: Vec<_> = baseline.iter().map(borrow).collect();
     let system: Vec<_> = system.iter().map(|rows| &rows.get().0).collect();
+    let draws = Draws {
+        resamples,
+        seed,
+        units: units.as_deref(),
+    };
     detached(py, threads, |workers| {
-        resample::permutation_test(&baseline, &system, Draws { resamples, seed }, workers)
+        resample::permutation_test(&baseline, &system, draws, workers)
     })
 }
 

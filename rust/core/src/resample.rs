@@ -4,6 +4,9 @@
 //! it. Rows add up, so the sums of a block of resamples are one matrix product of the weights
 //! with the rows of all metrics and systems side by side.
 //!
+//! Items that belong together, as those of one video do, form a unit: their rows are added first,
+//! and are drawn or swapped as one.
+//!
 //! A resample's weights depend only on the seed, its number and the number of items, so results
 //! do not change with the threads, or with the other metrics and systems in the call.
 
@@ -27,12 +30,14 @@ pub struct Series<'a> {
 
 /// How many resamples to take, and which.
 #[derive(Debug, Clone, Copy)]
-pub struct Draws {
+pub struct Draws<'a> {
     pub resamples: usize,
     pub seed: u64,
+    /// Each item's unit, numbered from 0 without gaps. Without it, each item is a unit.
+    pub units: Option<&'a [usize]>,
 }
 
-impl Draws {
+impl Draws<'_> {
     fn generator(self, resample: usize) -> Xoshiro256PlusPlus {
         // The seed is scrambled first, or seeds 0 and 1 would share all but one resample.
         let start = SplitMix64::seed_from_u64(self.seed).next_u64();
@@ -43,17 +48,17 @@ impl Draws {
 /// The scores of resamples of the items, drawn with replacement and alike for every series.
 ///
 /// There is a row for each resample, which holds the outputs of each series in turn.
-pub fn bootstrap(series: &[Series<'_>], draws: Draws, workers: Workers<'_>) -> Result<Rows> {
-    let items = count_items(series)?;
-    let table = side_by_side(series, items)?;
+pub fn bootstrap(series: &[Series<'_>], draws: Draws<'_>, workers: Workers<'_>) -> Result<Rows> {
+    let table = side_by_side(series, draws.units)?;
+    let units = table.len();
     let weigh = |resample, weights: &mut [f64]| {
         let mut generator = draws.generator(resample);
         weights.fill(0.0);
-        for _ in 0..items {
-            weights[((u128::from(generator.next_u64()) * items as u128) >> 64) as usize] += 1.0;
+        for _ in 0..units {
+            weights[((u128::from(generator.next_u64()) * units as u128) >> 64) as usize] += 1.0;
         }
     };
-    let score = |sums: &[f64], scores: &mut [f64]| score_all(series, sums, items, scores);
+    let score = |sums: &[f64], scores: &mut [f64]| score_all(series, sums, scores);
     resample(
         &table,
         draws.resamples,
@@ -74,7 +79,7 @@ pub fn bootstrap(series: &[Series<'_>], draws: Draws, workers: Workers<'_>) -> R
 pub fn permutation_test(
     baseline: &[Series<'_>],
     system: &[&Rows],
-    draws: Draws,
+    draws: Draws<'_>,
     workers: Workers<'_>,
 ) -> Result<Vec<f64>> {
     if baseline.len() != system.len() {
@@ -83,11 +88,12 @@ pub fn permutation_test(
     let system: Vec<_> = (baseline.iter().zip(system))
         .map(|(series, &rows)| Series { rows, ..*series })
         .collect();
-    let items = count_items(&[baseline, &system].concat())?;
+    count_items(&[baseline, &system].concat())?;
     let (before, after) = (
-        side_by_side(baseline, items)?,
-        side_by_side(&system, items)?,
+        side_by_side(baseline, draws.units)?,
+        side_by_side(&system, draws.units)?,
     );
+    let units = before.len();
     let changes = after.values().iter().zip(before.values());
     let changes = Rows::new(before.width(), changes.map(|(a, b)| a - b).collect())?;
     let (before, after) = (column_sums(&before)?, column_sums(&after)?);
@@ -98,13 +104,13 @@ pub fn permutation_test(
         let sides = [(&before, 1.0), (&after, -1.0)];
         for ((sums, sign), scores) in sides.into_iter().zip(scores.chunks_mut(outputs)) {
             let sums: Vec<_> = sums.iter().zip(moved).map(|(s, m)| s + sign * m).collect();
-            score_all(baseline, &sums, items, scores);
+            score_all(baseline, &sums, scores);
         }
     };
     let mut observed = vec![0.0; 2 * outputs];
     score(&vec![0.0; changes.width()], &mut observed);
 
-    let exhaustive = items < usize::BITS as usize && 1 << items <= draws.resamples;
+    let exhaustive = units < usize::BITS as usize && 1 << units <= draws.resamples;
     let weigh = |resample, weights: &mut [f64]| {
         let mut generator = draws.generator(resample);
         for weights in weights.chunks_mut(64) {
@@ -119,7 +125,7 @@ pub fn permutation_test(
         }
     };
     let resamples = if exhaustive {
-        1 << items
+        1 << units
     } else {
         draws.resamples
     };
@@ -159,11 +165,19 @@ fn outputs(series: &[Series<'_>]) -> usize {
     series.iter().map(|one| one.formula.outputs()).sum()
 }
 
-fn side_by_side(series: &[Series<'_>], items: usize) -> Result<Rows> {
-    let width = series.iter().map(|one| one.rows.width()).sum();
-    let mut values = Vec::with_capacity(items * width);
+/// A row for each unit: its number of items, then the sums of their rows in each series.
+fn side_by_side(series: &[Series<'_>], units: Option<&[usize]>) -> Result<Rows> {
+    let items = count_items(series)?;
+    if units.is_some_and(|units| units.len() != items || units.iter().any(|&unit| unit >= items)) {
+        return Err(Error::Input("resampling needs a unit for each item".into()));
+    }
+    let height = (units.and_then(|units| units.iter().max())).map_or(items, |last| last + 1);
+    let width = 1 + series.iter().map(|one| one.rows.width()).sum::<usize>();
+    let mut values = vec![0.0; height * width];
     for item in 0..items {
-        (series.iter()).for_each(|one| values.extend_from_slice(one.rows.row(item)));
+        let sums = &mut values[units.map_or(item, |units| units[item]) * width..][..width];
+        let row = (series.iter()).flat_map(|one| one.rows.row(item));
+        (sums.iter_mut().zip([&1.0].into_iter().chain(row))).for_each(|(sum, value)| *sum += value);
     }
     Rows::new(width, values)
 }
@@ -174,13 +188,13 @@ fn column_sums(rows: &Rows) -> Result<Vec<f64>> {
     Ok(totals.sums())
 }
 
-/// Applies each formula to its part of `sums`.
-fn score_all(series: &[Series<'_>], sums: &[f64], items: usize, scores: &mut [f64]) {
-    let (mut read, mut written) = (0, 0);
+/// Applies each formula to its part of `sums`, which start with the number of items.
+fn score_all(series: &[Series<'_>], sums: &[f64], scores: &mut [f64]) {
+    let (mut read, mut written) = (1, 0);
     for Series { formula, .. } in series {
         let (width, outputs) = (formula.width(), formula.outputs());
         let scores = &mut scores[written..][..outputs];
-        formula.corpus(&sums[read..][..width], items as f64, scores);
+        formula.corpus(&sums[read..][..width], sums[0], scores);
         (read, written) = (read + width, written + outputs);
     }
 }
@@ -232,9 +246,10 @@ mod tests {
     use super::*;
     use crate::rows::Mean;
 
-    const DRAWS: Draws = Draws {
+    const DRAWS: Draws<'_> = Draws {
         resamples: 1000,
         seed: 0,
+        units: None,
     };
 
     fn column(values: &[f64]) -> Rows {
@@ -255,6 +270,14 @@ mod tests {
     fn a_resample_has_as_many_items_as_the_set() {
         let scores = bootstrap(&mean(&column(&[2.0; 70])), DRAWS, Workers::new(2)).unwrap();
         assert_eq!(scores.values(), [2.0; 1000]);
+    }
+
+    #[test]
+    fn a_unit_is_drawn_whole() {
+        let units = Some(&[0, 1, 1][..]);
+        let (rows, draws) = (column(&[0.0, 2.0, 4.0]), Draws { units, ..DRAWS });
+        let scores = bootstrap(&mean(&rows), draws, Workers::new(2)).unwrap();
+        assert!(scores.values().iter().all(|s| [0.0, 2.0, 3.0].contains(s)));
     }
 
     #[test]
