@@ -17,11 +17,12 @@ from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.significance import PairedTest
 
 import capscore
-from capscore.analysis import Estimate
+from capscore.analysis import Comparison, Estimate
+from capscore.analysis.aligning import align
+from capscore.analysis.captions import Captions
 from capscore.analysis.significance import CONFIDENCE, RESAMPLES, Resampling, estimate
-from capscore.analysis.systems import line_up
+from capscore.analysis.systems import name_runs
 from capscore.engine import Plan
-from capscore.readers import load_items, load_references
 from harness import agree, data, duration, header, row, timed
 
 FIVE = "bleu,meteor,rouge-l,cider,spice"
@@ -32,23 +33,23 @@ TRIALS = 200
 
 def aligned() -> tuple[dict[str, list[str]], list[list[str]]]:
     """Each system's captions and five references an item, all in one order."""
-    known = load_references(REFERENCES)
-    systems = {}
-    for name, path in SYSTEMS.items():
-        items = load_items(path, REFERENCES)
-        by_id = dict(zip(items.ids, items.candidates, strict=True))
-        systems[name] = [by_id[item] for item in known.ids]
-    return systems, [list(group[:5]) for group in known.captions]
+    found = align([capscore.metrics.Bleu()], name_runs(SYSTEMS, runs=False), REFERENCES, None)
+    systems = {name: list(runs[0].batch.candidates) for name, runs in found.systems.items()}
+    return systems, [list(group[:5]) for group in found.items.references]
 
 
 def added_time() -> None:
     header(f"{RESAMPLES:,} resamples, two systems, five metrics", "Time added to scoring")
     for threads in (None, 1):
         plan = Plan(FIVE, "ptb", threads)
-        lineup = line_up(plan, SYSTEMS, load_references(REFERENCES), None, common=False)
-        timing = timed(partial(estimate, lineup, Resampling(RESAMPLES, CONFIDENCE, 0)), 5)
+        lineup = Captions(
+            plan, align(plan.metrics, name_runs(SYSTEMS, runs=False), REFERENCES, None)
+        ).lineup()
+        timing = timed(
+            partial(estimate, lineup, Resampling(RESAMPLES, CONFIDENCE, 0), plan.threads), 5
+        )
         print(f"| Intervals and p-values, threads={plan.threads} | {duration(timing.seconds)} |")
-    print(f"\n{timing.answer}")
+    print(f"\n{Comparison(timing.answer)}")
 
 
 def beside_sacrebleu() -> None:

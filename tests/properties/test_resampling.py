@@ -122,3 +122,44 @@ def test_holm():
     assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
     assert holm([0.6, 0.7]) == [1.0, 1.0]
     assert holm([0.02, np.nan, 0.5]) == pytest.approx([0.04, np.nan, 0.5], nan_ok=True)
+
+
+def test_intervals_of_related_items_cover_the_truth_only_if_resampled_together():
+    """Videos of 2 to 10 items, whose scores are mostly the video's. Every true mean is 0."""
+    chance, trials = np.random.default_rng(0), 400
+    covered, alarms = {"apart": 0, "together": 0}, {"apart": 0, "together": 0}
+
+    class Given(capscore.metrics.TextMetric):
+        needs_references = False
+
+        def score_batch(self, batch):
+            return list(map(float, batch.candidates))
+
+    for seed in range(trials):
+        videos = np.repeat(np.arange(80), chance.integers(2, 11, 80))
+        values = chance.normal(0, 1, (2, 80))[:, videos] + chance.normal(0, 0.5, (2, len(videos)))
+        systems = [list(map(str, row)) for row in values]
+        for how, units in ("together", videos), ("apart", None):
+            if units is not None or seed < 50:
+                one = capscore.compare(
+                    systems, None, Given(), resample_by=units, resamples=499, seed=seed, threads=1
+                )["system 1"]["Given"]
+                covered[how] += (one.low < 0 < one.high) + (
+                    one.difference_low < 0 < one.difference_high
+                )
+                alarms[how] += one.p < 0.05
+    print(covered, alarms)
+    assert 0.92 <= covered["together"] / (2 * trials) <= 0.97
+    assert 0.02 <= alarms["together"] / trials <= 0.08
+    assert covered["apart"] / 100 < 0.8
+
+
+def test_copies_of_items_in_one_unit_add_nothing():
+    systems, references = two_systems(40)
+    tripled = {name: own * 3 for name, own in systems.items()}
+    once = capscore.compare(systems, references, "bleu,rouge-l", resamples=300)
+    thrice = capscore.compare(
+        tripled, references * 3, "bleu,rouge-l", resamples=300, resample_by=[*range(40)] * 3
+    )
+    for key, one in once["second"].items():
+        assert vars(thrice["second"][key]) == pytest.approx(vars(one), nan_ok=True), key

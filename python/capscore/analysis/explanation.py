@@ -1,20 +1,20 @@
 """Why one caption scores as it does, from the code that scores it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from capscore._formatting import finite
 from capscore.analysis import wording
+from capscore.batch import Batch
 from capscore.engine import Aggregator, AnyTokenizer, NamingItems, Plan, Prepared
 from capscore.engine.checks import review_text
+from capscore.engine.subset import take
 from capscore.errors import InputError
 from capscore.metrics.base import Metric
 from capscore.metrics.registry import Metrics
 from capscore.readers import ReadOptions, References, ReferenceSet, load_references
 from capscore.readers.ids import canonical, examples, show
-from capscore.readers.items import check_applied
-from capscore.readers.options import DEFAULTS
 from capscore.result import Keyed, item_values
 
 
@@ -42,12 +42,15 @@ class Explanation:
             "candidate": self.candidate,
             "references": list(self.references),
             "scores": {key: finite(value) for key, value in self.scores.items()},
-            "metrics": dict(self.metrics),
+            "metrics": {
+                name: {**part, "scores": {key: finite(self.scores[key]) for key in part["scores"]}}
+                for name, part in self.metrics.items()
+            },
             "signature": self.signature,
         }
 
     def __repr__(self) -> str:
-        return wording.account(self)
+        return wording.account(self.candidate, self.references, self.metrics, self.signature)
 
 
 def explain(
@@ -68,41 +71,48 @@ def explain(
     """
     if not isinstance(candidate, str):
         raise InputError(f"explain takes one caption, not a {type(candidate).__name__}")
-    plan = Plan(metrics, tokenizer, threads)
-    ids, groups, position = _find(references, item, read)
-    with NamingItems(ids):
-        prepared = Prepared.of(plan, groups)
-    with NamingItems([ids[position]]):
-        review_text(prepared, prepared.encode([candidate]), [position])
-        explained = _explain_scored(prepared, candidate, position)
-        if len(groups) == 1:
-            _add_unweighted(plan, candidate, groups[0], explained)
+    plan = Plan(metrics, tokenizer, threads, read.split if read else None)
+    corpus, position = _find(plan, references, item, read)
+    with NamingItems(corpus.ids):
+        prepared = Prepared.of(plan, corpus.references, corpus.ids)
+    own = replace(take(corpus, [position]), candidates=[candidate])
+    with NamingItems(own.ids):
+        explained = _explain(prepared, own, position, review=True)
+        if len(corpus) == 1:
+            _add_unweighted(plan, own, explained)
     scores = {key: value for part in explained.values() for key, value in part["scores"].items()}
     return Explanation(
         candidate=candidate,
-        references=tuple(groups[position]),
+        references=tuple(own.references[0]),
         scores=Keyed(list(scores), scores),
         metrics=Keyed(list(explained), explained),
         signature=plan.signature,
     )
 
 
-def _find(
-    references: Any, item: object, read: ReadOptions | None
-) -> tuple[Sequence[Any], Sequence[Sequence[str]], int]:
-    """All items' ids and references, and the position of the one to explain."""
+def _find(plan: Plan, references: Any, item: object, read: ReadOptions | None) -> tuple[Batch, int]:
+    """All the items, and the position of the one to explain."""
     if item is not None:
-        known = load_references(references, read)
-        check_applied(read or DEFAULTS, known)
-        return known.ids, known.captions, _position(known, item)
-    listed = isinstance(references, Iterable) and not isinstance(references, str | Mapping)
-    captions = list(references) if listed else []
-    if not captions or not all(isinstance(caption, str) for caption in captions):
+        known = load_references(references, read, columns=plan.columns)
+        corpus = Batch(known.ids, (), known.captions, getattr(known, "columns", {}))
+        position = _position(known, item)
+    else:
+        listed = isinstance(references, Iterable) and not isinstance(references, str | Mapping)
+        captions: list[Any] = list(references) if listed else [None]
+        if not all(isinstance(one, str) for one in captions) or (
+            plan.needs_references and not captions
+        ):
+            raise InputError(
+                "references must be a list of one or more captions. For a whole set's references, "
+                "add item=, the candidate's id in that set."
+            )
+        corpus, position = Batch([0], (), [captions]), 0
+    if lacking := [name for name in plan.columns if name not in corpus.columns]:
         raise InputError(
-            "references must be a list of one or more captions. For a whole set's references, "
-            "add item=, the candidate's id in that set."
+            f"a metric reads the field {lacking[0]!r}. Give --corpus and --id (in Python, item=) "
+            "with a file that has it."
         )
-    return [0], [captions], 0
+    return corpus, position
 
 
 def _position(known: ReferenceSet, item: object) -> int:
@@ -130,34 +140,30 @@ def label(metric: Metric) -> str:
     return metric.keys[0] if len(metric.keys) == 1 else metric.name
 
 
-def parts(prepared: Prepared, candidate: str, position: int) -> list[dict[str, Any]]:
-    """Each metric's explanation of a candidate for the item at `position`."""
-    plan, encoded = prepared.plan, prepared.encode([candidate])
-    return [
-        metric.explain(state, encoded[view], position)
-        for metric, state, view in zip(plan.metrics, prepared.states, plan.views, strict=True)
-    ]
-
-
-def _explain_scored(prepared: Prepared, candidate: str, position: int) -> dict[str, dict[str, Any]]:
-    statistics = prepared.statistics(prepared.encode([candidate]), [position])
-    result = Aggregator(prepared.plan).add(statistics).result([position])
+def _explain(
+    prepared: Prepared, own: Batch, position: int, *, review: bool = False
+) -> dict[str, dict[str, Any]]:
+    plan = prepared.plan
+    encoded = plan.encode_candidates(own, prepared.references)
+    if review:
+        review_text(prepared, encoded, [position])
+    result = Aggregator(plan).add(prepared.statistics(encoded, [position])).result(own.ids)
     return {
-        label(metric): {"scores": {key: item_values(result, key)[0] for key in metric.keys}, **part}
-        for metric, part in zip(
-            prepared.plan.metrics, parts(prepared, candidate, position), strict=True
-        )
+        label(metric): {
+            "scores": {key: item_values(result, key)[0] for key in metric.keys},
+            **({} if metric.percent else {"percent": False}),
+            **metric.explain(state, encoded[view], position),
+        }
+        for metric, state, view in zip(plan.metrics, prepared.states, plan.views, strict=True)
     }
 
 
-def _add_unweighted(
-    plan: Plan, candidate: str, references: Sequence[str], explained: dict[str, dict[str, Any]]
-) -> None:
-    """For metrics that need other items, add what they give if all n-grams are equally rare.
+def _add_unweighted(plan: Plan, own: Batch, explained: dict[str, dict[str, Any]]) -> None:
+    """For metrics that weigh n-grams by the other items, add what they give if all are as rare.
 
     Beside one item without words, every n-gram has the weight ln 2, which cancels in the cosine.
     """
-    if pooling := [metric for metric in plan.metrics if metric.pools_references]:
-        padded = Prepared.of(Plan(pooling, plan.tokenizer, plan.threads), [references, [""]])
-        for name, part in _explain_scored(padded, candidate, 0).items():
+    if pooling := [one for one in plan.metrics if one.pools_references and not one.reads_text]:
+        padded = Prepared.of(Plan(pooling, plan.tokenizer, plan.threads), [*own.references, [""]])
+        for name, part in _explain(padded, own, 0).items():
             explained[name]["unweighted"] = part

@@ -3,42 +3,58 @@
 import json
 import zlib
 from base64 import b64encode
-from collections import Counter
 from html import escape
 from importlib.resources import files
+from itertools import islice
 from string import Template
 from typing import Any
 
 from capscore._files import replacing
+from capscore._formatting import counted, finite
 from capscore._progress import progress
+from capscore.analysis.aligning import Aligned, align
+from capscore.analysis.captions import Captions
+from capscore.analysis.comparing import Design, Keys
 from capscore.analysis.comparison import Comparison
-from capscore.analysis.explanation import label, parts
+from capscore.analysis.explanation import label
+from capscore.analysis.findings import NEGLIGIBLE, Findings
 from capscore.analysis.pictures import Pictures
-from capscore.analysis.significance import CONFIDENCE, RESAMPLES, Resampling, estimate
-from capscore.analysis.systems import Lineup, Systems, line_up
+from capscore.analysis.significance import CONFIDENCE, RESAMPLES, Resampling
+from capscore.analysis.systems import Systems, name_runs
+from capscore.analysis.tables import OVERALL
 from capscore.analysis.wording import summary
-from capscore.engine import AnyTokenizer, NamingItems, Plan
+from capscore.engine import RAW, AnyTokenizer, Plan, Views
+from capscore.engine.groups import By
+from capscore.errors import InputError, warn
+from capscore.metrics.bleu import Bleu
 from capscore.metrics.registry import Metrics
-from capscore.readers import ReadOptions, References, load_references
+from capscore.readers import ReadOptions, References
+from capscore.readers.ids import examples
 from capscore.readers.options import FilePath
-from capscore.result import item_values
+from capscore.result import Result, item_values
 
 # Joined in this order into one script, so each may use the names of those before it.
-_SCRIPTS = ("common", "scores", "charts", "graph", "explanation", "items", "main")
+_SCRIPTS = ("common", "address", "scores", "charts", "graph", "explanation", "items", "main")
 
 # Explanations are compressed in blocks of this many items, and the page unpacks a block when one
 # of its items is opened.
 _BLOCK = 50
 
+# Under `smoothing="tiny"`, the precision of an order without a match is 1e-6 at most.
+_UNMATCHED = 2e-6
+
 
 def report(
     systems: Systems,
-    references: References,
+    references: References | None = None,
     metrics: Metrics = None,
     *,
     output: FilePath,
     images: FilePath | None = None,
     title: str | None = None,
+    keys: Keys = None,
+    by: By | None = None,
+    resample_by: By | None = None,
     resamples: int = RESAMPLES,
     confidence: float = CONFIDENCE,
     seed: int = 0,
@@ -52,26 +68,29 @@ def report(
     `images` is a folder of pictures named after the items' ids. The other arguments are those of
     `compare`.
     """
-    resampling = Resampling(resamples, confidence, seed)
-    plan = Plan(metrics, tokenizer, threads)
+    design = Design(keys, by, resample_by, Resampling(resamples, confidence, seed))
+    named = name_runs(systems, runs=False)
+    design.resampling.check(len(named))
+    plan = Plan(design.metrics(metrics), tokenizer, threads, read.split if read else None)
     pictures = None if images is None else Pictures(images)
     with replacing(output) as temporary:
         temporary.touch()  # A folder that cannot be written is reported before the work.
-        known = load_references(references, read)
-        lineup = line_up(plan, systems, known, read, common)
-        comparison = estimate(lineup, resampling)
-        names = [
-            [id_, *(others[position] for others in known.other_ids.values())]
-            for id_, position in zip(lineup.ids, lineup.positions, strict=True)
-        ]
+        aligned = align(plan.metrics, named, references, read, design.fields, common=common)
+        captions = Captions(plan, aligned)
+        found = design.find(plan, captions, aligned.items)
+        comparison = Comparison(found)
         data = {
-            **_overview(lineup, comparison),
+            **_overview(plan, found, aligned, captions),
+            "overall": _group(OVERALL, found),
+            "groups": [
+                {**_group(name, found.groups[name]), "items": items}
+                for name, items in design.groups(aligned.items).items()
+            ],
             "resamples": int(resamples),
-            "references": [list(known.captions[position]) for position in lineup.positions],
-            "pictures": pictures and pictures.addresses(names, output),
-            "block": _BLOCK,
+            "pictures": pictures and pictures.addresses(_names(aligned), output),
         }
-        page = _page(title or _title(list(comparison)), data, _explanations(lineup), comparison)
+        blocks = _explanations(captions, aligned)
+        page = _page(title or _title(list(comparison)), data, blocks, comparison)
         temporary.write_text(page, encoding="utf-8", errors="backslashreplace")
     return comparison
 
@@ -81,43 +100,96 @@ def _title(names: list[str]) -> str:
     return f"{', '.join(others)} against {baseline}" if others else baseline
 
 
-def _overview(lineup: Lineup, comparison: Comparison) -> dict[str, Any]:
-    plan = lineup.prepared.plan
-    document = comparison.to_dict(details=True)
-    for entry, system in zip(document["systems"], lineup.systems.values(), strict=True):
-        entry["captions"] = system.captions
-        entry["lengths"] = system.encoded[0].lengths()
-        entry["items"] = {
-            key: [round(value, 6) for value in item_values(system.result, key)] for key in plan.keys
-        }
+def _names(aligned: Aligned) -> list[list[Any]]:
+    """Each item's id, and what else the references call it."""
+    others = aligned.known.other_ids.values() if aligned.known else ()
+    places = zip(aligned.items.ids, aligned.positions, strict=True)
+    return [[id_, *(own[position] for own in others)] for id_, position in places]
+
+
+def _group(name: object, found: Findings) -> dict[str, Any]:
+    scores = [
+        {key: {**one, "shift": found.shift(own["name"], key)} for key, one in own["scores"].items()}
+        for own in Comparison(found).to_dict(details=True)["systems"]
+    ]
+    return {"name": str(name), "scores": scores, "units": found.units}
+
+
+def _overview(plan: Plan, found: Findings, aligned: Aligned, captions: Captions) -> dict[str, Any]:
+    def lengths(views: Views, texts: list[str]) -> list[int]:
+        return views[0].lengths() if plan.tokenizers else [len(text.split()) for text in texts]
+
+    keys, systems = list(dict.fromkeys([*found.keys, *plan.keys])), []
+    for name, result in found.results.items():
+        views = captions.encoded(name)
+        scores = {key: [finite(round(x, 6)) for x in item_values(result, key)] for key in keys}
+        systems.append(
+            {
+                "name": name,
+                "captions": views[RAW].candidates,
+                "lengths": lengths(views, views[RAW].candidates),
+                "items": scores,
+                "smoothed": _smoothed(plan, result),
+            }
+        )
+    references = list(map(list, aligned.items.references)) or [[]] * found.items
+    sizes = iter(lengths(captions.prepared.references, [t for own in references for t in own]))
     return {
-        **document,
-        "keys": plan.keys,
+        "systems": systems,
+        "keys": found.keys,
+        "scales": {key: scale._asdict() for key, scale in found.scales.items()},
         "metrics": [
             {"label": label(metric), "keys": metric.keys, "details": metric.details}
             for metric in plan.metrics
         ],
-        "ids": list(map(str, lineup.ids)),
-        "reference_lengths": sorted(Counter(lineup.prepared.references[0].lengths()).items()),
+        "ids": list(map(str, aligned.items.ids)),
+        "references": references,
+        "lengths": [list(islice(sizes, len(own))) for own in references],
+        "confidence": found.confidence,
+        "signature": found.signature,
+        "negligible": NEGLIGIBLE,
+        "block": _BLOCK,
     }
 
 
-def _explanations(lineup: Lineup) -> list[str]:
+def _smoothed(plan: Plan, result: Result) -> list[tuple[str, list[int]]]:
+    """For each of BLEU's keys, the items that would score 0 without its default smoothing."""
+    found = []
+    for metric in plan.metrics:
+        if isinstance(metric, Bleu) and metric.smoothing == "tiny" and metric.weights is None:
+            # An item without matches of one order has none of any longer one.
+            for key, precision in zip(metric.keys, metric.details, strict=False):
+                found.append((key, (result.per_item[precision] < _UNMATCHED).nonzero()[0].tolist()))
+    return found
+
+
+def _explanations(captions: Captions, aligned: Aligned) -> list[str]:
     """Blocks that unpack to each item's parts, by system and then by metric."""
+    prepared, ids = captions.prepared, aligned.items.ids
+    plan, skipped = prepared.plan, {}
 
     def explained(item: int, caption: str) -> list[dict[str, Any]]:
-        with NamingItems([lineup.ids[item]]):
-            return list(map(_for_page, parts(lineup.prepared, caption, item)))
+        encoded, parts = prepared.encode([caption]), []
+        for metric, state, view in zip(plan.metrics, prepared.states, plan.views, strict=True):
+            try:
+                parts.append(_for_page(metric.explain(state, encoded[view], item)))
+            except InputError as error:
+                skipped[ids[item]] = problem = getattr(error, "problem", str(error))
+                parts.append({"kind": "text", "summary": f"Not explained: {problem}"})
+        return parts
 
-    count, blocks = len(lineup.ids), []
-    with progress("Explaining", count, "item") as advance:
-        for start in range(0, count, _BLOCK):
-            block = [
-                [explained(item, system.captions[item]) for system in lineup.systems.values()]
-                for item in range(start, min(start + _BLOCK, count))
-            ]
+    texts, blocks = [runs[0].batch.candidates for runs in aligned.systems.values()], []
+    with progress("Explaining", len(ids), "item") as advance:
+        for start in range(0, len(ids), _BLOCK):
+            items = range(start, min(start + _BLOCK, len(ids)))
+            block = [[explained(item, own[item]) for own in texts] for item in items]
             blocks.append(b64encode(zlib.compress(_json(block).encode())).decode())
             advance(len(block))
+    if skipped:
+        warn(
+            f"the report leaves out an explanation of {counted(len(skipped), 'item')} "
+            f"({examples(skipped)}), and keeps the scores: {next(iter(skipped.values()))}"
+        )
     return blocks
 
 

@@ -1,26 +1,33 @@
 """Confidence intervals and tests of differences, by resampling the items' statistics."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from capscore import _native
-from capscore.analysis.comparison import Comparison, Estimate
-from capscore.analysis.systems import Lineup, Systems, line_up
-from capscore.engine import AnyTokenizer, Plan
+from capscore._formatting import counted
+from capscore.analysis.findings import Estimate, Findings
+from capscore.analysis.measured import Array, Lineup, Measured, mean_of_runs
 from capscore.errors import InputError, checked_count, warn
-from capscore.metrics.registry import Metrics
-from capscore.readers import ReadOptions, References, load_references
+from capscore.readers.ids import examples
+from capscore.result import Keyed
 
 RESAMPLES = 10_000
 CONFIDENCE = 0.95
 
 _MOST_RESAMPLES = 1_000_000
-_FEWEST_ITEMS = 10
+_MOST_FOR_ALL_SYSTEMS = 10_000_000
+_FEWEST_UNITS = 10
+# Runs are resampled together, which saves drawing again, while their scores are this few.
+_SCORES_AT_ONCE = 1 << 24
+
+# Resamples, seed, threads and the items' units, as the kernels take them.
+_Draws = tuple[int, int, int, list[int] | None]
+_Estimates = dict[str, dict[str, Estimate]]
 
 
 @dataclass(frozen=True)
@@ -43,87 +50,170 @@ class Resampling:
         if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**64:
             raise InputError(f"seed must be a whole number from 0 to 2**64 - 1, not {self.seed!r}")
 
+    def check(self, systems: int) -> None:
+        if self.resamples * systems > _MOST_FOR_ALL_SYSTEMS:
+            raise InputError(
+                f"resamples times systems can be {_MOST_FOR_ALL_SYSTEMS:,} at most. For "
+                f"{systems:,}, give --resamples {_MOST_FOR_ALL_SYSTEMS // systems} or fewer."
+            )
+
     @property
     def signature(self) -> str:
         return f"resampling(n={self.resamples},confidence={self.confidence},seed={self.seed})"
 
 
-def compare(
-    systems: Systems,
-    references: References,
-    metrics: Metrics = None,
-    *,
-    resamples: int = RESAMPLES,
-    confidence: float = CONFIDENCE,
-    seed: int = 0,
-    common: bool = False,
-    tokenizer: AnyTokenizer = "ptb",
-    threads: int | None = None,
-    read: ReadOptions | None = None,
-) -> Comparison:
-    """Give each system's scores confidence intervals, and test them against the first system's.
+def estimate(
+    lineup: Lineup,
+    resampling: Resampling,
+    threads: int,
+    chosen: Sequence[str] = (),
+    design: str = "",
+) -> Findings:
+    """Resample systems that are already measured.
 
-    `systems` maps names to candidates in any form that `score` takes, or lists candidates. One
-    system alone gets its intervals. All must have the same items, in any order; with `common`,
-    only the items that all have are used. The other arguments are those of `score`.
+    `chosen` are the keys to show and test, and `design` ends the signature.
     """
-    resampling = Resampling(resamples, confidence, seed)
-    plan = Plan(metrics, tokenizer, threads)
-    lineup = line_up(plan, systems, load_references(references, read), read, common)
-    return estimate(lineup, resampling)
+    first = next(iter(lineup.systems.values()))[0].result
+    spellings = Keyed[str](list(first), {key: key for key in (*first, *first.details)})
+    try:
+        keys = list(dict.fromkeys(spellings[key] for key in chosen or first))
+    except KeyError as error:
+        raise InputError(f"{error.args[0]} Choose from those, or add to --metrics.") from None
+    details = [key for key in first.details if key not in keys]
+    signature = f"{first.signature}|{resampling.signature}{design}"
+    if chosen:
+        signature += f"|keys:{','.join(keys)}"
 
+    parts = [lineup, *lineup.groups.values()]
+    numbers = [_numbered(part.units) for part in parts]
+    means = [{name: mean_of_runs(runs) for name, runs in part.systems.items()} for part in parts]
+    estimates = [
+        _resample(part, own, resampling, (resampling.resamples, resampling.seed, threads, units))
+        for part, own, units in zip(parts, means, numbers, strict=True)
+    ]
+    tested = [name for name in list(lineup.systems)[1:] if name not in lineup.untested]
+    for family in keys, details:
+        tests = [(own[name], key) for own in estimates for name in tested for key in family]
+        for (own, key), p in zip(tests, holm([own[key].p for own, key in tests]), strict=True):
+            own[key] = replace(own[key], p_adjusted=p)
 
-def estimate(lineup: Lineup, resampling: Resampling) -> Comparison:
-    """Resample systems that are already measured."""
-    plan, systems = lineup.prepared.plan, list(lineup.systems.values())
-    if len(lineup.ids) < _FEWEST_ITEMS:
-        warn(
-            f"with fewer than {_FEWEST_ITEMS} items, bootstrap intervals are much too narrow. "
-            "Score more items before relying on them."
+    whole, *groups = (
+        Findings(
+            estimates={
+                name: Keyed(keys, {key: one[key] for key in keys + details})
+                for name, one in own.items()
+            },
+            results={name: mean.result for name, mean in measured.items()},
+            keys=keys,
+            details=details,
+            scales=lineup.scales,
+            runs={name: len(runs) for name, runs in lineup.systems.items() if len(runs) > 1},
+            untested=lineup.untested,
+            noun=lineup.noun,
+            units=max(units) + 1 if units else None,
+            confidence=float(resampling.confidence),
+            signature=signature,
         )
-    formulas = [metric.formula for metric in plan.metrics]
-    keys = [key for outputs in plan.outputs for key in outputs]
-    series = [list(zip(formulas, system.statistics, strict=True)) for system in systems]
-    draws = (resampling.resamples, resampling.seed, plan.threads)
+        for own, measured, units in zip(estimates, means, numbers, strict=True)
+    )
+    whole = replace(whole, groups=dict(zip(lineup.groups, groups, strict=True)))
+    _review(whole, resampling.resamples)
+    return whole
 
-    p = {(0, key): 1.0 for key in keys}
-    for place, system in enumerate(systems[1:], 1):
-        found = _native.permutation_test(series[0], system.statistics, *draws)
-        p.update(((place, key), value) for key, value in zip(keys, found, strict=True))
-    adjusted = dict(p)
-    for family in (plan.keys, [key for key in keys if key not in plan.keys]):
-        tests = [(place, key) for place in range(1, len(systems)) for key in family]
-        adjusted.update(zip(tests, holm([p[test] for test in tests]), strict=True))
 
-    samples = _native.bootstrap([pair for pairs in series for pair in pairs], *draws)
-    estimates: list[dict[str, Estimate]] = [{} for _ in systems]
-    for column, key in enumerate(keys):
-        baseline, baseline_samples = systems[0].result[key], samples.array(column)
-        for place, system in enumerate(systems):
-            score, own = system.result[key], samples.array(place * len(keys) + column)
+def _numbered(units: Sequence[Any] | None) -> list[int] | None:
+    numbers: dict[Any, int] = {}
+    return None if units is None else [numbers.setdefault(unit, len(numbers)) for unit in units]
+
+
+def _review(found: Findings, resamples: int) -> None:
+    def few(part: Findings) -> bool:
+        return (part.units or part.items) < _FEWEST_UNITS
+
+    small = [name for name, group in found.groups.items() if few(group)]
+    if small or few(found):
+        where = "" if few(found) else f", as in the groups {examples(small)}"
+        what = "units to resample" if found.units else f"{found.noun}s"
+        warn(
+            f"with fewer than {_FEWEST_UNITS} {what}{where}, bootstrap intervals are much too "
+            f"narrow. Score more {found.noun}s before relying on them."
+        )
+    tests = len(found.tested) * len(found.keys) * (1 + len(found.groups))
+    if tests / (resamples + 1) >= found.alpha > 0:
+        warn(
+            f"with {counted(resamples, 'resample')} and {counted(tests, 'test')}, no p can be "
+            f"under {found.alpha:g} after Holm's correction. Give --resamples "
+            f"{min(10 * math.ceil(tests / found.alpha), _MOST_RESAMPLES)}, or test fewer --keys."
+        )
+
+
+def _resample(
+    lineup: Lineup, means: dict[str, Measured], resampling: Resampling, draws: _Draws
+) -> _Estimates:
+    """Each system's estimates, with p-values that are not yet corrected."""
+    baseline, base_samples = next(iter(means.values())), None
+    drawn = _bootstrap([run for runs in lineup.systems.values() for run in runs], draws)
+    found: _Estimates = {}
+    for name, runs in lineup.systems.items():
+        own, samples = means[name], next(drawn)
+        for _ in runs[1:]:
+            samples += next(drawn)
+        samples /= len(runs)
+        if base_samples is None:
+            base_samples, p = samples, [1.0] * len(samples)
+        elif name in lineup.untested:
+            p = [math.nan] * len(samples)
+        else:
+            before = [(series.formula, series.rows) for series in baseline.series]
+            after = [series.rows for series in own.series]
+            tests = _native.permutation_test(before, after, *draws)
+            p = [tests[column] for column in _outputs(own).values()]
+        found[name] = {}
+        for row, key in enumerate(_outputs(own)):
+            score = own.result[key]
             noise = _native.RESAMPLING_TIE * abs(score)
-            difference = _snap(score - baseline, 0.0, noise)
-            scores = _interval(own, resampling.confidence)
-            differences = _interval(own - baseline_samples, resampling.confidence)
-            estimates[place][key] = Estimate(
+            other = math.nan if name in lineup.untested else baseline.result[key]
+            difference = _snap(score - other, 0.0, noise)
+            scores = _interval(samples[row], resampling.confidence)
+            gaps = samples[row] - base_samples[row] + 0 * difference  # NaN, if that is.
+            differences = _interval(gaps, resampling.confidence)
+            found[name][key] = Estimate(
                 score=score,
                 low=_snap(scores[0], score, noise),
                 high=_snap(scores[1], score, noise),
                 difference=difference,
                 difference_low=_snap(differences[0], difference, noise),
                 difference_high=_snap(differences[1], difference, noise),
-                p=math.nan if math.isnan(difference) else p[place, key],
-                p_adjusted=math.nan if math.isnan(difference) else adjusted[place, key],
+                p=math.nan if math.isnan(difference) else p[row],
+                p_adjusted=math.nan if math.isnan(difference) else p[row],
+                deviation=_deviation([run.result[key] for run in runs]),
             )
-    return Comparison(
-        {name: system.result for name, system in lineup.systems.items()},
-        estimates,
-        float(resampling.confidence),
-        f"{plan.signature}|{resampling.signature}",
-    )
+    return found
 
 
-def _interval(samples: NDArray[np.float64], confidence: float) -> tuple[float, float]:
+def _outputs(run: Measured) -> dict[str, int]:
+    """Where each key is among the outputs of all the run's formulas."""
+    keys = (key for series in run.series for key in series.keys)
+    return {key: column for column, key in enumerate(keys) if key is not None}
+
+
+def _bootstrap(runs: list[Measured], draws: _Draws) -> Iterator[Array]:
+    """For each run in turn, a row of resampled scores for each of its keys."""
+    widths = [sum(len(series.keys) for series in run.series) for run in runs]
+    step = max(1, _SCORES_AT_ONCE // (draws[0] * max(widths)))
+    for start in range(0, len(runs), step):
+        some, offset = runs[start : start + step], 0
+        samples = _native.bootstrap([one[1:3] for run in some for one in run.series], *draws)
+        for run, width in zip(some, widths[start:], strict=False):
+            yield np.array([samples.array(offset + column) for column in _outputs(run).values()])
+            offset += width
+
+
+def _deviation(scores: list[float]) -> float:
+    return float(np.std(scores, ddof=1)) if len(scores) > 1 else math.nan
+
+
+def _interval(samples: Array, confidence: float) -> tuple[float, float]:
     """The percentile interval of the resamples in which the score is defined."""
     defined = samples[np.isfinite(samples)]
     if not len(defined):

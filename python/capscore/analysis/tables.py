@@ -1,53 +1,154 @@
-"""A comparison as a table: for a terminal, in Markdown and in LaTeX."""
+"""A comparison as a table, and its forms for a terminal and in Markdown."""
 
 import math
 import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from capscore._formatting import UNDEFINED, counted, hundredfold, printable
+from capscore._formatting import UNDEFINED, counted, printable
+from capscore.analysis.findings import Findings
+from capscore.analysis.published import Published, read_published
+from capscore.errors import InputError
 
-if TYPE_CHECKING:
-    from capscore.analysis.comparison import Comparison, Estimate
-
-_LATEX = str.maketrans(
-    {
-        **{char: f"\\{char}" for char in "#$%&_{}"},
-        # At the start of a row these would be read as arguments of the \\ before it.
-        **{char: f"{{{char}}}" for char in "[]*"},
-        "\\": r"\textbackslash{}",
-        "^": r"\textasciicircum{}",
-        "~": r"\textasciitilde{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-    }
-)
+OVERALL = "Overall"
+_MOST_DECIMALS = 10
 
 
-class Table(NamedTuple):
-    """The part of a comparison to show."""
+class Column(NamedTuple):
+    """A key in one group, or in the whole set if `group` is None."""
 
-    comparison: "Comparison"
-    keys: Sequence[str]
-    items: int
+    group: str | None
+    key: str
+    found: Findings
 
     @property
-    def level(self) -> str:
-        return f"{100 * self.comparison.confidence:g}%"
+    def title(self) -> str:
+        return OVERALL if self.group is None else self.group
+
+
+class Cell(NamedTuple):
+    """A system's score as it is printed. `shift` is as in `Findings.shift`."""
+
+    score: str
+    deviation: str = ""
+    interval: str = ""
+    shift: int = 0
+    best: bool = False
+
+
+class Table:
+    """The part of a comparison to show. The groups come first, and then the whole set."""
+
+    def __init__(
+        self,
+        found: Findings,
+        details: bool = False,
+        compact: bool = False,
+        decimals: int | None = None,
+        published: Published | None = None,
+    ) -> None:
+        self.found, self.compact = found, compact
+        self.decimals = 2 - compact if decimals is None else decimals
+        if type(self.decimals) is not int or not 0 <= self.decimals <= _MOST_DECIMALS:
+            raise InputError(f"decimals must be from 0 to {_MOST_DECIMALS}, not {decimals!r}")
+        self.keys = found.keys + found.details * details
+        parts = [*((str(name), own) for name, own in found.groups.items()), (None, found)]
+        self.columns = [Column(group, key, own) for group, own in parts for key in self.keys]
+        self.published = read_published(published, [column[:2] for column in self.columns])
+        self.level = f"{100 * found.confidence:g}%"
+        # How many columns hold text and not numbers.
+        self.labels = 1 if compact else 2 + bool(found.groups)
+
+    def number(self, value: float, key: str, *, signed: bool = False) -> str:
+        value *= self.found.scales[key].factor
+        sign = "+" if signed and value else ""
+        return f"{value:{sign}.{self.decimals}f}" if math.isfinite(value) else UNDEFINED
+
+    def interval(self, low: float, high: float, key: str, *, signed: bool = False) -> str:
+        ends = (self.number(end, key, signed=signed) for end in (low, high))
+        return UNDEFINED if math.isnan(low) else f"[{', '.join(ends)}]"
 
     @property
-    def alpha(self) -> float:
-        return round(1 - self.comparison.confidence, 12)
+    def names(self) -> list[str]:
+        """The published rows, and then the measured ones."""
+        return [*self.published, *self.found.estimates]
 
-    def differs(self, estimate: "Estimate") -> bool:
-        return estimate.p_adjusted < self.alpha
+    def cells(self, column: Column) -> list[Cell]:
+        """A cell for each of `names`. All that show the best number are marked as best."""
+        _, key, found = column
+        given = [own.get(column[:2]) for own in self.published.values()]
+        cells = [Cell("-" if one is None else f"{one:.{self.decimals}f}") for one in given]
+        rivals = [row for row, one in enumerate(given) if one is not None]
+        for name, estimates in found.estimates.items():
+            one = estimates[key]
+            if name not in found.untested and math.isfinite(one.score):
+                rivals.append(len(cells))
+            deviation = "" if math.isnan(one.deviation) else self.number(one.deviation, key)
+            interval = self.interval(one.low, one.high, key)
+            cells.append(
+                Cell(self.number(one.score, key), deviation, interval, found.shift(name, key))
+            )
+        if (better := found.scales[key].better) and len(rivals) > 1:
+            best = max(better * float(cells[row].score) for row in rivals)
+            for row in rivals:
+                cells[row] = cells[row]._replace(best=better * float(cells[row].score) == best)
+        return cells
+
+    def by_system(self) -> list[tuple[str, tuple[Cell, ...]]]:
+        rows = zip(*map(self.cells, self.columns), strict=True)
+        return list(zip(self.names, rows, strict=True))
 
 
-def _interval(low: float, high: float, digits: int = 2, *, signed: bool = False) -> str:
-    ends = (hundredfold(end, digits, signed=signed) for end in (low, high))
-    return UNDEFINED if math.isnan(low) else f"[{', '.join(ends)}]"
+class Symbols(NamedTuple):
+    """How a form writes users' text and the signs in its notes."""
+
+    text: Callable[[str], str] = printable
+    times: str = "x100"
+    deviation: str = "±"
+    star: str = "* "
+    arrows: str = "↑, ↓: "
+    bound: str = "p < {:g}"
+
+
+def notes(table: Table, symbols: Symbols = Symbols()) -> list[str]:  # noqa: B008
+    """How to read the table."""
+    found, text = table.found, symbols.text
+
+    def listed(names: Iterable[str]) -> str:
+        return ", ".join(map(text, names))
+
+    plain = [key for key in table.keys if found.scales[key].factor == 1]
+    scale = f" {symbols.times}" + f" (except {listed(plain)})" * bool(plain)
+    intervals = f", with {text(table.level)} bootstrap intervals" * (not table.compact)
+    lines = [
+        f"Scores{scale * (plain != table.keys)} on {counted(found.items, found.noun)}{intervals}."
+    ]
+    if found.groups:
+        sizes = listed(f"{name} {own.items:,}" for name, own in found.groups.items())
+        lines.append(f"Each group is scored as a corpus of its own ({found.noun}s: {sizes}).")
+    if found.units:
+        lines.append(
+            f"Related {found.noun}s are resampled together, as {counted(found.units, 'unit')}."
+        )
+    if found.runs:
+        runs = listed(f"{name} {count}" for name, count in found.runs.items())
+        lines.append(f"{symbols.deviation} is the standard deviation of the runs ({runs}).")
+    if found.untested:
+        lines.append(
+            f"{listed(found.untested)}: each reference against the item's others; not tested."
+        )
+    if table.published:
+        lines.append(f"As published, and not tested: {listed(table.published)}.")
+    if found.tested:
+        claim = (
+            f"{symbols.arrows}above or below" if table.compact else f"{symbols.star}Differs from"
+        )
+        lines.append(
+            f"{claim} {text(next(iter(found.estimates)))}{',' if table.compact else ':'} "
+            f"{symbols.bound.format(found.alpha)} in a paired permutation test"
+            f"{f' over the {found.noun}s' * bool(found.runs)}, after Holm's correction."
+        )
+    return lines
 
 
 def _p(value: float) -> str:
@@ -56,123 +157,68 @@ def _p(value: float) -> str:
     return f"{value:.4f}" if value >= 0.00005 else f"{value:.0e}"
 
 
-def rows(table: Table) -> list[list[str]]:
+def _spread(cell: Cell) -> str:
+    return f" ± {cell.deviation}" * bool(cell.deviation)
+
+
+def long_rows(table: Table, text: Callable[[str], str] = printable) -> list[list[str]]:
     """The header, then a row for each key and system."""
-    interval = f"{table.level} interval"
-    tests = ["Difference", interval, "p", "Holm p", ""] if len(table.comparison) > 1 else []
-    lines = [["Metric", "System", "Score", interval, *tests]]
-    for key in table.keys:
-        for place, (name, estimates) in enumerate(table.comparison.items()):
-            one = estimates[key]
-            line = [
-                "" if place else key,
-                name,
-                hundredfold(one.score),
-                _interval(one.low, one.high),
-            ]
-            if place:
+    interval, grouped = f"{table.level} interval", bool(table.found.groups)
+    tests = ["Difference", interval, "p", "Holm p", ""] * bool(table.found.tested)
+    lines = [[*["Group"] * grouped, "Metric", "System", "Score", interval, *tests]]
+    for column in table.columns:
+        _, key, found = column
+        for row, (name, cell) in enumerate(zip(table.names, table.cells(column), strict=True)):
+            group = [column.title * (not row and key == table.keys[0])] * grouped
+            line = [*map(text, [*group, key * (not row), name])]
+            line += [cell.score + _spread(cell), cell.interval]
+            if row >= len(table.published) and name in found.tested:
+                one = found.estimates[name][key]
                 line += [
-                    hundredfold(one.difference, signed=True),
-                    _interval(one.difference_low, one.difference_high, signed=True),
+                    table.number(one.difference, key, signed=True),
+                    table.interval(one.difference_low, one.difference_high, key, signed=True),
                     _p(one.p),
                     _p(one.p_adjusted),
-                    "*" * table.differs(one),
+                    "*" * abs(cell.shift),
                 ]
-            lines.append([*map(printable, line), *[""] * (len(lines[0]) - len(line))])
+            lines.append(line + [""] * (len(lines[0]) - len(line)))
     return lines
 
 
-def notes(table: Table) -> list[str]:
-    """How to read `rows`."""
-    lines = [f"Scores x100 on {counted(table.items, 'item')}, with bootstrap intervals."]
-    baseline, *others = table.comparison
-    if others:
-        lines.append(
-            f"* Differs from {printable(baseline)}: p < {table.alpha:g} in a paired permutation "
-            "test, after Holm's correction."
-        )
-    return lines
+def _rows(table: Table, text: Callable[[str], str], bold: str, blank: str) -> list[list[str]]:
+    if not table.compact:
+        return long_rows(table, text)
+
+    def spelled(cell: Cell) -> str:
+        stress = bold * cell.best
+        return f"{stress}{cell.score}{stress}{_spread(cell)}{(blank, '↑', '↓')[cell.shift]}"
+
+    header = [f"{one.title} " * bool(table.found.groups) + one.key for one in table.columns]
+    body = [[text(name), *map(spelled, cells)] for name, cells in table.by_system()]
+    return [["System", *(text(title) + blank for title in header)], *body]
 
 
 def text(table: Table) -> str:
-    cells = rows(table)
+    cells = _rows(table, printable, bold="", blank=" ")
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = [
         "  ".join(
-            cell.ljust(width) if column < 2 else cell.rjust(width)
+            cell.ljust(width) if column < table.labels else cell.rjust(width)
             for column, (cell, width) in enumerate(zip(row, widths, strict=True))
         ).rstrip()
         for row in cells
     ]
-    return "\n".join([*lines, "", *notes(table), table.comparison.signature])
+    return "\n".join([*lines, "", *notes(table), table.found.signature])
 
 
 def _markdown_text(text: str) -> str:
-    text = re.sub(r"[\\`*_\[\]|~$]", r"\\\g<0>", text)
+    text = re.sub(r"[\\`*_\[\]|~$]", r"\\\g<0>", printable(text))
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def markdown(table: Table) -> str:
-    header, *body = rows(table)
-    lines = [
-        header,
-        [":--"] * 2 + ["--:"] * (len(header) - 2),
-        *([*map(_markdown_text, row[:2]), *row[2:]] for row in body),
-    ]
-    signature = printable(table.comparison.signature)
-    return "\n".join(
-        [
-            *(f"| {' | '.join(line)} |" for line in lines),
-            "",
-            " ".join(map(_markdown_text, notes(table))),
-            "",
-            f"    {signature}",
-        ]
-    )
-
-
-def _latex_text(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", printable(text).translate(_LATEX))
-
-
-def _latex_score(table: Table, estimate: "Estimate") -> str:
-    if math.isnan(estimate.score):
-        return UNDEFINED
-    return hundredfold(estimate.score, 1) + r"\rlap{$^{*}$}" * table.differs(estimate)
-
-
-def latex(table: Table) -> str:
-    body = []
-    for name, estimates in table.comparison.items():
-        own = [estimates[key] for key in table.keys]
-        intervals = (rf"{{\scriptsize {_interval(one.low, one.high, 1)}}}" for one in own)
-        body.append([_latex_text(name), *(_latex_score(table, one) for one in own)])
-        body.append(["", *intervals])
-    lines = [["System", *map(_latex_text, table.keys)], *body]
-    header, *others = ("  " + " & ".join(line) + r" \\" for line in lines)
-    caption = (
-        rf"Scores $\times 100$ on {counted(table.items, 'item')}, with "
-        f"{_latex_text(table.level)} bootstrap intervals."
-    )
-    baseline, *compared = table.comparison
-    if compared:
-        caption += (
-            rf" $^{{*}}$Differs from {_latex_text(baseline)}: $p < {table.alpha:g}$ in a paired "
-            "permutation test, after Holm's correction."
-        )
-    return "\n".join(
-        [
-            f"% {printable(table.comparison.signature)}",
-            r"\begin{table*}",
-            r"\centering",
-            rf"\begin{{tabular}}{{l{'c' * len(table.keys)}}}",
-            r"  \toprule",
-            header,
-            r"  \midrule",
-            *others,
-            r"  \bottomrule",
-            r"\end{tabular}",
-            rf"\caption{{{caption}}}",
-            r"\end{table*}",
-        ]
-    )
+    header, *body = _rows(table, _markdown_text, bold="**", blank="")
+    sides = [":--"] * table.labels + ["--:"] * (len(header) - table.labels)
+    lines = (f"| {' | '.join(line)} |" for line in (header, sides, *body))
+    said = notes(table, Symbols(_markdown_text, star=r"\* ", bound="p &lt; {:g}"))
+    return "\n".join([*lines, "", " ".join(said), "", f"    {printable(table.found.signature)}"])

@@ -1,13 +1,10 @@
 """Explanations in words. The report shows the summaries too, beside its own drawings."""
 
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from capscore._formatting import counted, hundredfold, printable
-
-if TYPE_CHECKING:
-    from capscore.analysis.explanation import Explanation
 
 Part = dict[str, Any]
 Lines = Iterator[tuple[str, str]]
@@ -174,19 +171,24 @@ def _paragraph(text: str, label: str = "") -> str:
 
 
 def _scores(part: Part) -> str:
-    return "   ".join(f"{key} {hundredfold(value)}" for key, value in part["scores"].items())
+    share = 1 if part.get("percent", True) else 0.01
+    return "   ".join(f"{key} {hundredfold(share * own)}" for key, own in part["scores"].items())
 
 
-def account(explanation: "Explanation") -> str:
-    """The whole explanation, for a terminal."""
-    lines = ["Captions", _paragraph(explanation.candidate, "candidate")]
-    for number, reference in enumerate(explanation.references, 1):
+def account(
+    candidate: str, references: Sequence[str], parts: Mapping[str, Part], signature: str
+) -> str:
+    """A whole explanation, for a terminal."""
+    lines = ["Captions", _paragraph(candidate, "candidate")]
+    for number, reference in enumerate(references, 1):
         lines.append(_paragraph(reference, f"reference {number}"))
-    for part in explanation.metrics.values():
+    for part in parts.values():
         lines += ["", _scores(part)]
         shown = part.get("unweighted", part)
         if shown is not part:
             lines += [_paragraph(_NO_FREQUENCIES), _paragraph(_scores(shown), "unweighted")]
-        lines.append(_paragraph(summary(shown)))
+        lines += filter(None, [_paragraph(summary(shown))])
         lines += (_paragraph(text, label) for label, text in _DETAILS[shown["kind"]](shown))
-    return "\n".join([*lines, "", "Scores x100.", explanation.signature])
+    plain = [name for name, part in parts.items() if "percent" in part]
+    note = f" (not {', '.join(plain)})" * bool(plain)
+    return "\n".join([*lines, "", f"Scores x100{note}.", signature])

@@ -2,22 +2,44 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from capscore.analysis.significance import CONFIDENCE, RESAMPLES, compare
+from capscore.analysis.captions import Several
+from capscore.analysis.comparing import compare
+from capscore.analysis.significance import CONFIDENCE, RESAMPLES
 from capscore.analysis.systems import distinct
 from capscore.cli.common import add_df_argument, add_scoring_arguments, chosen_metrics, print_json
+from capscore.cli.dense import add_protocol_arguments, protocol_options
 from capscore.cli.inputs import add_reading_arguments, read_options
 from capscore.errors import InputError, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_system_arguments(parser)
-    formats = parser.add_mutually_exclusive_group()
-    formats.add_argument("--json", action="store_true", help="print JSON instead of a table")
-    formats.add_argument("--markdown", action="store_true", help="print the table in Markdown")
-    formats.add_argument("--latex", action="store_true", help="print a table for a paper")
+    parser.add_argument("--images", metavar="DIR", help="the pictures, for CLIPScore")
     parser.add_argument(
+        "--runs",
+        action="store_true",
+        help="average the files of one pattern, folder or --name, as runs of one system",
+    )
+    parser.add_argument(
+        "--several", choices=get_args(Several), help="how to score an item's several candidates"
+    )
+    parser.add_argument(
+        "--human", action="store_true", help="also score each reference against the others"
+    )
+    add_protocol_arguments(parser)
+    group = parser.add_argument_group("the table")
+    forms = group.add_mutually_exclusive_group()
+    forms.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    forms.add_argument("--markdown", action="store_true", help="print the table in Markdown")
+    forms.add_argument("--latex", action="store_true", help="print the table in LaTeX")
+    group.add_argument(
+        "--compact", action="store_true", help="one row for each system, as in a paper"
+    )
+    group.add_argument("--decimals", type=int, metavar="N", help="of each score")
+    group.add_argument("--published", metavar="FILE", help="add rows of numbers from papers")
+    group.add_argument(
         "--details", action="store_true", help="also compare precisions, recalls and categories"
     )
 
@@ -31,9 +53,9 @@ def add_system_arguments(parser: argparse.ArgumentParser) -> None:
         "--references",
         nargs="+",
         action="extend",
-        required=True,
+        default=[],
         metavar="FILE",
-        help="files of references",
+        help="files of references, unless the systems' files hold them",
     )
     parser.add_argument(
         "--name", action="append", help="what to call a system (once for each, in order)"
@@ -43,7 +65,14 @@ def add_system_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_scoring_arguments(parser)
     add_df_argument(parser)
+    parser.add_argument(
+        "--keys", metavar="KEYS", help="the scores to show and test, such as BLEU-4,CIDEr"
+    )
+    parser.add_argument("--by", metavar="FIELD", help="also compare in each group of items")
     group = parser.add_argument_group("resampling")
+    group.add_argument(
+        "--resample-by", metavar="FIELD", help="keep together the items that share this field"
+    )
     group.add_argument(
         "--resamples", type=int, default=RESAMPLES, metavar="N", help="default: %(default)s"
     )
@@ -54,7 +83,9 @@ def add_system_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_arguments(parser)
 
 
-def system_options(args: argparse.Namespace) -> dict[str, Any]:
+def system_options(
+    args: argparse.Namespace, runs: bool = False, human: bool = False
+) -> dict[str, Any]:
     """The arguments that `capscore.compare` and `capscore.report` share."""
     systems, references = args.systems, args.references
     if len(systems) == 1 and len(references) > 1:
@@ -64,17 +95,27 @@ def system_options(args: argparse.Namespace) -> dict[str, Any]:
         )
     if not systems:  # In "--references FILE SYSTEM...", the flag has taken the systems too.
         references, systems = references[:1], references[1:]
-    if not systems:
+    if not systems and not (human and references):
         raise InputError("no system was given. Name a file of candidates before --references.")
     if args.name and len(args.name) != len(systems):
         raise InputError(
             f"there are {len(systems)} systems and {len(args.name)} names. Give --name once for "
             "each system, in the same order."
         )
+    if args.name and runs:
+        pairs = list(zip(args.name, systems, strict=True))
+        systems = {name: [_file(path) for own, path in pairs if own == name] for name in args.name}
+    elif args.name:
+        systems = dict(zip(distinct(args.name), systems, strict=True))
     return {
-        "systems": dict(zip(distinct(args.name), systems, strict=True)) if args.name else systems,
-        "references": references[0] if len(references) == 1 else list(map(Path, references)),
-        "metrics": chosen_metrics(args),
+        "systems": systems,
+        "references": _file(references[0])
+        if len(references) == 1
+        else list(map(_file, references)) or None,
+        "keys": args.keys,
+        "by": args.by,
+        "resample_by": args.resample_by,
+        "metrics": chosen_metrics(args) if args.metrics is not None or args.df else None,
         "resamples": args.resamples,
         "confidence": args.confidence,
         "seed": args.seed,
@@ -85,14 +126,25 @@ def system_options(args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
+def _file(name: str) -> str | Path:
+    """In a list, a string that is no URL could be taken for a caption."""
+    return name if "://" in name or name == "-" else Path(name)
+
+
 def run(args: argparse.Namespace) -> int:
-    comparison = compare(**system_options(args))
+    layout = {name: getattr(args, name) for name in ("compact", "decimals", "published")}
+    if args.json and (args.compact or args.published or args.decimals is not None):
+        raise InputError("--compact, --decimals and --published are for tables. Leave --json out.")
+    comparison = compare(
+        **system_options(args, args.runs, args.human),
+        runs=args.runs,
+        several=args.several,
+        human=args.human,
+        **protocol_options(args),
+    )
     if args.json:
         print_json(comparison.to_dict(details=args.details))
-    elif args.markdown:
-        print(comparison.to_markdown(details=args.details))
-    elif args.latex:
-        print(comparison.to_latex(details=args.details))
     else:
-        print(comparison.to_text(details=args.details))
+        form = "markdown" if args.markdown else "latex" if args.latex else "text"
+        print(getattr(comparison, f"to_{form}")(details=args.details, **layout))
     return 0

@@ -3,7 +3,13 @@
 import argparse
 from typing import Any, get_args
 
-from capscore.cli.common import add_scoring_arguments, print_json, print_scores, scores_document
+from capscore.cli.common import (
+    add_scoring_arguments,
+    chosen_metrics,
+    print_json,
+    print_scores,
+    scores_document,
+)
 from capscore.dense.scoring import METRICS, THRESHOLDS, Protocol, score_dense
 from capscore.dense.soda import Soda
 from capscore.readers import ReadOptions
@@ -65,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     result = score_dense(
         args.predictions,
         args.references,
-        args.metrics,
+        chosen_metrics(args) if args.metrics is not None else None,
         **protocol_options(args),
         tokenizer=args.tokenizer,
         threads=args.threads,

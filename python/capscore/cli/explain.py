@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--id", help="the candidate's item in --corpus")
     add_df_argument(parser)
+    parser.add_argument("--images", metavar="DIR", help="the pictures, for CLIPScore")
     add_scoring_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
     add_reading_arguments(parser)

@@ -1,15 +1,17 @@
 """The ActivityNet challenge's protocols, SODA_c, and paragraph scores."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from math import fsum, nan
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from capscore._native import Rows
 from capscore._progress import progress
+from capscore.dense import soda as stories
 from capscore.dense.events import Event, Videos, by_start
-from capscore.dense.pairs import Group, Pairs, score_groups
-from capscore.dense.soda import KEYS, Soda, score_stories, weigh
+from capscore.dense.pairs import Group, Pairs
+from capscore.dense.soda import Soda
 from capscore.dense.timing import Matrix, detection, overlaps
 from capscore.dense.videos import MOST_EVENTS, Video, load_videos
 from capscore.engine import Aggregator, AnyTokenizer, NamingItems, Plan, Prepared
@@ -17,11 +19,12 @@ from capscore.engine.checks import review_text
 from capscore.errors import InputError, checked_number
 from capscore.metrics.registry import Metrics
 from capscore.readers.options import DEFAULTS, ReadOptions
-from capscore.result import Result, item_values
+from capscore.result import Result, item_values, scale
 
 Protocol: TypeAlias = Literal["2018", "2021"]
 METRICS = ("bleu", "meteor", "rouge-l", "cider")
 THRESHOLDS = (0.3, 0.5, 0.7, 0.9)
+PARAGRAPH = "Paragraph-"
 
 # The reference of a prediction that overlaps no event. The script of 2021 draws a word of random
 # letters, and any word that matches nothing gives the same scores.
@@ -30,6 +33,32 @@ _PAIRS_PER_BATCH = 100_000
 
 # For each key, a value for each video.
 Columns = dict[str, list[float]]
+
+
+@dataclass
+class Rules:
+    """The protocol's settings, checked before any work."""
+
+    protocol: Protocol = "2018"
+    soda: Soda = "best"
+    thresholds: Iterable[float] = THRESHOLDS
+
+    def __post_init__(self) -> None:
+        for option, choices in ("protocol", get_args(Protocol)), ("soda", get_args(Soda)):
+            if str(value := getattr(self, option)) not in choices:
+                raise InputError(f"{option} must be one of {choices}, not {value!r}")
+        given = self.thresholds if isinstance(self.thresholds, Iterable) else [self.thresholds]
+        self.levels = sorted({checked_number("a threshold", level) for level in given})
+        if not self.levels or self.levels[-1] > 1:
+            raise InputError("give one or more thresholds from 0 to 1, such as 0.3 and 0.5")
+
+
+class Scored(NamedTuple):
+    """A result, each video's weight in the keys that are means, and the paragraphs' statistics."""
+
+    result: Result
+    weights: Columns
+    paragraphs: list[Rows]
 
 
 def score_dense(
@@ -56,49 +85,49 @@ def score_dense(
     reference files: each video's `"best"`, or as SODA's program does by default (`"merged"`), in
     PDVC (`"pdvc"`) or with its flag `"multi-reference"`. Those three skip unpredicted videos.
     """
-    plan = Plan(METRICS if metrics is None else metrics, tokenizer, threads)
-    levels = _checked(thresholds)
-    for option, value, choices in ("protocol", str(protocol), Protocol), ("soda", soda, Soda):
-        if value not in get_args(choices):
-            raise InputError(f"{option} must be one of {get_args(choices)}, not {value!r}")
-    ascii_only = plan.tokenizer.name == "ptb"
-    videos = load_videos(predictions, references, read or DEFAULTS, ascii_only)
-    paragraphs = _score_paragraphs(plan, videos)
+    rules = Rules(protocol, soda, thresholds)
+    plan = Plan(
+        METRICS if metrics is None else metrics, tokenizer, threads, read.split if read else None
+    )
+    videos = load_videos(predictions, references, read or DEFAULTS, plan)
+    return score_videos(plan, videos, rules).result
 
+
+def score_videos(plan: Plan, videos: list[Video], rules: Rules) -> Scored:
+    ids, statistics = [video.id for video in videos], _score_paragraphs(plan, videos)
+    paragraphs = Aggregator(plan).add(statistics).result(ids)
     columns: Columns = {}
-    weights = weigh(videos, soda)
+    meteor, shares = stories.meteor_of(plan), stories.weigh(videos, rules.soda)
     with progress("videos", len(videos), "video") as advance:
         for batch in _batches(videos):
-            found = _score_events(plan, batch, levels, _JUNK[str(protocol)])
-            for key, values in (found | score_stories(plan, batch, soda, weights)).items():
+            found = _score_events(plan, batch, rules.levels, _JUNK[str(rules.protocol)])
+            if meteor:
+                found |= stories.score_stories(meteor, batch, rules.soda, shares)
+            for key, values in found.items():
                 columns.setdefault(key, []).extend(values)
             advance(len(batch))
     columns["Coverage"] = [float(bool(video.predicted)) for video in videos]
-    scores = {key: fsum(values) / len(values) for key, values in columns.items()}
-    stories = [key for key in KEYS if key in scores]
-    shares = list(map(sum, weights.values()))
-    for key in stories:
-        total = fsum(v * share for v, share in zip(columns[key], shares, strict=True) if share)
-        scores[key] = total / (fsum(shares) or nan)
-    keys = [*plan.keys, *stories[:1], "Precision", "Recall", "Coverage"]
+    even, told = [1.0] * len(videos), list(map(sum, shares.values()))
+    weights = {key: told if key in stories.KEYS else even for key in columns}
+    scores = {key: _mean(values, weights[key]) for key, values in columns.items()}
+
+    keys = [*plan.keys, *["SODA_c"] * bool(meteor), "Precision", "Recall", "Coverage"]
+    plain = []
     for key, value in paragraphs.items():
-        keys.append(name := f"Paragraph-{key}")
+        keys.append(name := PARAGRAPH + key)
         scores[name], columns[name] = value, item_values(paragraphs, key)
-
-    spelled = "/".join(f"{level:g}" for level in levels)
-    signature = f"{plan.signature}|dense:{protocol}(tIoU={spelled},events={MOST_EVENTS})"
-    signature += f"|soda:{soda}" * bool(stories)
+        if scale(paragraphs, key) == 1:
+            plain += [key, name, *(f"{key}@{level}" for level in rules.levels)]
+    spelled = "/".join(f"{level:g}" for level in rules.levels)
+    signature = f"{plan.signature}|dense:{rules.protocol}(tIoU={spelled},events={MOST_EVENTS})"
+    signature += f"|soda:{rules.soda}" * bool(meteor)
     rows = {key: ([Rows(1, values)], 0) for key, values in columns.items()}
-    return Result(keys, scores, rows, [video.id for video in videos], signature, 0)
+    return Scored(Result(keys, scores, rows, ids, signature, 0, plain), weights, statistics)
 
 
-def _checked(thresholds: Iterable[float]) -> list[float]:
-    if not isinstance(thresholds, Iterable):
-        thresholds = [thresholds]
-    levels = sorted({checked_number("a threshold", level) for level in thresholds})
-    if not levels or levels[-1] > 1:
-        raise InputError("give one or more thresholds from 0 to 1, such as 0.3 and 0.5")
-    return levels
+def _mean(values: list[float], weights: list[float]) -> float:
+    defined = [pair for pair in zip(values, weights, strict=True) if pair[0] == pair[0]]
+    return fsum(v * weight for v, weight in defined) / (fsum(w for _, w in defined) or nan)
 
 
 def _batches(videos: list[Video]) -> Iterator[list[Video]]:
@@ -119,7 +148,7 @@ def _score_events(plan: Plan, videos: list[Video], levels: list[float], junk: st
         _groups(video, own, levels, pairs, junk)
         for video, own in zip(videos, matrices, strict=True)
     ]
-    scores = score_groups(plan, pairs, list(chain.from_iterable(groups)))
+    scores = pairs.score_groups(plan, list(chain.from_iterable(groups)))
     detected = [detection(own, levels) for own in matrices]
     keys = [*plan.keys, "Precision", "Recall"]
     columns: Columns = {}
@@ -152,7 +181,7 @@ def _groups(
     return list(map(tuple, groups))
 
 
-def _score_paragraphs(plan: Plan, videos: list[Video]) -> Result:
+def _score_paragraphs(plan: Plan, videos: list[Video]) -> list[Rows]:
     """A video's predictions in order of their start, against each file's sentences as written."""
 
     def paragraph(events: Iterable[Event]) -> str:
@@ -165,4 +194,4 @@ def _score_paragraphs(plan: Plan, videos: list[Video]) -> Result:
         )
         ours = prepared.encode([paragraph(by_start(v.predicted)) for v in videos], ids)
         review_text(prepared, ours)
-        return Aggregator(plan).add(prepared.statistics(ours)).result(ids)
+        return prepared.statistics(ours)

@@ -29,20 +29,24 @@ def weigh(videos: list[Video], soda: Soda) -> dict[str, list[float]]:
     return {v.id: [1 / sizes[file] if v.predicted else 0.0 for file in v.files] for v in videos}
 
 
+def meteor_of(plan: Plan) -> Plan | None:
+    """A plan of the METEOR among the metrics, which SODA needs."""
+    for metric, view in zip(plan.metrics, plan.views, strict=True):
+        if "METEOR" in metric.keys and not metric.reads_text:
+            return Plan([metric], plan.tokenizers[view], plan.threads)
+    return None
+
+
 def score_stories(
     plan: Plan, videos: list[Video], soda: Soda, weights: dict[str, list[float]]
 ) -> dict[str, list[float]]:
-    """Each video's F, precision and recall, or NaN if it does not count. Needs METEOR."""
-    places = [n for n, metric in enumerate(plan.metrics) if "METEOR" in metric.keys]
-    if not places:
-        return {}
+    """Each video's F, precision and recall, or NaN if it does not count."""
     pairs = Pairs()
     stories = [
         [(_links(video.predicted, events, pairs), len(events)) for events in _told(video, soda)]
         for video in videos
     ]
-    tokenizer = plan.tokenizers[plan.views[places[0]]]
-    meteor = pairs.scores(plan.metrics[places[0]], tokenizer, plan.threads)
+    meteor = pairs.scores(plan)
     rows = []
     for video, own in zip(videos, stories, strict=True):
         found = [_story(links, events, meteor) for links, events in own]

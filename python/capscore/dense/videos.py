@@ -1,14 +1,14 @@
 """Lining up each video's predicted events with its references."""
 
-import os
 import re
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from capscore.dense.events import Annotation, Event, Videos, read_events
+from capscore.engine import Plan
 from capscore.errors import InputError, warn
 from capscore.readers.ids import examples, likely_cause, show
-from capscore.readers.options import ReadOptions
+from capscore.readers.options import DEFAULTS, ReadOptions
 
 MOST_EVENTS = 1000
 _LONGEST_SENTENCE = 100_000
@@ -27,18 +27,20 @@ def load_videos(
     predictions: Videos,
     references: Videos | Sequence[Videos],
     options: ReadOptions,
-    ascii_only: bool,
+    plan: Plan,
 ) -> list[Video]:
-    """Every reference video, in the files' order. `ascii_only` blanks other characters."""
+    """Every reference video, in the files' order. For `ptb`, only ASCII characters stay."""
+    if plan.columns:
+        raise InputError(f"events have no field {plan.columns[0]!r}. Leave out the metric of it.")
     ours = read_events(predictions, "the predictions", options)
-    if isinstance(references, str | os.PathLike | Mapping) or not isinstance(references, Sequence):
-        references = [references]
-    theirs = [read_events(one, "the references", options, options.split) for one in references]
+    theirs = [
+        read_events(one, "the references", options, options.split) for one in _listed(references)
+    ]
     if not theirs:
         raise InputError("no references were given. Pass one file or several.")
     for annotation in (ours, *theirs):
         _check(annotation, is_reference=annotation is not ours)
-        if ascii_only:
+        if plan.tokenizer.name == "ptb":
             _keep_ascii(annotation)
     videos: dict[str, Video] = {}
     for file, annotation in enumerate(theirs):
@@ -49,6 +51,19 @@ def load_videos(
             videos[id_].files.append(file)
     _check_coverage(ours, videos)
     return list(videos.values())
+
+
+def _listed(references: Any) -> Sequence[Videos]:
+    return references if isinstance(references, list | tuple) else [references]
+
+
+def hold_events(references: Any, options: ReadOptions | None) -> bool:
+    """Whether these are references for dense video."""
+    try:
+        first = [read_events(one, "", options or DEFAULTS) for one in _listed(references)[:1]]
+    except InputError:
+        return False
+    return any(any(annotation.videos.values()) for annotation in first)
 
 
 def _check(annotation: Annotation, *, is_reference: bool) -> None:

@@ -1,5 +1,5 @@
-// The data, what the reader has chosen, and small tools. Text only ever enters the page as text
-// nodes and attribute values, so nothing in a caption, id or name can be taken for markup.
+// The data, and small tools. Text only ever enters the page as text nodes and attribute values,
+// so nothing in a caption, id or name can be taken for markup.
 
 const one = (selector) => document.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -7,22 +7,12 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 const data = JSON.parse(one("#data").textContent);
 const [baseline] = data.systems;
 const paired = data.systems.length > 1;
-const everyItem = data.ids.map((_, item) => item);
+data.overall.items = data.ids.map((_, item) => item);
 data.systems.forEach((system, place) => {
   system.place = place;
   system.style = `--own: var(--system-${paired ? place && 1 + ((place - 1) % 6) : 1})`;
+  system.smoothed = new Map(system.smoothed.map(([key, items]) => [key, new Set(items)]));
 });
-
-const chosen = {
-  key: data.keys.find((key) => key === "CIDEr") ?? data.keys.at(-1),
-  system: data.systems[paired ? 1 : 0],
-};
-
-/** The systems whose captions are shown side by side. */
-const shownSystems = () => (paired ? [baseline, chosen.system] : [baseline]);
-
-/** How far the chosen system is ahead of the baseline on an item. */
-const gain = (item) => chosen.system.items[chosen.key][item] - baseline.items[chosen.key][item];
 
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -53,9 +43,15 @@ const largest = (values) => values.reduce((most, value) => Math.max(most, value)
 const percent = (share) => `${100 * share}%`;
 const tone = (difference) => (difference > 0 ? "good" : difference < 0 ? "bad" : "even");
 
-const score = (value, digits = 1) =>
-  value == null ? "n/a" : (100 * value).toFixed(digits).replace("-", "−");
-const signed = (value, digits = 1) => (value > 0 ? "+" : "") + score(value, digits);
+const scaleOf = (key) => (key && data.scales[key]) ?? { factor: 100, better: 1 };
+
+/** A value as it is shown under `key`, or without one, multiplied by 100. */
+function score(value, key) {
+  const { factor } = scaleOf(key);
+  const digits = factor > 1 ? 1 : Math.abs(value) < 10 ? 3 : 2;
+  return value == null ? "n/a" : (factor * value).toFixed(digits).replace("-", "−");
+}
+const signed = (value, key) => (value > 0 ? "+" : "") + score(value, key);
 
 /** The smallest step that is at least `size` and is 1, 2 or 5 times a power of ten. */
 function roundStep(size) {
@@ -74,8 +70,11 @@ function ticks(least, most, count) {
 const dot = (system) =>
   html("span", { class: "dot", style: system.style, title: system.name });
 
-const caption = (system, item) =>
-  html("span", { class: "caption" }, dot(system), html("bdi", {}, system.captions[item]));
+const tag = (system) =>
+  paired && system === baseline && system.name !== "baseline" &&
+  [" ", html("span", { class: "tag" }, "baseline")];
+
+const label = (system) => [dot(system), system.name, tag(system)];
 
 function picture(item, kind) {
   const src = data.pictures?.[item];

@@ -82,30 +82,44 @@ const DETAILS = {
   spider: (part) => [details(part.spice), details(part.cider)],
 };
 
-const details = (part) => [html("p", { class: "note" }, part.summary), DETAILS[part.kind](part)];
+const details = (part) => [html("p", { class: "note" }, part.summary), DETAILS[part.kind]?.(part)];
 
 function metricPart(system, item, { keys }, part) {
   const scores = keys.map((key) =>
-    html("span", {}, html("span", { class: "key" }, key), " ", score(system.items[key][item])));
+    html("span", {},
+      html("span", { class: "key" }, key), " ", score(system.items[key][item], key)));
   return html("section", { class: "part", style: system.style },
     html("h3", {}, dot(system), scores), details(part));
 }
 
-async function openItem(item) {
+async function drawItem() {
+  const [dialog, item] = [one("#item"), chosen.item];
+  if (item < 0) return dialog.close();
   const parts = await explanationsOf(item);
+  if (item !== chosen.item) return;
   const sides = (draw) => html("div", { class: "sides" }, shownSystems().map(draw));
-  const references = data.references[item].map((text) => html("li", { dir: "auto" }, text));
+  const references = data.references[item].map((text) => html("li", { dir: "auto" }, marked(text)));
+  const isChosen = ({ keys }) => keys.includes(chosen.key);
+  const metrics = [...data.metrics].sort((a, b) => isChosen(b) - isChosen(a));
+  const sections = metrics.map((metric) =>
+    sides((system) =>
+      metricPart(system, item, metric, parts[system.place][data.metrics.indexOf(metric)])));
+  const place = listed.indexOf(item);
+  one("#item-previous").disabled = place < 1;
+  one("#item-next").disabled = place < 0 || place === listed.length - 1;
   show("#item-title", `Item ${data.ids[item]}`);
+  show("#item-names", shownSystems().map((system) => html("b", {}, label(system))));
   show("#explanation",
     html("div", { class: "scene" },
       picture(item),
-      html("div", {}, html("h3", {}, "References"), html("ol", {}, references))),
+      references.length > 0 &&
+        html("div", {}, html("h3", {}, "References"), html("ol", {}, references))),
     sides((system) =>
       html("div", { class: "said", style: system.style },
-        html("h3", {}, system.name),
-        html("p", { dir: "auto" }, system.captions[item]))),
-    data.metrics.map((metric, place) =>
-      sides((system) => metricPart(system, item, metric, parts[system.place][place]))));
-  one("#item").showModal();
-  one("#item").scrollTop = 0;
+        html("h3", {}, system.name, tag(system)),
+        html("p", { dir: "auto" }, marked(system.captions[item])))),
+    sections);
+  if (!dialog.open) dialog.showModal();
+  dialog.scrollTop = 0;
+  sections[0].querySelector("h3").scrollIntoView({ block: "nearest" });
 }

@@ -1,27 +1,31 @@
-// The table of scores, with the chosen system's differences from the baseline.
+// The tables of scores: the chosen system beside the baseline, all systems, and the groups.
 
 const alpha = +(1 - data.confidence).toFixed(12);
 const level = `${+(100 * data.confidence).toFixed(6)}%`;
 
-const differs = (estimate) => estimate.p_adjusted != null && estimate.p_adjusted < alpha;
-const verdictTone = (estimate) => tone(differs(estimate) ? estimate.difference : 0);
+const verdictTone = (estimate, key) => tone(estimate.shift * scaleOf(key).better);
 const pValue = (p) => (p == null ? "n/a" : p < 0.001 ? "<0.001" : p.toFixed(3));
 const inWords = (words) => new Intl.ListFormat("en-GB").format(words);
 
+function standing(key) {
+  const [{ shift }, { better }] = [estimateOf(chosen.system, key), scaleOf(key)];
+  if (!shift) return null;
+  return better ? (shift === better ? "ahead of" : "behind") : shift > 0 ? "above" : "below";
+}
+
 function verdict() {
-  const { name, scores } = chosen.system;
-  const keysThatAre = (wanted) => data.keys.filter((key) => verdictTone(scores[key]) === wanted);
-  const clauses = [["good", "ahead"], ["bad", "behind"]]
-    .filter(([wanted]) => keysThatAre(wanted).length)
-    .map(([wanted, word], place) => [
+  const keysThatAre = (wanted) => data.keys.filter((key) => standing(key) === wanted);
+  const clauses = [["ahead of", "good"], ["behind", "bad"], ["above"], ["below"]]
+    .filter(([words]) => keysThatAre(words).length)
+    .map(([words, kind], place) => [
       place ? ", and " : "",
-      html("b", { class: wanted }, word),
-      ` on ${inWords(keysThatAre(wanted))}`,
+      html("b", { class: kind }, words),
+      ` ${baseline.name} on ${inWords(keysThatAre(words))}`,
     ]);
-  const open = keysThatAre("even");
-  if (!clauses.length) return `Every difference from ${baseline.name} could be chance.`;
+  const [name, open] = [html("b", {}, chosen.system.name), keysThatAre(null)];
+  if (!clauses.length) return ["Every difference between ", name, ` and ${baseline.name} could be chance.`];
   return [
-    html("b", {}, name), " is ", clauses, ".",
+    name, " is ", clauses, ".",
     open.length > 0 && ` On ${inWords(open)} the difference could be chance.`,
   ];
 }
@@ -45,65 +49,97 @@ function rangePlots(ranges, kinds, unit) {
 
 /** Each key's difference, as a share of the baseline's score. */
 function differencePlots() {
-  const estimates = data.keys.map((key) => chosen.system.scores[key]);
-  const shares = estimates.map(({ difference_low, difference, difference_high }, row) => {
-    const base = baseline.scores[data.keys[row]].score;
+  const shares = data.keys.map((key) => {
+    const { difference_low, difference, difference_high } = estimateOf(chosen.system, key);
+    const base = Math.abs(estimateOf(baseline, key).score);
     // A score that smoothing alone keeps above 0 would squeeze all other rows into a point.
-    return base > 1e-3 && [difference_low, difference, difference_high].map((end) => end / base);
+    return base > 1e-3 && difference != null &&
+      [difference_low, difference, difference_high].map((end) => end / base);
   });
-  return rangePlots(shares, estimates.map(verdictTone), "%");
+  const tones = data.keys.map((key) => verdictTone(estimateOf(chosen.system, key), key));
+  return rangePlots(shares, tones, "%");
 }
 
+/** Scores in other units have no place on the shared scale. */
 function scorePlots() {
-  const estimates = data.keys.map((key) => baseline.scores[key]);
-  const ranges = estimates.map((own) => [own.low, own.score, own.high]);
+  const ranges = data.keys.map((key) => {
+    const { low, score: value, high } = estimateOf(baseline, key);
+    return scaleOf(key).factor > 1 && value != null && [low, value, high];
+  });
   return rangePlots(ranges, ranges.map(() => "own"), "");
 }
 
-const estimateCell = (value, ends, spell) =>
+const estimateCell = (value, ends, spell, key) =>
   html("td", { class: "estimate" },
-    value, " ", html("small", {}, ends.map((end) => spell(end)).join(" to ")));
+    value, " ", html("small", {}, ends.map((end) => spell(end, key)).join(" to ")));
 
-function scoreCell(system, key) {
-  const { score: value, low, high } = system.scores[key];
-  const best = data.systems.every((other) => other.scores[key].score <= value);
-  return estimateCell(html(best ? "b" : "span", {}, score(value)), [low, high], score);
+/** A score, in bold if no other system's is better. */
+function stressed(system, key, group) {
+  const merit = (own) => scaleOf(key).better * (estimateOf(own, key, group).score ?? NaN);
+  const best = paired && merit(system) && !data.systems.some((own) => merit(own) > merit(system));
+  return html(best ? "b" : "span", {}, score(estimateOf(system, key, group).score, key));
 }
 
-function differenceCell(estimate) {
-  const value = html("b", { class: verdictTone(estimate) }, signed(estimate.difference));
-  return estimateCell(value, [estimate.difference_low, estimate.difference_high], signed);
+function scoreRow(key, plot) {
+  const estimate = estimateOf(chosen.system, key);
+  const { difference, difference_low, difference_high, p, p_adjusted } = estimate;
+  const value = html("b", { class: verdictTone(estimate, key) }, signed(difference, key));
+  return html("tr", {},
+    html("th", { scope: "row" }, key),
+    shownSystems().map((system) => {
+      const { low, high } = estimateOf(system, key);
+      return estimateCell(stressed(system, key), [low, high], score, key);
+    }),
+    paired && estimateCell(value, [difference_low, difference_high], signed, key),
+    html("td", { class: "plot" }, plot),
+    paired && [
+      html("td", { class: "number p even" }, pValue(p)),
+      html("td", { class: "number p" }, pValue(p_adjusted)),
+    ]);
 }
 
 function drawScores() {
-  const crowded = one("#scores").classList.toggle("crowded", data.systems.length > 2);
   const [plots, axis] = paired ? differencePlots() : scorePlots();
   const header = html("tr", {},
     html("th", {}, "Metric"),
-    data.systems.map((system) => html("th", { class: "estimate" }, dot(system), system.name)),
-    paired && html("th", { class: "estimate" }, crowded && dot(chosen.system), "Difference"),
+    shownSystems().map((system) => html("th", { class: "estimate" }, label(system))),
+    paired && html("th", { class: "estimate" }, "Difference"),
     html("th", { class: "plot" }, paired ? "Relative to the baseline" : "Interval"),
     paired && ["p", "Holm p"].map((name) => html("th", { class: "number p" }, name)));
-  const rows = data.keys.map((key, row) => {
-    const estimate = chosen.system.scores[key];
-    return html("tr", {},
-      html("th", { scope: "row" }, key),
-      data.systems.map((system) => scoreCell(system, key)),
-      paired && differenceCell(estimate),
-      html("td", { class: "plot" }, plots[row]),
-      paired && [
-        html("td", { class: "number p even" }, pValue(estimate.p)),
-        html("td", { class: "number p" }, pValue(estimate.p_adjusted)),
-      ]);
-  });
-  const before = html("td", { colspan: 1 + data.systems.length + paired });
+  const rows = data.keys.map((key, row) => scoreRow(key, plots[row]));
+  const before = html("td", { colspan: paired ? 4 : 2 });
   const footer = html("tr", {}, before, html("td", { class: "plot" }, axis));
+  const plain = data.keys.filter((key) => scaleOf(key).factor === 1);
   show("#scores", html("thead", {}, header), html("tbody", {}, rows), html("tfoot", {}, footer));
   show("#verdict", paired && verdict());
   show("#method",
-    `Scores ×100, with ${level} bootstrap intervals over the items. `,
+    "Scores",
+    plain.length < data.keys.length && [" ×100", plain.length > 0 && ` (except ${inWords(plain)})`],
+    `, with ${level} bootstrap intervals over `,
+    chosen.group.units ? `${counted(chosen.group.units, "set")} of related items. ` : "the items. ",
     paired && "p is from a paired permutation test. A difference is coloured if p is under " +
-      `${alpha} after Holm's correction for all metrics and systems here. `,
-    data.keys.some((key) => /^SPI(CE|DEr)$/.test(key)) &&
-      "SPICE approximates the Java tool's.");
+      `${alpha} after Holm's correction for all the tests here. `,
+    data.keys.some((key) => /^SPI(CE|DEr)/.test(key)) && "SPICE approximates the Java tool's.");
+}
+
+/** A row for each system. Each column is `[its heading, a key, a group]`. */
+function overview(selector, columns) {
+  const cell = (system) => ([, key, group]) => {
+    const estimate = estimateOf(system, key, group);
+    const arrow = ["↓", "", "↑"][estimate.shift + 1];
+    return html("td", { class: "number" },
+      stressed(system, key, group),
+      html("span", { class: `arrow ${verdictTone(estimate, key)}` }, arrow));
+  };
+  const headings = columns.map(([heading]) => html("th", { class: "number" }, heading));
+  show(selector,
+    html("thead", {}, html("tr", {}, html("th", {}, "System"), headings)),
+    html("tbody", {}, data.systems.map((system) =>
+      html("tr", {}, html("th", { scope: "row" }, label(system)), columns.map(cell(system))))));
+}
+
+function drawOverviews() {
+  overview("#systems", data.keys.map((key) => [key, key, chosen.group]));
+  overview("#groups", [...data.groups, data.overall].map((group) =>
+    [[group.name, html("small", {}, counted(group.items.length, "item"))], chosen.key, group]));
 }

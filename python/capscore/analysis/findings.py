@@ -1,0 +1,95 @@
+"""What resampling finds, before it is laid out as a table or a page."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from capscore.result import Result, item_count
+
+# Two scores that tables multiply by 100 and that differ by less than this look alike at one
+# decimal. BLEU's smoothing alone moves a score of 0 by less.
+NEGLIGIBLE = 0.0005
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    """One system's score under one key, and how it stands to the baseline's.
+
+    The baseline's own difference is 0 and its p is 1. What is undefined is NaN.
+
+    Attributes:
+        score: The corpus score, as `capscore.score` gives it, or the mean of the runs' scores.
+        low: The lower end of the score's confidence interval.
+        high: Its upper end.
+        difference: The score minus the baseline's.
+        difference_low: The lower end of the difference's confidence interval.
+        difference_high: Its upper end.
+        p: The two-sided p-value of the paired permutation test.
+        p_adjusted: `p` after Holm's correction for all systems, keys and groups in the comparison.
+        deviation: The sample standard deviation of the runs' scores, if there are several.
+    """
+
+    score: float
+    low: float
+    high: float
+    difference: float
+    difference_low: float
+    difference_high: float
+    p: float
+    p_adjusted: float
+    deviation: float = field(default=math.nan, compare=False)
+
+
+class Scale(NamedTuple):
+    """How to read a key: what tables multiply it by, and the sign of a gain (0 for neither)."""
+
+    factor: int = 100
+    better: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """The estimates of one corpus, by system and then by key, the baseline first.
+
+    Attributes:
+        runs: The number of runs of each system that has several.
+        untested: The names of rows that are not compared with the baseline.
+        noun: What an item is.
+        units: How many sets of items were resampled as one, unless each item was by itself.
+    """
+
+    estimates: Mapping[str, Mapping[str, Estimate]]
+    results: Mapping[str, Result]
+    keys: list[str]
+    details: list[str]
+    scales: Mapping[str, Scale]
+    runs: Mapping[str, int]
+    untested: frozenset[str]
+    noun: str
+    units: int | None
+    confidence: float
+    signature: str
+    groups: Mapping[Any, "Findings"] = field(default_factory=dict)
+
+    @property
+    def items(self) -> int:
+        return item_count(next(iter(self.results.values())))
+
+    @property
+    def alpha(self) -> float:
+        return round(1 - self.confidence, 12)
+
+    @property
+    def tested(self) -> list[str]:
+        """The systems that are compared with the baseline."""
+        return [name for name in list(self.estimates)[1:] if name not in self.untested]
+
+    def shift(self, name: str, key: str) -> int:
+        """1 if a system's score is significantly above the baseline's, -1 if below, or else 0."""
+        one = self.estimates[name][key]
+        highest = max(abs(one.score), abs(one.score - one.difference))
+        both_zero = self.scales[key].factor > 1 and highest < NEGLIGIBLE
+        if both_zero or not one.p_adjusted < self.alpha:
+            return 0
+        return (one.difference > 0) - (one.difference < 0)
