@@ -2,7 +2,7 @@
 
 python dev.py example            score the captions in examples/
 python dev.py test [ARGS]        the Rust tests, then pytest ARGS on the built wheel
-python dev.py lint               ruff, rustfmt, clippy, mypy and stubtest
+python dev.py lint               ruff, rustfmt, clippy, mypy, import-linter and stubtest
 python dev.py format             apply both formatters
 python dev.py bench [NAME ARGS]  benches/NAME.py (default: coco), or `kernels` for Criterion
 """
@@ -63,6 +63,7 @@ def main(task: str = "", *arguments: str) -> None:
         run("cargo", "fmt", "--check")
         run("cargo", "clippy", "--locked", "--quiet", "--all-targets", "--", "-D", "warnings")
         module("mypy")
+        run(PROGRAMS / "lint-imports", "--no-cache", "--no-logo")
         module("mypy.stubtest", "capscore._native", "--allowlist", "tests/stubtest-allowlist.txt")
     elif task == "format":
         set_up("lint")
