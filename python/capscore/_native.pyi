@@ -317,9 +317,13 @@ class SceneGraphs:
 RESAMPLING_TIE: float
 
 def bootstrap(
-    series: Sequence[tuple[Formula, Rows]], resamples: int, seed: int, threads: int
+    series: Sequence[tuple[Formula, Rows]],
+    resamples: int,
+    seed: int,
+    threads: int,
+    units: Sequence[int] | None = None,
 ) -> Rows:
-    """A row for each resample of the items, with the outputs of each formula in turn."""
+    """A row for each resample of the items or their units, with each formula's outputs in turn."""
 
 def permutation_test(
     baseline: Sequence[tuple[Formula, Rows]],
@@ -327,5 +331,6 @@ def permutation_test(
     resamples: int,
     seed: int,
     threads: int,
+    units: Sequence[int] | None = None,
 ) -> list[float]:
     """The two-sided p-value of each output of each formula."""
