@@ -7,8 +7,9 @@ import random
 import pytest
 
 from capscore.errors import InputError
-from capscore.readers import ReadOptions, load_items, load_references
+from capscore.readers import ReadOptions, load_references
 from layout_samples import SAMPLES, json_lines, table, write
+from reading import load_items
 
 pytestmark = pytest.mark.filterwarnings("ignore::capscore.errors.CapscoreWarning")
 
@@ -56,7 +57,7 @@ def test_damaged_files(tmp_path):
     chance = random.Random(1)
     successes = 0
     for _ in range(ROUNDS):
-        name = chance.choice(list(SAMPLES))
+        name = chance.choice([name for name in SAMPLES if not name.startswith("refs")])
         content = SAMPLES[name][0]
         data = bytearray(content.encode() if isinstance(content, str) else content)
         for _ in range(chance.randint(1, 4)):

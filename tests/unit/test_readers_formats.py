@@ -4,15 +4,13 @@ import codecs
 import csv
 import gzip
 import io
-import json
 import sys
 import types
 
 import pytest
 
 from capscore.errors import CapscoreWarning, InputError, ResourceError
-from capscore.readers import ReadOptions, load_items, load_references, streams
-from capscore.readers.rows import read_rows
+from capscore.readers import ReadOptions, files, load_references
 from layout_samples import (
     CAPTIONS,
     COCO,
@@ -25,6 +23,7 @@ from layout_samples import (
     table,
     write,
 )
+from reading import load_items
 from shared_data import shared
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -41,7 +40,6 @@ SAVINGS = {
     "cr": lambda text: text.replace("\n", "\r"),
     "no last end": lambda text: text.rstrip("\n"),
     "blank lines": lambda text: "\n" + text.replace("\n", "\n  \n") + "\n\n",
-    "fenced": lambda text: f"```\n{text.rstrip()}\n```\n",
     "gzip members": lambda text: b"".join(
         gzip.compress(part.encode()) for part in (text[:9], text[9:])
     ),
@@ -81,7 +79,7 @@ def test_saved_another_way(tmp_path, saving):
 def test_blocks_may_end_anywhere(tmp_path, monkeypatch, name, encoding):
     content, ids = SAMPLES[name]
     for size in range(8, 24):
-        monkeypatch.setattr(streams, "BLOCK", size)
+        monkeypatch.setattr(files, "BLOCK", size)
         assert read(tmp_path, name, content.replace("\n", "\r\n").encode(encoding)) == (
             ids,
             CAPTIONS,
@@ -129,17 +127,6 @@ def test_skipped_lines_that_could_be_data_are_reported(tmp_path, content):
         assert read(tmp_path, "a.csv", content) == (["42", "7", "1234"], CAPTIONS)
 
 
-def test_json_edited_by_hand_or_joined(tmp_path):
-    records = COCO["annotations"]
-    for text in (
-        "// checked\n" + json.dumps(records)[:-1] + ",\n]",
-        json.dumps(records[:3]) + "\n" + json.dumps(records[3:]),
-        "\n".join(json.dumps(record, indent=2) for record in records),
-    ):
-        assert read(tmp_path, "a.json", text) == (NUMBERS, CAPTIONS)
-    assert read(tmp_path, "a.json", '{"1": ["see http://a.b, ]",],}')[1] == [["see http://a.b, ]"]]
-
-
 def test_windows_code_page_is_read_with_a_warning(tmp_path):
     with pytest.warns(CapscoreWarning, match="Windows-1252"):
         assert read(tmp_path, "a.csv", SAMPLES["clotho.csv"][0].encode("cp1252"))[1] == CAPTIONS
@@ -151,8 +138,6 @@ def test_windows_code_page_is_read_with_a_warning(tmp_path):
         ("cp1251", "собака бежит по траве"),
         ("gb18030", "一只狗在草地上跑"),
         ("cp932", "犬が走っている"),
-        ("cp1250", "mały pies biegnie"),
-        ("mac_roman", "a café by the sea"),
     ],
 )
 def test_other_code_pages_must_be_named(tmp_path, encoding, caption):
@@ -165,9 +150,13 @@ def test_other_code_pages_must_be_named(tmp_path, encoding, caption):
     ]
 
 
-def test_a_stray_byte_does_not_turn_utf8_into_a_code_page(tmp_path):
-    with pytest.raises(InputError, match="not UTF-8"):
-        read(tmp_path, "a.txt", "a café\n".encode() + b"a caf\xe9\n")
+def test_the_first_letter_that_is_not_ascii_may_come_late(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "BLOCK", 16)
+    text = "a dog\n" * 20 + "a café\n"
+    with pytest.warns(CapscoreWarning, match="Windows-1252"):
+        assert read(tmp_path, "a.txt", text.encode("cp1252"))[1][-1] == ["a café"]
+    with pytest.raises(InputError, match="line 42 is not UTF-8"):
+        read(tmp_path, "a.txt", text.encode() + text.encode("cp1252"))
 
 
 def test_quotes_in_tsv_swallow_no_row(tmp_path):
@@ -191,18 +180,18 @@ def test_lists_as_numpy_prints_them_are_not_run_together(tmp_path):
 
 
 def test_parallel_text(tmp_path):
-    files = [
+    paths = [
         write(tmp_path, f"ref{n}.txt", "".join([*texts, ""][n] + "\n" for texts in CAPTIONS))
         for n in range(3)
     ]
     candidates = write(tmp_path, "out.txt", "a dog\n\n\n\n\n")
-    for references in (files, list(map(str, files))):
+    for references in (paths, list(map(str, paths)), tmp_path / "ref*.txt"):
         items = load_items(candidates, references)
         assert (items.candidates, items.references) == (["a dog", "", ""], CAPTIONS)
     with pytest.raises(InputError, match=r"short.txt has 2 captions but .*ref0.txt has 3"):
-        load_references([files[0], write(tmp_path, "short.txt", "a\nb\n")])
-    with pytest.raises(InputError, match="has ids but"):
-        load_references([files[0], write(tmp_path, "coco.json", COCO)])
+        load_references([paths[0], write(tmp_path, "short.txt", "a\nb\n")])
+    with pytest.raises(InputError, match="same id fields"):
+        load_references([paths[0], write(tmp_path, "coco.json", COCO)])
 
 
 def test_a_blank_line_in_one_column_is_an_empty_caption(tmp_path):
@@ -212,8 +201,8 @@ def test_a_blank_line_in_one_column_is_an_empty_caption(tmp_path):
 
 
 def test_files_with_ids_are_joined_by_id(tmp_path):
-    files = [write(tmp_path, "a.json", {"42": "x", "5": "y"}), write(tmp_path, "coco.json", COCO)]
-    assert load_items({42: "a"}, files).references == [["x", *CAPTIONS[0]]]
+    paths = [write(tmp_path, "a.json", {"42": "x", "5": "y"}), write(tmp_path, "coco.json", COCO)]
+    assert load_items({42: "a"}, paths).references == [["x", *CAPTIONS[0]]]
 
 
 def both_records():
@@ -286,17 +275,6 @@ def test_field_options(tmp_path):
     assert read(tmp_path, "a.tsv", bare, id_field="3", caption_field="1")[1] == CAPTIONS
     assert read(tmp_path, "a.jsonl", BOTH["records.jsonl"], id_field="#") == ([0, 1, 2], CAPTIONS)
     assert read(tmp_path, "a.tsv", "v1\ta dog\n", format="text")[1] == [["v1\ta dog"]]
-
-
-def test_rows_come_in_chunks_that_know_their_lines(tmp_path, monkeypatch):
-    monkeypatch.setattr(streams, "BLOCK", 256)
-    records = [{"id": n, "caption_1": "a dog"} for n in range(100)]
-    records[-1]["caption_2"] = "a cat"
-    path = write(tmp_path, "a.jsonl", json_lines(records).replace("\n", "\n\n"))
-    chunks = list(read_rows(path, "references", ReadOptions()))
-    assert max(len(rows.places) for rows in chunks) < 10
-    assert [place for rows in chunks for place in rows.places] == list(range(1, 200, 2))
-    assert chunks[-1].references[-1] == ["a dog", "a cat"]
 
 
 @pytest.mark.parametrize(

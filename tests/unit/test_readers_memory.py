@@ -9,9 +9,11 @@ import types
 import numpy as np
 import pytest
 
+from capscore import readers
 from capscore.errors import InputError
-from capscore.readers import load_items, load_references, match_candidates
+from capscore.readers import load_references, match_candidates
 from layout_samples import CAPTIONS, COCO, NUMBERS
+from reading import load_items
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -20,10 +22,10 @@ BY_ID = dict(zip(NUMBERS, CAPTIONS, strict=True))
 
 
 def test_lists_are_passed_on_as_they_are():
-    items = load_items(GUESSES, CAPTIONS)
+    items, unused = readers.load_items(GUESSES, CAPTIONS)
     assert items.candidates is GUESSES
     assert items.references is CAPTIONS
-    assert (list(items.ids), items.unused) == ([0, 1, 2], 0)
+    assert (items.ids, unused) == (range(3), 0)
 
 
 @pytest.mark.parametrize("kind", [tuple, iter, np.array, collections.deque])
@@ -89,16 +91,21 @@ def test_bad_input(candidates, references, message):
 
 def test_a_reference_set_serves_subsets_and_repeats():
     references = pickle.loads(pickle.dumps(load_references(BY_ID)))
-    assert match_candidates({"7": "a"}, references) == (["7"], ["a"], [1])
+
+    def matched(*arguments, **options):
+        batch, positions = match_candidates(*arguments, **options)
+        return list(batch.ids), list(batch.candidates), list(positions)
+
+    assert matched({"7": "a"}, references) == (["7"], ["a"], [1])
     samples = {1234: "c", 42: ["a", "b"]}
-    assert match_candidates(samples, references, repeats=True) == (
+    assert matched(samples, references, repeats=True) == (
         [1234, 42, 42],
         ["c", "a", "b"],
         [2, 0, 0],
     )
     by_position = load_references(CAPTIONS)
-    assert match_candidates({2: "a"}, by_position)[2] == [2]
-    assert match_candidates([["a", "b"], "c", "d"], by_position, repeats=True)[2] == [0, 0, 1, 2]
+    assert matched({2: "a"}, by_position)[2] == [2]
+    assert matched([["a", "b"], "c", "d"], by_position, repeats=True)[2] == [0, 0, 1, 2]
 
 
 def test_pandas():

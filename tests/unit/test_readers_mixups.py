@@ -4,8 +4,9 @@ import pytest
 
 import capscore
 from capscore import InputError, ReadOptions
-from capscore.readers import load_items, load_references
+from capscore.readers import load_references
 from layout_samples import write
+from reading import load_items
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -85,7 +86,7 @@ def test_joined_files_keep_every_id(tmp_path):
     candidates = [{"cocoid": 1, "caption": "a"}]
     assert load_items(candidates, agreeing).references == [["one", "more"]]
     renumbered = [first, karpathy("c.json", (0, 7, "seven"))]
-    with pytest.raises(InputError, match="joined by 'imgid' or 'cocoid'"):
+    with pytest.raises(InputError, match=r"identified by 'imgid' .* or 'cocoid'"):
         load_items(candidates, renumbered)
     assert load_items(candidates, renumbered, ReadOptions(id_field="cocoid")).references == [
         ["one"]

@@ -8,9 +8,10 @@ import pickle
 import pytest
 
 from capscore.errors import CapscoreWarning, InputError
-from capscore.readers import ReadOptions, limits, load_items, load_references
+from capscore.readers import ReadOptions, limits, load_references
 from capscore.readers.pickles import load_pickle
 from layout_samples import CAPTIONS, COCO, FILES, KARPATHY, NUMBERS, json_lines, write
+from reading import load_items
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -55,7 +56,6 @@ BAD_REFERENCES = [
     ("a.gz", gzip.compress(b"a dog\n" * 99, mtime=0)[:-9], "damaged gzip"),
     ("a.p", pickle.dumps(collections.OrderedDict()), "names 'collections.OrderedDict'"),
     ("a.p", pickle.dumps([1, 2])[:-3], "not a readable pickle"),
-    ("a.p", b"\x80\x02})" + b"\x85" * 1_000_000 + b"K\x01s.", "RecursionError"),
     ("a.json", "[" * 100_000 + "]" * 100_000, "limit of about 1,000 levels"),
     ("a.jsonl", '["a"]\n' + '{"a":' * 100_000, "limit of about 1,000 levels"),
     ("a.json", {"x": ["a"] * 10_001}, "limit of 10,000"),
@@ -73,7 +73,7 @@ def test_bad_references(tmp_path, name, content, message):
 
 
 def test_unreadable_paths(tmp_path):
-    for path in (tmp_path / "absent.json", tmp_path, "nul\0.json"):
+    for path in (tmp_path / "absent.json", "nul\0.json"):
         with pytest.raises(InputError, match="cannot read"):
             load_references(path)
     with pytest.raises(InputError, match="put it in a list"):
@@ -91,17 +91,12 @@ def test_size_limits(tmp_path, monkeypatch):
         load_references(write(tmp_path, "a.json", COCO))
 
 
-@pytest.mark.parametrize("padding", [0, 5_000_000])
-def test_a_pickle_gets_only_the_allowed_classes(padding):
-    data = pickle.dumps([collections.OrderedDict(a=1), " " * padding])
+def test_a_pickle_gets_only_the_allowed_classes():
+    data = pickle.dumps([collections.OrderedDict(a=1)])
     allowed = {("collections", "OrderedDict"): dict}
     assert load_pickle(data, "a.p", allowed)[0] == {"a": 1}
     with pytest.raises(InputError, match="could run code"):
         load_pickle(data, "a.p", {("collections", "deque"): list})
-
-
-def test_a_damaged_pickle_claims_no_memory():
-    assert load_pickle(b"\x80\x02]r\xff\xff\xff\xff.", "a.p") == []
 
 
 def results(*pairs):

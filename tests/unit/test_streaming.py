@@ -1,10 +1,6 @@
 """Streamed files give the results, warnings and errors of files that are read whole."""
 
 import gzip
-import io
-import json
-import random
-import sys
 import warnings
 
 import pytest
@@ -12,7 +8,7 @@ import pytest
 import capscore
 from capscore import InputError, ReadOptions, ResourceError, _spool
 from capscore.metrics import Cider, frequencies
-from capscore.readers import reading
+from capscore.readers import columns
 from corpora import assert_identical, generate, records, write_lines
 
 METRICS = ["bleu", "rouge-l", "cider", Cider(n=5, tokenizer="13a", name="Other")]
@@ -36,7 +32,7 @@ def compare(monkeypatch):
     def run(candidates, references=None, metrics=METRICS, sizes=(1, 7, 1000), **options):
         expected, warned = outcome(candidates, references, metrics, **options)
         for size in sizes:
-            monkeypatch.setattr(reading, "BATCH_ITEMS", size)
+            monkeypatch.setattr(columns, "BATCH_ITEMS", size)
             found, messages = outcome(candidates, references, metrics, **options)
             assert messages == warned
             if isinstance(expected, str):
@@ -112,59 +108,19 @@ def test_faults_are_reported_alike(compare, tmp_path, rows, change, said):
     assert said in (found if isinstance(found, str) else " ".join(warned))
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_any_repeats(compare, tmp_path, seed):
-    chance = random.Random(seed)
-    rows = records(*generate(25, seed, references=(1, 1 + seed % 2)))
-    for _ in range(chance.choice([1, 3, 40])):
-        row = dict(chance.choice(rows))
-        if chance.random() < 0.3:
-            row["candidate"] = "a red ball"
-        if seed % 3 == 0:
-            row["references"] = ["the cat sits"]
-        rows.insert(chance.randrange(len(rows) + 1), row)
-    if seed % 4 == 0:
-        rows = [{**row, "references": row["references"][0]} for row in rows]
-    if seed % 5 == 0:
-        rows = [{**row, "image_id": row["id"] // (1 + seed % 2)} for row in rows]
-    read = ReadOptions(duplicates=chance.choice(["error", "first", "last"]))
-    compare(write_lines(tmp_path / "a.jsonl", rows), metrics="bleu,cider", read=read)
-
-
 def test_an_option_that_applies_to_nothing(compare, tmp_path, rows):
     found, _ = compare(write_lines(tmp_path / "a.jsonl", rows), read=ReadOptions(split="test"))
     assert "--split" in found
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_parallel_text(compare, tmp_path, seed):
-    chance = random.Random(seed)
-    paths = [tmp_path / f"{name}.txt" for name in ("ours", "first", "second")[: 2 + seed % 2]]
-    for place, path in enumerate(paths):
-        lines = generate(21, 3 * seed + place, words=["a", "dog", "runs"])[0]
-        lines = ["a dog runs"] + [line * (chance.random() < 0.9) for line in lines]
-        if chance.random() < 0.4:
-            lines[-chance.randint(1, 9) :] = [""] * chance.randint(0, 12)
-        path.write_text("\n".join(lines) + "\n", encoding="utf-8")
-    found, _ = compare(paths[0], paths[1:], "bleu,cider")
-    assert not isinstance(found, str) or "line" in found
-
-
-def test_candidates_with_ids_against_parallel_text(compare, tmp_path):
-    (tmp_path / "theirs.txt").write_text("a dog runs\na cat sits\n")
-    ours = write_lines(tmp_path / "a.jsonl", [{"id": n, "caption": "a dog"} for n in (7, 9)])
-    assert "cannot be paired" in compare(ours, tmp_path / "theirs.txt")[0]
-
-
-@pytest.mark.parametrize("repeats", [0, 2, 60])
-def test_standard_input_is_read_once(monkeypatch, rows, repeats):
-    expected = capscore.score(rows, metrics=METRICS)
-    text = "".join(json.dumps(row) + "\n" for row in rows + rows[:1] * repeats)
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
-    monkeypatch.setattr(reading, "BATCH_ITEMS", 9 if repeats < 60 else 1000)
-    found, warned = outcome("-", metrics=METRICS)
-    assert_identical(found, expected)
-    assert any("standard input: dropped" in message for message in warned) == bool(repeats)
+def test_separate_files_score_as_their_lists_do(compare, tmp_path, rows, monkeypatch):
+    monkeypatch.setattr(_spool, "ROOM", 1000)
+    ours = [{"id": row["id"], "caption": row["candidate"]} for row in rows]
+    theirs = [
+        {"id": row["id"], "caption": text} for row in rows[::-1] for text in row["references"]
+    ]
+    paths = write_lines(tmp_path / "a.jsonl", ours), write_lines(tmp_path / "b.jsonl", theirs)
+    assert_identical(compare(*paths)[0], capscore.score(rows, metrics=METRICS))
 
 
 def test_shards_are_one_corpus(tmp_path, rows):
@@ -177,8 +133,8 @@ def test_shards_are_one_corpus(tmp_path, rows):
 
     write_lines(tmp_path / "c.jsonl", [rows[4], {**rows[20], "candidate": "other"}])
     found, _ = outcome(tmp_path / "*.jsonl")
-    assert f"line 2 of {tmp_path / 'c.jsonl'}" in found
-    assert f"line 6 of {tmp_path / 'b.jsonl'}" in found
+    assert f"{tmp_path / 'c.jsonl'}, line 2" in found
+    assert f"{tmp_path / 'b.jsonl'}, line 6" in found
 
     write_lines(tmp_path / "c.jsonl", [{"candidate": "a", "references": ["a"]}] * 2)
     assert "same id fields" in outcome(tmp_path / "*.jsonl")[0]

@@ -1,9 +1,10 @@
 """The flags that say how to read files, which every command shares."""
 
 import argparse
-from typing import get_args
+from dataclasses import fields
+from typing import Any, get_args
 
-from capscore.readers.options import Duplicates, Format, ReadOptions
+from capscore.readers.options import Duplicates, Format, OnError, ReadOptions
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +18,19 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         ("--reference-field", "the field that holds the references, if it is another"),
     ):
         group.add_argument(flag, action="append", metavar="NAME", help=f"{meaning} (repeatable)")
-    group.add_argument("--split", metavar="NAME", help="use only the references of this split")
+    for flag, value, meaning in (
+        ("--id-pattern", "REGEX", "take the id from a longer name, as the first group"),
+        ("--reference-separator", "TEXT", "what stands between references joined in one cell"),
+        ("--split", "NAME", "use only the references of this split; or FIELD=VALUE"),
+        ("--sheet", "NAME", "the sheet to read in a workbook"),
+        ("--encoding", "NAME", "the encoding of files that are not Unicode"),
+    ):
+        group.add_argument(flag, metavar=value, help=meaning)
+    group.add_argument(
+        "--reference-groups",
+        action="store_true",
+        help="blank lines part one item's references from the next's",
+    )
     group.add_argument(
         "--duplicates",
         choices=get_args(Duplicates),
@@ -25,7 +38,10 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         help="which of differing candidates for one id to keep (default: error)",
     )
     group.add_argument(
-        "--encoding", metavar="NAME", help="the encoding of files that are not Unicode"
+        "--on-error",
+        choices=get_args(OnError),
+        default="stop",
+        help="stop at a bad row, or leave it out with a warning (default: stop)",
     )
     group.add_argument(
         "--input-format",
@@ -36,18 +52,13 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
 
 def read_options(args: argparse.Namespace) -> ReadOptions:
     """The options that the reading flags stand for."""
+    given = vars(args) | {"format": args.input_format}
     return ReadOptions(
-        id_field=_names(args.id_field),
-        caption_field=_names(args.caption_field),
-        reference_field=_names(args.reference_field),
-        split=args.split,
-        duplicates=args.duplicates,
-        encoding=args.encoding,
-        format=args.input_format,
+        **{option.name: _single(given[option.name]) for option in fields(ReadOptions)}
     )
 
 
-def _names(given: list[str] | None) -> str | tuple[str, ...] | None:
-    if not given:
-        return None
-    return given[0] if len(given) == 1 else tuple(given)
+def _single(value: Any) -> Any:
+    if not isinstance(value, list):
+        return value
+    return value[0] if len(value) == 1 else tuple(value)

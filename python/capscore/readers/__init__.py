@@ -1,31 +1,43 @@
-"""From files, lists and mappings to items: an id, a candidate and its references."""
+"""From files, frames, lists and mappings to batches of items.
 
-from capscore.readers.items import Items, load_items, load_references, match_candidates
+`files` and `formats` make a `Table` of any input. `layouts` chooses its fields, and `extraction`
+checks their `values` and gives `Rows`. `pairing` judges repeated ids and joins the two sides.
+`reading` drives all that, and `shards` does so a batch at a time.
+"""
+
+from capscore.readers.files import find_files
+from capscore.readers.inputs import are_files
 from capscore.readers.options import Candidates, ReadOptions, References
+from capscore.readers.pairing import drop_repeats
 from capscore.readers.reading import (
-    Shard,
+    ReferenceSet,
     Stream,
-    drop_repeats,
-    find_shards,
+    join_ids,
+    load_items,
+    load_references,
+    match_candidates,
+    match_systems,
     read_items,
     read_references,
-    settle,
 )
-from capscore.readers.sources import ReferenceSet
+from capscore.readers.shards import Shard, find_shards, settle
 
 __all__ = [
     "Candidates",
-    "Items",
     "ReadOptions",
     "ReferenceSet",
     "References",
     "Shard",
     "Stream",
+    "are_files",
     "drop_repeats",
+    "find_files",
     "find_shards",
+    "join_ids",
     "load_items",
     "load_references",
     "match_candidates",
+    "match_systems",
     "read_items",
     "read_references",
     "settle",

@@ -1,97 +1,219 @@
-"""Recognising a file's format."""
+"""Finding files, and reading their bytes and text a block at a time."""
 
+import codecs
+import io
 import os
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from itertools import chain
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, AnyStr
 
-from capscore.errors import InputError
-from capscore.readers import documents, jsontext
-from capscore.readers.decoding import decode
+from capscore.errors import CapscoreError, InputError, ResourceError, warn
+from capscore.readers import limits
+from capscore.readers.columns import Store
 from capscore.readers.options import FilePath, ReadOptions
-from capscore.readers.streams import file_name, read_blocks, split_lines, whole
-from capscore.readers.table import Side, Table
 
-_SUFFIXES = {
-    ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".tsv": "tsv",
-    ".p": "pickle", ".pkl": "pickle", ".pickle": "pickle",
-}  # fmt: skip
-_PICKLE = rb"\x80[\x02-\x05]|\([ld]p[01]\n"
-_FOREIGN = (
-    (b"PK\x03\x04", "a zip archive or a workbook. Unpack it, or save the sheet as CSV"),
-    (b"\xd0\xcf\x11\xe0", "an Office document. Save it as CSV"),
-    ((b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh9"), "packed, but not with gzip. Unpack it"),
-    (b"\x1f\x8b", "packed twice. Unpack it"),
-    (
-        (b"\x89", b"\x93NUMPY", b"\xff\xd8\xff", b"%PDF", b"ARROW1"),
-        "binary. Save it as JSON or CSV",
-    ),
-    (b"version https://git-lfs", "a Git LFS pointer. Fetch the file with `git lfs pull`"),
-    ((b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"), "a web page or XML. Give JSON or CSV"),
-)
-_PREAMBLE = r"\s*(?:(?:```|//)[^\r\n]*[\r\n]\s*)*"
-_JSON_START = r"""\{\s*["'}]|\[\s*(?:[\[{"'\]]|null\b|//)"""
+BLOCK = 1 << 21
+STDIN = "-"
 
 
-def read_table(path: FilePath, side: Side, options: ReadOptions) -> Table:
-    """The records of a file. All formats but JSON and pickle are read as the chunks are taken."""
-    name = file_name(path)
-    by_name = _SUFFIXES.get(os.path.splitext(name.lower().removesuffix(".gz"))[1])
-    blocks = read_blocks(path)
-    head = next(blocks, b"")
-    blocks = chain([head], blocks) if head else blocks
-    kind: str | None = options.format
-    if kind == "parquet" or (head.startswith(b"PAR1") and b"\0" in head):
-        from capscore.readers.parquet import read_parquet
+class File:
+    """A file here or on an fsspec `system`. What a pipe gave is kept, to be read again."""
 
-        return read_parquet(path, blocks, name)
-    if "pickle" in (kind, by_name) or re.match(_PICKLE, head):
-        from capscore.readers.pickles import load_pickle
+    def __init__(self, path: str, system: Any = None, name: str = "") -> None:
+        self.path, self._system = path, system
+        self.name = name or ("standard input" if path == STDIN else path)
+        self.piped = system is None and (path == STDIN or not os.path.isfile(path))
+        self._given: Any = None
 
-        document = load_pickle(b"".join(whole(blocks, name)), name, encoding="utf-8")
-        return documents.to_table(document, name, side, options)
-    for magic, what in _FOREIGN:
-        if head.startswith(magic) and kind is None and options.encoding is None:
-            raise InputError(f"{name} is {what}.")
-    texts = decode(blocks, name, options.encoding)
-    start = next(texts, "")
-    texts = chain([start], texts)
-    if kind not in ("csv", "tsv", "text") and start.strip():
-        body = start[re.match(_PREAMBLE, start).end() :]  # type: ignore[union-attr]
-        if kind or by_name in ("json", "jsonl") or re.match(_JSON_START, body):
-            return _read_json(texts, body, name, kind or by_name, side, options)
-    from capscore.readers.delimited import read_text
+    @contextmanager
+    def open(self) -> Iterator[Any]:
+        try:
+            if self.path == STDIN:
+                if sys.stdin is None:
+                    raise OSError("it is closed")
+                yield sys.stdin.buffer
+            else:
+                with (self._system or io).open(self.path, "rb") as file:
+                    yield file
+        except CapscoreError:
+            raise
+        except Exception as error:
+            if self._system is None and not isinstance(error, OSError | ValueError):
+                raise  # Only other file systems have errors of their own.
+            advice = "Give the path of a readable file."
+            if re.fullmatch(r"[^/\\]* [^./\\]*\.?", self.path):
+                advice += " If this is a caption, put it in a list."
+            reason = getattr(error, "strerror", None) or error
+            raise InputError(f"cannot read {self.name[:300]}: {reason}. {advice}") from error
 
-    kind = kind or by_name
-    return read_text(
-        split_lines(texts, name), name, kind if kind in ("csv", "tsv") else None, options
-    )
+    def blocks(self) -> Iterator[bytes]:
+        """The content, gunzipped if need be. No block is empty."""
+        if self._given is not None:
+            yield from chain.from_iterable(self._given)
+            return
+        store, given = Store(), []
+        with self.open() as file:
+            head, packed, unpacked = io.BytesIO(file.read(2)), 0, 0
+
+            def read(size: int) -> bytes:
+                nonlocal packed
+                data: bytes = (start := head.read(size)) + file.read(size - len(start))
+                packed += len(data)
+                return data
+
+            for block in _unpacked(read, head.getvalue() == b"\x1f\x8b", self.name):
+                limits.check_expansion(self.name, packed, unpacked := unpacked + len(block))
+                if self.piped:
+                    given.append(store.keep([block], len(block)))
+                yield block
+        if self.piped:
+            self._given = given
+
+    def seekable(self, blocks: Iterable[bytes]) -> Any:
+        """The file, to be read at any place. `blocks` is its content."""
+        if not self.piped:
+            with self.open() as file:
+                if file.read(2) != b"\x1f\x8b":
+                    return self.open()
+        return nullcontext(io.BytesIO(b"".join(whole(blocks, self.name))))
+
+
+def _unpacked(read: Any, packed: bool, name: str) -> Iterator[bytes]:
+    if not packed:
+        yield from iter(partial(read, BLOCK), b"")
+        return
+    import gzip
+    import zlib
+
+    source: Any = SimpleNamespace(read=read)
+    try:
+        yield from iter(partial(gzip.GzipFile(fileobj=source, mode="rb").read, BLOCK), b"")
+    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise InputError(f"{name} is a damaged gzip file ({error}). Copy it again.") from error
+
+
+def find_files(source: Any, *, by_number: bool = False) -> list[File]:
+    """The files of a path, pattern, folder or URL, or of a list of those.
+
+    They are in order of their names; with `by_number`, `part-9` comes before `part-10`.
+    """
+    if isinstance(source, list | tuple):
+        return [file for one in source for file in find_files(one, by_number=by_number)]
+    name = os.fspath(source)
+    remote = "://" in name
+    patterned = not os.path.lexists(name) and not set(name).isdisjoint("*?[")
+    if name == STDIN or not (remote or patterned or os.path.isdir(name)):
+        return [File(name)]
+    import fsspec
+
+    try:
+        system, root = fsspec.core.url_to_fs(name)
+        if system.isfile(root):
+            return [File(root, system, name)]
+        if system.isdir(root):
+            found = {path: path.removeprefix(root) for path in system.find(root)}
+        else:
+            found = {p: p.rpartition("/")[2] for p in system.glob(root) if system.isfile(p)}
+    except ImportError as error:
+        raise ResourceError(f"cannot read {name[:300]}: {error}") from error
+    except Exception as error:  # Each kind of file system has errors of its own.
+        raise InputError(f"cannot read {name[:300]}: {error}. Check the address.") from error
+    # Spark and others leave markers such as _SUCCESS and .part-0.crc beside the parts.
+    marker = r"(^|/)[._]" if root.rpartition("/")[2][:1] not in "._" else r"/[._]"
+    paths = sorted(path for path, own in found.items() if not re.search(marker, own))
+    if not paths:
+        raise InputError(f"no file matches {name[:300]}. Check the pattern and the folder.")
+    if by_number:
+        paths.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path))
+    return [File(p, system, system.unstrip_protocol(p)) if remote else File(p) for p in paths]
+
+
+def whole(blocks: Iterable[AnyStr], name: str) -> Iterator[AnyStr]:
+    """The blocks of a format that cannot be read in parts."""
+    size = 0
+    for block in blocks:
+        if (size := size + len(block)) > limits.DOCUMENT_SIZE:
+            raise InputError(
+                f"{name} is over {limits.DOCUMENT_SIZE // 10**9} GB, the limit for a file that is "
+                "read whole. Save it as JSON Lines."
+            )
+        yield block
+
+
+def decode(blocks: Iterable[bytes], name: str, fallback: str | None) -> Iterator[str]:
+    """The text of each block. The first that is not plain ASCII shows the encoding."""
+    decoder, line = None, 1
+    for block in chain(blocks, [b""]):
+        try:
+            if decoder is None and not (block.isascii() and b"\0" not in block[:2]):
+                decoder = codecs.getincrementaldecoder(_encoding(block, name, fallback))()
+            text = decoder.decode(block, not block) if decoder else block.decode()
+        except UnicodeError as error:
+            line += block.count(b"\n", 0, getattr(error, "start", 0))
+            raise InputError(
+                f"{name}, line {line} is not {(fallback or 'UTF-8').upper()} text. Save the file "
+                "as UTF-8, or name its encoding with --encoding (such as cp1251 or gb18030)."
+            ) from error
+        line += text.count("\n")
+        yield text
+
+
+def _encoding(block: bytes, name: str, fallback: str | None) -> str:
+    from json import detect_encoding
+
+    unicode = detect_encoding(block)
+    try:
+        codecs.getincrementaldecoder(unicode)().decode(block, len(block) < BLOCK)
+    except UnicodeError:
+        if fallback:
+            return fallback
+        from charset_normalizer import from_bytes
+
+        if unicode == "utf-8" and from_bytes(block, cp_isolation=["cp1252"]).best():
+            warn(
+                f"{name} is not UTF-8 and was read as Windows-1252 (Western European). "
+                "Name its encoding with --encoding, or save it as UTF-8."
+            )
+            return "cp1252"
+    return unicode
+
+
+def whole_lines(texts: Iterable[str], name: str) -> Iterator[tuple[int, str]]:
+    """Runs of lines, without the last one's end, each after the number of its first.
+
+    Only a line feed ends a line, so no other break moves a caption to the next item. The exception
+    is a file without any, whose lines end in carriage returns.
+    """
+    rest, end, number = "", "", 1
+    for text in texts:
+        text = rest + text
+        end = end or ("\n" if "\n" in text else "\r" if "\r" in text[:-1] else "")
+        if end == "\r":
+            text = text.replace("\r", "\n")
+        if (text.find("\n") + 1 or len(text)) > limits.LINE_CHARACTERS:
+            raise InputError(
+                f"{name}, line {number} is over {limits.LINE_CHARACTERS:,} characters, the "
+                "limit for a line. Put each caption or record on a line of its own."
+            )
+        lines, ended, rest = text.rpartition("\n")
+        if ended:  # Joined files keep a byte-order mark each.
+            yield number, lines.replace("\n\ufeff", "\n").removeprefix("\ufeff")
+            number += lines.count("\n") + 1
+    if rest := rest.rstrip("\r\x1a"):
+        yield number, rest.removeprefix("\ufeff")
 
 
 def read_json(path: FilePath, options: ReadOptions) -> Any:
-    """The document in a JSON file. Objects that repeat a key are `jsontext.Repeating`."""
-    name = file_name(path)
-    texts = decode(read_blocks(path), name, options.encoding)
-    return jsontext.parse("".join(whole(texts, name)), name, repeats=True)
+    """The document in a JSON file. Objects that repeat a key are `Repeating`."""
+    from capscore.readers.jsontext import parse
 
-
-def _read_json(
-    texts: Iterator[str], body: str, name: str, kind: str | None, side: Side, options: ReadOptions
-) -> Table:
-    line, _, rest = body.partition("\n" if "\n" in body else "\r")
-    # A line that lists records is one worker's whole output, not one item.
-    one_item = not re.match(r"\[\s*\{", line)
-    several = bool(rest.strip().strip("`"))
-    if options.format == "jsonl" or (
-        options.format is None
-        and one_item
-        and (several or (kind == "jsonl" and not line.startswith("{")))
-        and jsontext.is_value(line)
-    ):
-        return Table(name, "line", jsontext.read_lines(split_lines(texts, name), name))
-    text = "".join(whole(texts, name))
-    document = jsontext.parse(text, name)
-    if not documents.lists_records(document):
-        document = jsontext.parse(text, name, repeats=True)
-    return documents.to_table(document, name, side, options)
+    file, *more = find_files(path)
+    if more:
+        raise InputError(f"{os.fspath(path)} stands for several files. Name each of them.")
+    text = "".join(whole(decode(file.blocks(), file.name, options.encoding), file.name))
+    return parse(text, file.name)

@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Any
 
+from capscore._native import Column
+from capscore.errors import InputError
+
 _EXACT_FLOATS = 2**53
 _SAMPLE = 200
 _EXPONENT = r"\d(\.\d+)?[eE]\+\d\d?"
@@ -43,7 +46,7 @@ def id_problem(value: Any) -> str | None:
             return None
         if value == value:
             return f"is {value}, a rounded number. Write ids as whole numbers or as text."
-    elif isinstance(value, bool | dict | list | set | bytearray):
+    elif isinstance(value, bool | dict | list | set | bytes | bytearray):
         return f"is {show(value)}. Give a number or text, or choose another with --id-field."
     elif value is not None:
         return None
@@ -55,6 +58,33 @@ def canonical(value: Any) -> str:
     if getattr(value, "ndim", None) == 0:  # NumPy and PyTorch scalars
         value = value.item()
     return str(tidy(value))
+
+
+def are_tidy(ids: Column) -> bool:
+    """Whether it is plain at a glance that `tidy` and `id_problem` have nothing to say of these."""
+    if ids.kind != "texts":
+        return ids.kind == "numbers"
+    text = "\n".join(["", *ids, ""])
+    marks = ("\n\n", "\n ", " \n", "\t", "\r", "+", "\n#", "\n[", "\n{")
+    return text.isascii() and not (any(map(text.__contains__, marks)) or re.search(r"\.0+\n", text))
+
+
+def keys(ids: Sequence[Any]) -> Column:
+    """Ids in the form in which they are compared. Those in a native column are tidy already."""
+    if isinstance(ids, Column):
+        return ids
+    column = Column.of(list(ids))
+    if column is None or not are_tidy(column):
+        column = Column.of(list(map(canonical, ids)))
+    assert column is not None
+    return column
+
+
+def spelled_twice(name: str, first: Any, second: Any) -> InputError:
+    """The error for two spellings of one id."""
+    return InputError(
+        f"{name}: {show(first)} and {show(second)} are the same id. Give each item once."
+    )
 
 
 def show(value: Any, width: int = 60) -> str:

@@ -1,21 +1,13 @@
-"""Parsing JSON and JSON Lines, with errors that name the line."""
+"""JSON and JSON Lines: natively where all is plain, or else with errors that name the line."""
 
 import json
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from capscore._native import JsonRecords
 from capscore.errors import InputError
-from capscore.readers.table import VALUE, Chunk
-
-# Strings are matched so as to be passed over. The rest is what editing by hand leaves in JSON.
-_BLEMISH = r'(?m)("[^"\\]*(?:\\.[^"\\]*)*"?)|//[^\r\n]*|^```\w*|,(?=\s*(?:[\]}]|\Z))'
-
-
-class Repeating(dict[str, Any]):
-    """A JSON object in which a key stands twice. `pairs` keeps what a dict would lose."""
-
-    pairs: list[tuple[str, Any]]
+from capscore.readers import names
+from capscore.readers.table import SAMPLE, Chunk, Repeating, of_records
 
 
 def _keep_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -26,92 +18,69 @@ def _keep_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def pairs_of(members: dict[Any, Any]) -> Iterable[tuple[Any, Any]]:
-    """An object's keys and values, repeated keys included."""
-    return members.pairs if isinstance(members, Repeating) else members.items()
+DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_keep_repeats)
 
 
-_QUICK = json.JSONDecoder(strict=False)
-_CAREFUL = json.JSONDecoder(strict=False, object_pairs_hook=_keep_repeats)
+def _problem(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return ": lists or objects nest past the limit of about 1,000 levels. Captions need few."
+    if not isinstance(error, json.JSONDecodeError):
+        return ": a number has too many digits. Put it in quotes."
+    cut = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+    reason = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+    advice = "It seems to be cut short: write it again." if cut else "Correct it there."
+    if error.doc[error.pos : error.pos + 1] in ("]", "}", "/", "#"):
+        advice = "Remove any comment, or comma after the last entry."
+    return f", column {error.colno}: not valid JSON ({reason}). {advice}"
 
 
-def parse(text: str, name: str, *, line: int = 1, repeats: bool = False) -> Any:
-    """The value of `text`, which starts at `line`. Values that follow each other make a list.
-
-    With `repeats`, which is slower, objects that repeat a key come back as `Repeating`.
-    """
-    decoder = _CAREFUL if repeats else _QUICK
+def parse(text: str, name: str) -> Any:
+    """The value of `text`, in which objects that repeat a key are `Repeating`."""
     try:
+        return DECODER.decode(text)
+    except (ValueError, RecursionError) as error:
+        line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise InputError(f"{name}{line}{_problem(error)}") from None
+
+
+def _of_native(records: JsonRecords, name: str, first: int = 1) -> Chunk:
+    def column(field: str) -> Sequence[Any]:
+        plain = records.column(field)
+        return parse(records.spelled(field), name) if plain is None else plain
+
+    def sample(field: str) -> Any:
+        return parse(records.spelled(field, SAMPLE), name)
+
+    return Chunk(records.fields, records.places(first), column, sample)
+
+
+def parse_document(text: str, name: str) -> Any:
+    """As `parse`, but the lists in which documents keep their records may be `Chunk`s."""
+    if (outer := JsonRecords.scan(text, False)) is None:
+        return parse(text, name)
+    if text[: text.find("{")].strip():
+        return _of_native(outer, name)
+    document = {}
+    for key in outer.fields:
+        part = outer.spelled(key)[1:-1]
+        inner = (
+            JsonRecords.scan(part, False) if key in names.CONTAINERS and part[0] == "[" else None
+        )
+        document[key] = _of_native(inner, name) if inner and inner.fields else parse(part, name)
+    return document
+
+
+def parse_lines(first: int, text: str, name: str) -> Chunk:
+    """Some JSON Lines, of which the first has the number `first`."""
+    if records := JsonRecords.scan(text, True):
+        return _of_native(records, name, first)
+    lines = {place: line for place, line in enumerate(text.split("\n"), first) if line.strip()}
+    values, faults = [], {}
+    for row, line in enumerate(lines.values()):
         try:
-            return decoder.decode(text)
-        except json.JSONDecodeError:
-            return _parse_leniently(text, decoder)
-    except json.JSONDecodeError as error:
-        at_end = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
-        raise InputError(
-            f"{name}, line {line + error.lineno - 1}, column {error.colno}: not valid JSON "
-            f"({error.msg.removesuffix(' at').removesuffix(' starting').lower()}). "
-            + ("It seems to be cut short: write it again." if at_end else "Correct it there.")
-        ) from None
-    except RecursionError:
-        raise InputError(
-            f"{name} nests lists or objects past the limit of about 1,000 levels. "
-            "Caption files need only a few."
-        ) from None
-    except ValueError as error:
-        raise InputError(
-            f"{name} holds a number with too many digits. Put it in quotes."
-        ) from error
-
-
-def _parse_leniently(text: str, decoder: json.JSONDecoder) -> Any:
-    text = re.sub(_BLEMISH, lambda found: found[1] or " " * len(found[0]), text)
-    gap = re.compile(r"[\s\ufeff\x1a]*")
-    values: list[Any] = []
-    position = 0
-    while True:
-        position = gap.match(text, position).end()  # type: ignore[union-attr]
-        if values and position == len(text):
-            break
-        value, position = decoder.raw_decode(text, position)
-        values.append(value)
-    if len(values) == 1:
-        return values[0]
-    if all(isinstance(value, list) for value in values):  # The joined outputs of several workers
-        return [entry for value in values for entry in value]
-    return values
-
-
-def is_value(line: str) -> bool:
-    """Whether this line is a whole JSON value."""
-    try:
-        _QUICK.decode(line.rstrip().removesuffix(","))
-    except (ValueError, RecursionError):
-        return False
-    return True
-
-
-def parse_lines(lines: Sequence[str], name: str, first: int = 1) -> Chunk:
-    """The records of some JSON Lines, of which the first has the number `first`."""
-    places: Sequence[int] = range(first, first + len(lines))
-    try:
-        values = list(map(_QUICK.decode, lines))
-    except (ValueError, RecursionError):
-        kept = [
-            (place, line)
-            for place, line in zip(places, lines, strict=True)
-            if line.strip() and not line.lstrip().startswith(("//", "```"))
-        ]
-        places = [place for place, _ in kept]
-        values = [parse(line, name, line=place) for place, line in kept]
-    if set(map(type, values)) - {dict}:
-        values = [value if isinstance(value, dict) else {VALUE: value} for value in values]
-    return Chunk(values, places)
-
-
-def read_lines(blocks: Iterable[list[str]], name: str) -> Iterator[Chunk]:
-    """The records of a JSON Lines file."""
-    first = 1
-    for lines in blocks:
-        yield parse_lines(lines, name, first)
-        first += len(lines)
+            values.append(DECODER.decode(line))
+        except (ValueError, RecursionError) as error:
+            values.append({})
+            faults[row] = _problem(error)
+    chunk = of_records(values, list(lines))
+    return chunk._replace(faults={**chunk.faults, **faults})

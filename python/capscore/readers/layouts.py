@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from capscore.errors import InputError
 from capscore.readers import names
 from capscore.readers.ids import examples, show
-from capscore.readers.names import plain, stem
+from capscore.readers.names import plain, stem, suggests
 from capscore.readers.options import ReadOptions, field_names
-from capscore.readers.table import KEY, VALUE, Record, Side, Table
+from capscore.readers.table import KEY, PAIRED, SAMPLE, VALUE, Side, Table
+from capscore.readers.values import Fault, as_id, entries
 
-Fields = tuple[Any, ...]
-
-_SAMPLE = 50
+# A field, and those inside it that lead to a value.
+Path = tuple[Any, ...]
 
 
 class Layout(NamedTuple):
@@ -22,228 +22,289 @@ class Layout(NamedTuple):
 
     Attributes:
         ids: Each way to identify an item, as the fields to join; none if rows pair in order.
-        candidate: The candidate's field, unless only references are read.
-        references: The references' fields, unless only candidates are read.
-        partitions: Fields such as the split.
-        options_used: The options that named fields of this table, and as `option=name` which.
+        candidate: One field, unless only references are read.
+        partitions: Fields such as the split, in which the rows of an item must agree.
+        split: The fields that `split` looks at.
+        columns: Those of the other fields asked for that are here.
+        flags: Fields that mark references as unfit.
+        used: The options that named fields of this table, and as `option=name` which.
     """
 
-    ids: tuple[Fields, ...]
-    candidate: Any
-    references: Fields
-    partitions: Fields
-    options_used: frozenset[str]
+    ids: dict[str, list[Path]]
+    candidate: list[Path]
+    references: list[Path]
+    partitions: list[Path]
+    split: list[Path]
+    columns: dict[str, Path]
+    flags: list[Path]
+    used: set[str]
+
+    @property
+    def needed(self) -> dict[Any, bool]:
+        """As `Table.needed`."""
+        texts = (self.candidate, self.references, self.partitions, self.split, self.flags)
+        found = {path[0]: False for path in chain(*self.ids.values(), *texts)}
+        return found | {path[0]: True for path in self.columns.values()}
+
+    def extends(self, old: "Layout") -> bool:
+        """Whether rows that were read by the `old` layout would be read alike by this."""
+        same = (self.ids, self.candidate, self.split) == (old.ids, old.candidate, old.split)
+        return same and set(old.references) <= set(self.references)
 
 
-def choose_layout(
-    table: Table, records: Sequence[Record], side: Side, options: ReadOptions
-) -> Layout:
-    """The layout of `table`, judged by its first `records`."""
-    return _Chooser(table, records, side, options).layout()
+def label(path: Path) -> str:
+    """A field as an option would name it."""
+    return ".".join(str(field).strip("()") for field in path)
 
 
-def numbered_like(field: Any, fields: Iterable[Any]) -> Fields:
-    """The fields that differ from `field` at most by a number, as those of a wide table do."""
-    return tuple(other for other in fields if other != VALUE and stem(other) == stem(field))
+class Fields(dict[Any, list[Any]]):
+    """The first values of each field of a table, or of the records inside a field."""
 
+    def inside(self, path: Path) -> "Fields":
+        """The fields of the records at `path`, if that is what most of its values are."""
+        values = list(chain.from_iterable(map(entries, self[path[0]])))[: 4 * SAMPLE]
+        records = [value for value in values if isinstance(value, dict)]
+        inner = Fields()
+        for record in records if 2 * len(records) > len(values) else ():
+            for field, value in record.items():
+                inner.setdefault(field, []).extend([] if value is None else [value])
+        return inner.inside(path[1:]) if path[1:] else inner
 
-def inner_field(record: Record, options: ReadOptions) -> Any:
-    """The one field with the text in a nested record, or None."""
-    named = {plain(n) for n in field_names(options.reference_field, options.caption_field)}
-    for group in (named, *names.NEUTRAL, names.CANDIDATE | names.REFERENCE):
-        if found := [field for field in record if plain(field) in group]:
-            return found[0] if len(found) == 1 else None
-    return None
-
-
-class _Chooser:
-    def __init__(
-        self, table: Table, records: Sequence[Record], side: Side, options: ReadOptions
-    ) -> None:
-        self.table, self.side, self.options = table, side, options
-        self.sample = records[:_SAMPLE]
-        every = dict.fromkeys(chain.from_iterable(records))
-        self.fields = [f for f in every if f is not None and f not in table.hidden]
-        self.own = [field for field in self.fields if field not in (KEY, VALUE)]
-        self.used: set[str] = set()
-
-    def layout(self) -> Layout:
-        candidate, references = self._captions()
-        partitions = tuple(field for field in self.own if plain(field) in names.PARTITION)
-        if partitions and self.options.split is not None:
-            self.used.add("split")
-        ids = self._ids({candidate, *references, *partitions})
-        return Layout(ids, candidate, references, partitions, frozenset(self.used))
-
-    def _values(self, field: Any) -> list[Any]:
-        values = (record.get(field) for record in self.sample)
-        return [v for v in values if v is not None and (not isinstance(v, str) or v)]
-
-    def _captions(self) -> tuple[Any, Fields]:
-        if (
-            VALUE in self.fields
-            and self.side != "both"
-            and (not self.own or VALUE in self.sample[0])
+    def called(self, name: str) -> list[Path]:
+        """The field of this name, or the numbered fields of this name, or else those of a path."""
+        for matches in (
+            lambda field: (
+                str(field) == name or re.fullmatch(rf"{re.escape(name)}\.\d+", str(field))
+            ),
+            lambda field: plain(name) in (plain(field), plain(re.sub(r"\.\d+$", "", str(field)))),
+            lambda field: stem(field) == plain(name),
         ):
-            self._note_inner(VALUE)
-            return (VALUE, ()) if self.side == "candidates" else (None, (VALUE,))
-        candidate = None
-        references: Fields = ()
-        if self.side != "candidates":
-            references = self._named_references()
-        if self.side != "references":
-            candidate, *others = self._named("caption_field") or self._known(
-                "candidates", "--caption-field", names.CANDIDATE, references
-            )
-            if others:
-                raise self._several("candidates", "--caption-field", [candidate, *others])
-        if self.side != "candidates" and not references:
-            flag = "--reference-field" if self.side == "both" else "--caption-field"
-            references = self._known("references", flag, names.REFERENCE, (candidate,))
-        if candidate in references:
-            raise self._several("candidates and the references", "--reference-field", references)
-        for field in (candidate, *references[:1]):
-            self._note_inner(field)
-        return candidate, references
+            if found := [
+                (f,) for f in self if f != VALUE and matches(f) and (plain(name) or f == name)
+            ]:
+                return found
+        for dot in re.finditer(r"\.", name):
+            for outer in self.called(name[: dot.start()])[:1]:
+                if found := self.inside(outer).called(name[dot.end() :]):
+                    return [outer + path for path in found]
+        return []
 
-    def _named_references(self) -> Fields:
-        given = list(filter(self._called, field_names(self.options.reference_field)))
-        if found := tuple(dict.fromkeys(chain.from_iterable(map(self._called, given)))):
-            self.used.update(["reference_field", *(f"reference_field={name}" for name in given)])
-            return found
-        # In a file that has both sides, `caption_field` is the candidate's.
-        if self.side == "references" and not any(
-            stem(field) in names.REFERENCE and self._is_text(field) for field in self.own
-        ):
-            found = self._named("caption_field")
-            if found and names.suggests(found[0], names.CANDIDATE):
-                return () if self._any_neutral() else found
+    def texts(self, field: Any) -> list[str]:
+        firsts = chain.from_iterable(entries(value)[:1] for value in self[field])
+        return [first for first in firsts if isinstance(first, str)]
+
+    def are_numbers(self, field: Any) -> bool:
+        """As for a `ref` that counts the references."""
+        numbers = (
+            isinstance(v, int | float | str) and re.fullmatch(r"[\d.]+", str(v))
+            for v in self[field]
+        )
+        return bool(self[field]) and all(numbers)
+
+    def are_sentences(self, field: Any) -> bool:
+        """Whether a field holds text that could be captions, whatever its name."""
+        texts = self.texts(field)
+        long = sum(len(t.split()) > 2 or (len(t) > 5 and min(t) > "\u0e00") for t in texts)
+        return 2 * long > len(texts) and (len(texts) == 1 or len(set(texts)) > 1)
+
+    def are_ids(self, field: Any) -> bool:
+        try:
+            return bool(list(map(as_id, self[field])))
+        except Fault:
+            return False
+
+    def listed(self) -> str:
+        """The fields, with some of those inside them, for a message."""
+        paths = [[(f, inner) for inner in self.inside((f,))][:3] or [(f,)] for f in list(self)[:20]]
+        return examples(map(label, chain.from_iterable(paths)), 20) or "missing"
+
+
+class Chooser:
+    """Finds a table's `layout`."""
+
+    def __init__(self, table: Table, fields: Fields, side: Side, options: ReadOptions) -> None:
+        self.table, self.every, self.side, self.options = table, fields, side, options
+        self.fields = Fields({f: v for f, v in fields.items() if f not in table.hidden})
+        self.used = set(table.used)
+
+    def layout(self, columns: Sequence[str]) -> Layout:
+        side = "candidates" if self.side == "alone" else self.side
+        candidate, references = self._captions(self.fields, side)
+        partitions: list[Path] = [(f,) for f in self.fields if plain(f) in names.PARTITION]
+        split = self._split()
+        ids = self._ids({path[0] for path in (*candidate, *references, *partitions, *split)})
+        found = {name: paths[0] for name in columns if (paths := self._called(self.every, name))}
+        labelled = {"+".join(map(label, paths)): paths for paths in ids}
+        flags: list[Path] = [(f,) for f in names.FLAGS if f in self.fields and references]
+        return Layout(labelled, candidate, references, partitions, split, found, flags, self.used)
+
+    def _called(self, fields: Fields, name: str) -> list[Path]:
+        return fields.called(name) or fields.called(name.removeprefix(self.table.prefix))
+
+    def _named(self, fields: Fields, option: str) -> list[Path]:
+        """Every reference field adds references; the other options' names are alternatives."""
+        found: list[Path] = []
+        for name in field_names(getattr(self.options, option)):
+            if (option == "reference_field" or not found) and (more := self._called(fields, name)):
+                self.used.update((option, f"{option}={name}"))
+                found += more
+        return list(dict.fromkeys(found))
+
+    def _split(self) -> list[Path]:
+        if self.options.split is None:
+            return []
+        name, equals, _ = str(self.options.split).partition("=")
+        found = self._called(self.every, name) if equals else []
+        for group in () if equals else (names.PARTITION, names.SUBSET):
+            found = found or [(field,) for field in self.every if plain(field) in group]
+        self.used.update(["split"] if found else [])
         return found
 
-    def _any_neutral(self) -> bool:
-        return any(stem(field) in group for field in self.own for group in names.NEUTRAL)
-
-    def _called(self, name: str) -> Fields:
-        """The field of this name, or else the numbered fields of this name."""
-        for matches in (
-            lambda field: field == name,
-            lambda field: plain(field) == plain(name) != "",
-            lambda field: stem(field) == plain(name) != "",
-        ):
-            if found := tuple(filter(matches, self.own)):
-                return found
-        return ()
-
-    def _named(self, option: str) -> Fields:
-        for name in field_names(getattr(self.options, option)):
-            if found := self._called(name):
-                self.used.add(option)
-                return found
-        return ()
-
-    def _note_inner(self, field: Any) -> None:
-        """Count an option as used if it names a field of the records inside `field`."""
-        for value in self._values(field)[:1]:
-            inner = value[0] if isinstance(value, list | tuple) and value else value
-            for option in ("caption_field", "reference_field") if isinstance(inner, dict) else ():
-                for name in field_names(getattr(self.options, option)):
-                    if plain(name) in map(plain, inner):
-                        self.used.update((option, f"{option}={name}"))
-
-    def _is_text(self, field: Any) -> bool:
-        """False for a field of numbers, such as a `ref` that counts the references."""
-        values = self._values(field)
-        return not values or not all(
-            isinstance(v, int) or (isinstance(v, str) and re.fullmatch(r"[\d.]+", v))
-            for v in values
+    def _captions(self, fields: Fields, side: Side) -> tuple[list[Path], list[Path]]:
+        candidate: list[Path] = []
+        references = [] if side == "candidates" else self._named(fields, "reference_field")
+        if side != "references":
+            candidate = self._named(fields, "caption_field")
+            candidate = candidate or self._known(fields, "candidates", references)
+            if len(candidate) > 1:
+                raise self._several("candidates", candidate)
+        elif not references and all(map(fields.are_numbers, _among(fields, names.REFERENCE))):
+            # Where there are references by name, or "caption" beside it, it is the candidate's.
+            references = self._named(fields, "caption_field")
+            neutral = any(_among(fields, group) for group in names.NEUTRAL)
+            if references and neutral and suggests(references[0][-1], names.CANDIDATE):
+                references = []
+        if side != "candidates":
+            references = references or self._known(fields, "references", candidate)
+        if candidate and candidate[0] in references:
+            raise self._several("candidates and the references", references)
+        return self._deeper(fields, candidate, "candidates"), self._deeper(
+            fields, references, "references"
         )
 
-    def _is_prose(self, field: Any) -> bool:
-        firsts = (v[0] if isinstance(v, list) and v else v for v in self._values(field))
-        return any(isinstance(first, str) and " " in first for first in firsts)
+    def _deeper(self, fields: Fields, paths: list[Path], side: Side) -> list[Path]:
+        """The paths, led on to the captions wherever they end at records."""
+        found = []
+        for path in paths:
+            inner = fields.inside(path)
+            rests = chain(*self._captions(inner, side)) if inner else [()]
+            found += [path + rest for rest in rests]
+        return found
 
-    def _known(self, what: str, flag: str, sided: frozenset[str], taken: Fields) -> Fields:
-        """The fields with one of the `sided` names, or else with a name that both sides use."""
-        free = [field for field in self.own if field not in taken and stem(field) in names.CAPTION]
-        # Beside "pred_text", a field called "caption" is likely to hold the other side.
-        rivals = [
-            field
-            for field in self.own
-            if field not in taken and names.suggests(field, sided) and self._is_prose(field)
-        ]
-        for group in (sided, *names.NEUTRAL):
-            found = [field for field in free if stem(field) in group]
-            if len(free) > 1:
-                found = list(filter(self._is_text, found))
-            if found and group is not sided:
-                found += rivals
-            if len(set(map(stem, found))) > 1:
-                raise self._several(what, flag, found)
-            if found:
-                return tuple(found)
-        if self.side == "both" and (what == "references" or not self.own):
-            raise InputError(
-                f"{self.table.name} holds no references beside its captions. Give the references' "
-                "file after it, or name their field with --reference-field."
+    def _known(self, fields: Fields, side: str, taken: list[Path]) -> list[Path]:
+        """The fields with a name of this side, or else with a name that both sides use."""
+        ours, theirs = names.CANDIDATE, names.REFERENCE | names.LABEL
+        groups = [ours, *names.NEUTRAL]
+        if side == "references":
+            ours, theirs = names.REFERENCE, names.CANDIDATE
+            groups = [ours, *names.NEUTRAL, names.LABEL]
+        free = [field for field in fields if (field,) not in taken and field != KEY]
+        known = _among(free, names.CAPTION)
+        if len(known) > 1:
+            known = [field for field in known if not fields.are_numbers(field)]
+
+        def rivals(field: Any, rank: int) -> bool:
+            """Whether this could as well hold them as a field of that rank in `groups`."""
+            if plain(field).endswith(names.ID_ENDINGS) or plain(field) in names.ID:
+                return False
+            if suggests(field, ours) and not suggests(field, names.ASIDE - {"model"}):
+                return any(" " in text for text in fields.texts(field)) or fields.are_sentences(
+                    field
+                )
+            if suggests(field, theirs) or not fields.are_sentences(field):
+                return False
+            if suggests(field, names.CAPTION) and field not in known:
+                return not suggests(field, names.ASIDE - {"model"})
+            return not suggests(field, names.ASIDE) and (rank > 1 or side == "candidates")
+
+        for rank, group in enumerate(groups):
+            if found := _among(known, group):
+                if rank or stem(found[0]) in names.DOUBTFUL:
+                    found += [f for f in free if f not in found and rivals(f, rank)]
+                if len(set(map(stem, found))) > 1:
+                    raise self._several(side, [(field,) for field in found])
+                return [(field,) for field in found]
+        options = ["caption_field", "reference_field"][: 1 + (side == "references")]
+        if self.side == "both" and side == "references":
+            raise self._error(
+                f"there are no references beside its captions; the fields are {fields.listed()}. "
+                "Give the references' file after it, or name their field with --reference-field.",
+                options,
             )
-        swapped = free and self.side != "both"
-        raise InputError(
-            f"{self.table.name}: no field is known to hold the {what}; the fields are "
-            f"{examples(self.own, 12) or 'missing'}. Name it with {flag}"
-            + (", or check that the candidates come before the references." if swapped else ".")
+        swapped = ", or check that the candidates come before the references"
+        raise self._error(
+            f"no field is known to hold the {side}; the fields are {fields.listed()}. Name it "
+            f"with --caption-field{swapped if known and self.side != 'both' else ''}.",
+            options,
         )
 
-    def _several(self, what: str, flag: str, fields: Iterable[Any]) -> InputError:
-        advice = f"Choose with {flag}."
+    def _error(self, message: str, options: Iterable[str]) -> InputError:
+        """An error that first names those of the `options` that were given in vain."""
+        for option in options:
+            if (value := getattr(self.options, option)) and option not in self.used:
+                message = f"--{option.replace('_', '-')} {value!r} matches no field, and {message}"
+        return InputError(f"{self.table.name}: {message}")
+
+    def _several(self, what: str, paths: list[Path]) -> InputError:
+        flag = "reference" if what == "references" else "caption"
+        advice = f"Choose with --{flag}-field."
         if self.side == "both":
             advice = "Give the references' file too, or set --caption-field and --reference-field."
-        return InputError(
-            f"{self.table.name}: the {what} could be in any of {examples(fields, 12)}. {advice}"
-        )
+        message = f"the {what} could be in any of {examples(map(label, paths), 12)}. {advice}"
+        return self._error(message, [f"{flag}_field"])
 
-    def _ids(self, taken: set[Any]) -> tuple[Fields, ...]:
+    def _ids(self, taken: set[Any]) -> list[list[Path]]:
         for name in field_names(self.options.id_field):
-            if name == names.ROW_ORDER:
+            parts = [name] if name in self.every else name.split("+")
+            found = [self._called(self.every, part) for part in parts]
+            if name == names.ROW_ORDER or all(found):
                 self.used.add("id_field")
-                return ()
-            parts = [self._called(name)[:1]] if name in self.own else []
-            parts = parts or [self._called(part)[:1] for part in name.split("+")]
-            if all(parts):
-                self.used.add("id_field")
-                return (tuple(chain.from_iterable(parts)),)
-            if name == KEY[0] and KEY in self.fields:
-                self.used.add("id_field")
-                return ((KEY,),)
-        free = [
-            field
-            for field in self.own
-            if field not in taken
-            and not any(isinstance(v, dict | list | bytes) for v in self._values(field))
-        ]
-        if KEY in self.fields:  # The keys may only number the rows, as pandas' do.
-            return (*((field,) for field in free if plain(field) in names.ITEM_ID), (KEY,))
-        spelled = {plain(field): field for field in free}
+                if any(len(paths) > 1 for paths in found):
+                    raise InputError(f"{self.table.name}: {name!r} stands twice. Give it once.")
+                return [] if name == names.ROW_ORDER else [list(chain(*found))]
+        fields = self.fields
+        free = [field for field in fields if field not in taken and field != KEY]
+        simple = [f for f in free if not any(isinstance(v, dict | list | bytes) for v in fields[f])]
+        if KEY in fields and self.table.unit != "row":  # The keys may only number the rows.
+            return [[(f,)] for f in (*(f for f in simple if plain(f) in names.ITEM_ID), KEY)]
+        spelled = {plain(field): field for field in simple}
         for signs, parts_ in names.COMPOSITE_IDS:
-            if signs <= set(map(plain, self.own)) and set(parts_) <= set(spelled):
-                return (tuple(spelled[part] for part in parts_),)
-        known = [field for field in free if plain(field) in names.ITEM_ID]
-        groups = (names.FILE_NAME,) if known else (names.GENERIC_ID, names.FILE_NAME)
-        known += [field for group in groups for field in free if plain(field) in group]
-        known = known or [
-            field
-            for field in free
-            if plain(field).endswith(names.ID_ENDINGS) and plain(field) not in names.CAPTION_ID
+            if signs <= set(map(plain, fields)) and set(parts_) <= set(spelled):
+                return [[(spelled[part],) for part in parts_]]
+        # Bytes, lists and records of images count only if nothing simpler identifies the items.
+        usable = [f for f in free if f in simple or fields.are_ids(f)]
+        known = _id_fields(simple) or _id_fields(usable)
+        known = [f for f in known if fields[f]] or (known if self.side in PAIRED else [])
+        if known or KEY in fields:
+            return [[(field,)] for field in known or [KEY]]
+        # Rows pair in order only if no field is left that could identify them.
+        free = [f for f in free if f in usable or plain(f) in names.ID]
+        free = [
+            f for f in (free if self.side in PAIRED else simple) if stem(f) not in names.CAPTION
         ]
-        known = [field for field in known if self._values(field)] or known
-        if known:
-            return tuple((field,) for field in known)
-        free = [field for field in free if stem(field) not in names.CAPTION]
-        if len(free) == 1 and plain(free[0]) in ("", "unnamed0", "index", "idx", "indexlevel0"):
-            return ((free[0],),)
-        if free and self.side != "both":
-            raise InputError(
-                f"{self.table.name}: no field is known to identify the items; could it be "
+        if len(free) == 1 and plain(free[0]) in names.INDEX:
+            return [[(free[0],)]]
+        if free and self.side in PAIRED:
+            raise self._error(
+                "no field is known to identify the items; could it be "
                 f"{' or '.join(map(show, free[:8]))}? Name it with --id-field, or pair the rows "
-                f"in order with --id-field '{names.ROW_ORDER}'."
+                f"in order with --id-field '{names.ROW_ORDER}'.",
+                ["id_field"],
             )
-        return ()
+        return []
+
+
+def _among(fields: Iterable[Any], group: frozenset[str]) -> list[Any]:
+    return [field for field in fields if stem(field) in group]
+
+
+def _id_fields(fields: list[Any]) -> list[Any]:
+    spelled = {field: plain(re.sub(r"\.\d+$", "", str(field))) for field in fields}
+    known = [field for field in fields if spelled[field] in names.ITEM_ID]
+    groups = (names.FILE_NAME,) if known else (names.GENERIC_ID, names.FILE_NAME)
+    known += [field for group in groups for field in fields if spelled[field] in group]
+    return known or [
+        field
+        for field, name in spelled.items()
+        if name.endswith(names.ID_ENDINGS) and name not in names.CAPTION_ID
+    ]

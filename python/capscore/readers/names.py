@@ -4,6 +4,7 @@ Names are compared by `plain`, so `image_id`, `Image ID` and `imageId` are one.
 """
 
 import re
+from collections.abc import Iterable
 
 
 def plain(name: object) -> str:
@@ -14,6 +15,11 @@ def plain(name: object) -> str:
 def stem(name: object) -> str:
     """The name that `caption_1`, `caption_2` and so on share."""
     return plain(name).rstrip("0123456789")
+
+
+def are_numbered(keys: Iterable[object]) -> bool:
+    """Whether these keys number captions, and are not a record's fields."""
+    return all(plain(key) != stem(key) for key in keys)
 
 
 def suggests(name: object, group: frozenset[str]) -> bool:
@@ -31,20 +37,32 @@ def _set(names: str) -> frozenset[str]:
 CANDIDATE = _set(
     "candidate candidates cand prediction predictions pred preds predicted hypothesis hypotheses "
     "hyp hypo generated generation output response predcaption predictedcaption captionpredicted "
-    "generatedcaption generatedtext candidatecaption modelcaption modeloutput predsent"
+    "generatedcaption generatedtext candidatecaption modelcaption modeloutput predsent "
+    "predict filteredresps"
 )
 REFERENCE = _set(
     "reference references ref refs gt gts groundtruth groundtruths gold target targets gtcaption "
     "gtcaptions refcaption refcaptions referencecaption referencecaptions captionreference "
-    "groundtruthcaption groundtruthcaptions humancaption humancaptions gtsent gtsents"
+    "groundtruthcaption groundtruthcaptions humancaption humancaptions gtsent gtsents "
+    "referencestrs"
 )
 # Names that either side may use. One of an earlier group wins over one of a later group.
 NEUTRAL = (
-    _set("caption captions sentence sentences sent sents cap caps descs encap chcap"),
+    _set("caption captions sentence sentences sent sents cap caps descs encap chcap captionstr"),
     _set("raw sentencesraw description descriptions desc text texts expression expressions report"),
-    _set("comment answer answers annotation annotations"),
+    _set("comment answer answers annotation annotations phrase"),
 )
-CAPTION = CANDIDATE.union(REFERENCE, *NEUTRAL)
+# Names of references only if there is no other, as they are as often those of classes.
+LABEL = _set("label labels")
+CAPTION = CANDIDATE.union(REFERENCE, LABEL, *NEUTRAL)
+# Names that data sets also give to what people wrote, so that a likelier field is asked about.
+DOUBTFUL = _set("output response target targets")
+# Words in the names of fields whose text is about a row, not a caption.
+ASIDE = _set(
+    "prompt prompts question questions instruction instructions input inputs query system context "
+    "arguments comment comments note notes remark remarks title source license category model "
+    "date time author tags error token tokens tokenized"
+)
 # Words that are taken for a header even as the only word on the first line of a text file.
 LONE_HEADER = _set(
     "caption captions candidate candidates prediction predictions reference references"
@@ -62,6 +80,7 @@ FILE_NAME = _set(
 GENERIC_ID = _set("id key uid name item")
 ID = ITEM_ID | FILE_NAME | GENERIC_ID
 ID_ENDINGS = ("id", "name", "file", "path", "key", "url")
+INDEX = frozenset(("", "unnamed0", "index", "idx", "indexlevel0"))
 CAPTION_ID = _set("captionid capid sentid senid sentenceid descid annid annotationid workerid")
 
 # Where these fields stand together, those on the right identify an item.
@@ -75,20 +94,25 @@ COMPOSITE_IDS = (
 
 # Fields that divide a file into parts, one of which `split` selects.
 PARTITION = _set("split language lang")
+# Other fields that it looks at, if there is none of those.
+SUBSET = _set("subset setname domain")
 SPLITS = _set("train val valid validate validation dev test testa testb restval")
 
 # Keys under which a JSON document keeps its records, in order of precedence.
 CONTAINERS = (
     "annotations", "sentences", "predictions", "results", "captions", "images", "videos",
-    "audios", "data", "items", "records", "rows", "samples",
+    "audios", "data", "items", "records", "rows", "samples", "logs",
 )  # fmt: skip
 # Keys of the parts of a document that holds both sides.
-SIDED_CONTAINERS = {
+SIDED_PARTS = {
     "candidates": CANDIDATE | {"results"},
     "references": REFERENCE | {"annotations"},
 }
 # Lists that describe the items: their key, their id field, and that field in the records.
 CATALOGUES = (("images", "id", "image_id"), ("videos", "video_id", "video_id"))
+
+# VizWiz marks with these the references that its own evaluator leaves out.
+FLAGS = ("is_precanned", "is_rejected")
 
 # The `id_field` that pairs rows by their order.
 ROW_ORDER = "#"

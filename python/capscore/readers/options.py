@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
@@ -10,7 +11,11 @@ from capscore.errors import InputError
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Candidates: TypeAlias = (
-    FilePath | Mapping[Any, str | Sequence[str]] | Iterable[str] | Iterable[Mapping[str, Any]]
+    FilePath
+    | Sequence[FilePath]
+    | Mapping[Any, str | Sequence[str]]
+    | Iterable[str]
+    | Iterable[Mapping[str, Any]]
 )
 References: TypeAlias = (
     FilePath
@@ -20,6 +25,7 @@ References: TypeAlias = (
     | Iterable[Mapping[str, Any]]
 )
 Duplicates: TypeAlias = Literal["error", "first", "last"]
+OnError: TypeAlias = Literal["stop", "skip"]
 Format: TypeAlias = Literal["json", "jsonl", "csv", "tsv", "text", "parquet", "pickle"]
 
 
@@ -27,7 +33,8 @@ Format: TypeAlias = Literal["json", "jsonl", "csv", "tsv", "text", "parquet", "p
 class ReadOptions:
     """How to read files whose content leaves room for doubt.
 
-    The field options take one name or several; each file uses the first that it has.
+    The field options take one name or several; each file uses the first that it has. A dot enters
+    a record, or each record of a list.
 
     Attributes:
         id_field: The field that identifies an item. `"video+start+end"` joins several, and
@@ -39,6 +46,11 @@ class ReadOptions:
         duplicates: What to do with differing candidates for one id.
         encoding: The encoding of the text files that are not Unicode, such as `"cp1251"`.
         format: The files' format, where content and name do not show it.
+        id_pattern: A regular expression that finds the id in a longer name, as its first group.
+        reference_separator: What stands between references that are joined in one string.
+        reference_groups: Whether blank lines part one item's references from the next's.
+        sheet: The sheet to read in a workbook.
+        on_error: Whether a bad row stops the reading, or is left out with a warning.
     """
 
     id_field: str | tuple[str, ...] | None = None
@@ -48,9 +60,19 @@ class ReadOptions:
     duplicates: Duplicates = "error"
     encoding: str | None = None
     format: Format | None = None
+    id_pattern: str | None = None
+    reference_separator: str | None = None
+    reference_groups: bool = False
+    sheet: str | None = None
+    on_error: OnError = "stop"
 
     def __post_init__(self) -> None:
         _check_choice("duplicates", self.duplicates, get_args(Duplicates))
+        _check_choice("on_error", self.on_error, get_args(OnError))
+        try:
+            re.compile(self.id_pattern or "")
+        except re.error as error:
+            raise InputError(f"id_pattern {self.id_pattern!r} is not valid: {error}.") from None
         if self.format is not None:
             _check_choice("format", self.format, get_args(Format))
         if self.encoding is not None:

@@ -1,34 +1,62 @@
 """Candidates and references, read and paired, as batches."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
+from capscore._native import Column
 from capscore.batch import Batch
-from capscore.errors import InputError, warn
-from capscore.readers import items, memory
-from capscore.readers.ids import canonical, examples, show
-from capscore.readers.options import DEFAULTS, Candidates, Duplicates, ReadOptions, References
-from capscore.readers.sources import ReferenceSet
+from capscore.errors import InputError, collecting, warn
+from capscore.readers import columns as sizes
+from capscore.readers.columns import Store, concat
+from capscore.readers.ids import canonical
+from capscore.readers.inputs import (
+    OPTIONS,
+    are_files,
+    check_applied,
+    narrowed,
+    read_side,
+    without_repeating_index,
+)
+from capscore.readers.options import DEFAULTS, Candidates, ReadOptions, References
+from capscore.readers.pairing import check_references, locate, to_batch
+from capscore.readers.rows import REFERENCES, Rows
+from capscore.readers.shards import find_shards, settle
+from capscore.readers.table import Side
 
-BATCH_ITEMS = 16_384
 
-
+@dataclass(slots=True)
 class Stream:
     """Batches in the candidates' order, to be taken once.
 
     Attributes:
         single: Whether there will be just one.
-        unused: Afterwards, the number of items with references but no candidate.
+        unused: The number of items that have references but no candidate.
     """
 
-    def __init__(self, batches: list[Batch], unused: int) -> None:
-        self._batches, self.single, self.unused = batches, len(batches) == 1, unused
+    batches: Iterable[Batch]
+    single: bool = True
+    unused: int = 0
+    _unused_ids: Callable[[], Iterable[Any]] = tuple
 
     def __iter__(self) -> Iterator[Batch]:
-        return iter(self._batches)
+        return iter(self.batches)
+
+    @property
+    def unused_ids(self) -> list[Any]:
+        """The first few of those items' ids."""
+        return list(islice(self._unused_ids(), 4)) if self.unused else []
+
+
+class ReferenceSet:
+    """References by item: `captions[n]` is the list that belongs to `ids[n]`."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows, self.name, self.ids = rows, rows.name, rows.main_ids
+        self.other_ids = rows.ids
+        self.captions: Sequence[Sequence[str]] = rows.values[REFERENCES]
+        check_references(self.captions, self.ids, self.name)
 
 
 def read_items(
@@ -39,24 +67,16 @@ def read_items(
     columns: Sequence[str] = (),
     need_references: bool = True,
 ) -> Stream:
-    """Read both sides and pair them. Without `references`, `candidates` holds both."""
-    batch, unused = load_items(
-        candidates, references, options, columns=columns, need_references=need_references
-    )
-    if not isinstance(candidates, str | os.PathLike):
-        return Stream([batch], unused)
-    cuts = [slice(start, start + BATCH_ITEMS) for start in range(0, len(batch), BATCH_ITEMS)]
-    batches = [
-        Batch(
-            batch.ids[cut],
-            batch.candidates[cut],
-            batch.references[cut],
-            {name: column[cut] for name, column in batch.columns.items()},
-            place=(0, number),
-        )
-        for number, cut in enumerate(cuts)
-    ]
-    return Stream(batches, unused)
+    """Read both sides and pair them. Without `references`, `candidates` holds both.
+
+    `columns` are other fields to carry. Without `need_references`, candidates may come alone.
+    """
+    options = options or DEFAULTS
+    if not are_files(candidates, captions=True):
+        return _whole(candidates, references, options, columns, need_references, None)
+    if references is None and need_references:
+        return _streamed(candidates, options, columns)
+    return _whole(candidates, references, options, columns, need_references, Store())
 
 
 def load_items(
@@ -68,18 +88,200 @@ def load_items(
     need_references: bool = True,
 ) -> tuple[Batch, int]:
     """All the items of `read_items` at once, and the number of unused references."""
-    options = options or DEFAULTS
-    if references is None and not need_references:
-        ours = memory.read_candidates(candidates, options, repeats=False)
-        batch, unused = Batch(ours.ids, ours.captions, [()] * len(ours.ids)), 0
-    elif references is None and isinstance(candidates, str) and len(_paths(candidates)) > 1:
-        batch, unused = _of_shards(_paths(candidates), options), 0
-    else:
-        found = items.load_items(candidates, references, options)
-        batch, unused = Batch(found.ids, found.candidates, found.references), found.unused
-    if columns:
-        batch = replace(batch, columns=_columns(candidates, options, columns, batch.ids))
-    return batch, unused
+    stream = _whole(candidates, references, options or DEFAULTS, columns, need_references, None)
+    return next(iter(stream)), stream.unused
+
+
+def _whole(
+    candidates: Any,
+    references: Any,
+    options: ReadOptions,
+    columns: Sequence[str],
+    need_references: bool,
+    store: Store | None,
+) -> Stream:
+    """Read all, and then pair. With a `store`, only the ids need to fit in memory."""
+    if options is DEFAULTS and not columns and (plain := _plain(candidates, references)):
+        return plain
+    if references is None:
+        side: Side = "both" if need_references else "alone"
+        check_applied(options, ours := read_side(candidates, side, options, columns, store=store))
+        return _cut(ours, None, columns, store)
+    if hasattr(candidates, "iloc"):
+        candidates, references = without_repeating_index(candidates, references)
+    ours = read_side(candidates, "candidates", options, columns, store=store)
+    known = getattr(references, "imgToAnns", references)  # pycocotools' COCO
+    by_key = len(ours.ids) == 1 and not any(getattr(options, option) for option in OPTIONS)
+    by_key &= isinstance(known, Mapping) and all(name in ours.values for name in columns)
+    some = narrowed(known, ours.main_ids) if by_key else None
+    theirs = _read_references(some or references, options, columns, store, ours.size - ours.padding)
+    check_applied(options, ours, theirs)
+    ours, positions = _pair(ours, theirs, options, repeats=False)
+    stream = _cut(ours, theirs.take(positions), columns, store)
+    all_ids = known if some else theirs.main_ids
+    stream.unused = len(all_ids) - ours.size
+    stream._unused_ids = _others(all_ids, theirs.main_ids, positions)
+    return stream
+
+
+def _plain(candidates: Any, references: Any) -> Stream | None:
+    """The commonest calls, lists or dicts of strings, at the least cost; None for any other."""
+    if type(candidates) is not type(references) or type(candidates) not in (list, dict):
+        return None
+    ids: Sequence[Any] = range(len(candidates))
+    captions, lists = candidates, references
+    if type(candidates) is dict:
+        ids, captions = list(candidates), list(candidates.values())
+        lists = list(map(references.get, ids))
+    if len(captions) != len(lists) or set(map(type, lists)) != {list} or not lists[0]:
+        return None
+    if (
+        type(captions[0]) is not str
+        or type(lists[0][0]) is not str
+        or are_files(captions, captions=True)
+    ):
+        return None
+    unused = len(references) - len(ids)
+    return Stream(
+        [Batch(ids, captions, lists)],
+        True,
+        unused,
+        lambda: (key for key in references if key not in candidates),
+    )
+
+
+def _others(every: Iterable[Any], ids: Sequence[Any], used: Sequence[int]) -> Callable[[], Any]:
+    def find() -> Iterator[Any]:
+        taken = set(used)
+        if every is ids:
+            return (id_ for row, id_ in enumerate(ids) if row not in taken)
+        matched = set(map(canonical, ids))
+        return (id_ for id_ in every if canonical(id_) not in matched)
+
+    return find
+
+
+def _read_references(
+    given: Any, options: ReadOptions, columns: Sequence[str], store: Store | None, count: int | None
+) -> Rows:
+    if isinstance(given, ReferenceSet):
+        return given.rows
+    return read_side(given, "references", options, columns, store=store, count=count)
+
+
+def _pair(ours: Rows, theirs: Rows, options: ReadOptions, repeats: bool) -> tuple[Rows, Any]:
+    """The candidates that are scored, and the position of each one's references."""
+    skip = options.on_error == "skip"
+    positions = locate(ours, theirs, repeats=repeats, skip=skip)
+    if skip:
+        bad, lacking = set(ours.holes), {-1, *theirs.holes}
+        kept = [row for row, at in enumerate(positions) if row not in bad and at not in lacking]
+        if len(kept) < len(positions):
+            ours.ids = ours.ids or {"": range(ours.size)}
+            return ours.take(kept), sizes.take(positions, kept)
+    return ours.take(range(len(positions))) if ours.padding else ours, positions
+
+
+def _cut(ours: Rows, theirs: Rows | None, columns: Sequence[str], store: Store | None) -> Stream:
+    if not ours.size:
+        raise InputError(f"{ours.name}: there are no captions in it. Give at least one item.")
+    if store is None:
+        return Stream([to_batch(ours, theirs, columns)])
+
+    def batch(start: int) -> Batch:
+        cut = slice(start, start + sizes.BATCH_ITEMS)
+        found = to_batch(ours[cut], theirs and theirs[cut], columns)
+        return replace(found, ids=ours.main_ids[cut], place=(0, start // sizes.BATCH_ITEMS))
+
+    starts = range(0, ours.size, sizes.BATCH_ITEMS)
+    return Stream(map(batch, starts), len(starts) == 1)
+
+
+def _streamed(source: Any, options: ReadOptions, columns: Sequence[str]) -> Stream:
+    """Files whose rows hold both sides, of which each batch is given as soon as it is read."""
+    shards = find_shards(source, options, columns=columns)
+
+    def corrections() -> Iterator[Batch]:
+        for shard in settle(shards, [shard.census() for shard in shards]).values():
+            yield from shard.read(only_changed=True)
+
+    batches = chain.from_iterable(shard.read() for shard in shards)
+    with collecting() as messages:
+        first = list(islice(batches, 2))
+    piped = any(shard.file.piped for shard in shards)
+    if len(first) > 1 and not piped and 2 * len(set(first[0].ids)) <= len(first[0]):
+        return _whole(source, None, options, columns, True, Store())  # An item takes several rows.
+    for message in messages:
+        warn(message)
+    if len(first) < 2:
+        return Stream([*first, *corrections()][-1:])
+    every = chain(first, batches, corrections())
+    return Stream(every if piped else _ahead(every), False)  # A wait on a pipe cannot be ended.
+
+
+def _ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """The same batches, each read by a thread of its own while the one before is in use."""
+    from threading import Thread
+
+    def read() -> None:
+        with collecting() as messages:
+            try:
+                found.append((next(batches, None), messages))
+            except BaseException as error:
+                found.append((error, messages))
+
+    found: list[tuple[Any, list[str]]] = [(next(batches), [])]
+    while True:
+        batch, messages = found.pop()
+        for message in messages:
+            warn(message)
+        if isinstance(batch, BaseException):
+            raise batch
+        if batch is None:
+            return
+        (thread := Thread(target=read)).start()
+        try:
+            yield batch
+        finally:
+            thread.join()
+
+
+def join_ids(parts: Sequence[Sequence[Any]]) -> Sequence[Any]:
+    """The ids of batches, in one sequence. Items that have none are numbered throughout."""
+    if all(isinstance(part, range) for part in parts):
+        return range(sum(map(len, parts)))
+    joined = concat([part for part in parts if len(part)])
+    return joined if isinstance(joined, Column) else tuple(joined)
+
+
+def load_references(
+    references: References,
+    options: ReadOptions | None = None,
+    *,
+    columns: Sequence[str] = (),
+    alone: bool = False,
+) -> ReferenceSet:
+    """Read references, to be matched with any number of sets of candidates, unless `alone`."""
+    return ReferenceSet(_references(references, options or DEFAULTS, columns, alone, None))
+
+
+def read_references(references: References, options: ReadOptions | None = None) -> Iterator[Batch]:
+    """The items' ids and references, some at a time."""
+    rows = _references(references, options or DEFAULTS, (), True, Store())
+    for start in range(0, rows.size, sizes.BATCH_ITEMS):
+        cut = slice(start, start + sizes.BATCH_ITEMS)
+        yield Batch(rows.main_ids[cut], (), ReferenceSet(rows[cut]).captions)
+
+
+def _references(
+    given: Any, options: ReadOptions, columns: Sequence[str], alone: bool, store: Store | None
+) -> Rows:
+    rows = _read_references(given, options, columns, store, None)
+    if rows.holes:
+        raise InputError(f"{rows.name} has no ids, so no row can be skipped. {rows.skipped[1]}")
+    own = ("reference_field", "split", "reference_separator", "reference_groups")
+    check_applied(options, rows, among=OPTIONS if alone else own)
+    return rows
 
 
 def match_candidates(
@@ -90,134 +292,26 @@ def match_candidates(
     *,
     columns: Sequence[str] = (),
 ) -> tuple[Batch, Sequence[int]]:
-    """The items, and where in `reference_set` each one's references are."""
-    ids, captions, positions = items.match_candidates(candidates, reference_set, options, repeats)
-    references = [reference_set.captions[position] for position in positions]
-    extra = _columns(candidates, options or DEFAULTS, columns, ids) if columns else {}
-    return Batch(ids, captions, references, extra), positions
+    """The items, and where in `reference_set` each one's references are.
 
-
-def read_references(
-    references: References, options: ReadOptions | None = None
-) -> Iterator[Sequence[Sequence[str]]]:
-    """The items' references, some at a time."""
-    found = items.load_references(references, options)
-    items.check_applied(options or DEFAULTS, found)
-    for start in range(0, len(found.ids), BATCH_ITEMS):
-        yield found.captions[start : start + BATCH_ITEMS]
-
-
-def drop_repeats(
-    ids: Sequence[Any], same: Callable[[int, int], bool], duplicates: Duplicates
-) -> list[int]:
-    """For each id, in the order of first appearance, the position of the item that is kept."""
-    kept: dict[str, int] = {}
-    identical = []
-    for position, id_ in enumerate(ids):
-        earlier = kept.setdefault(key := canonical(id_), position)
-        if earlier == position:
-            continue
-        if same(earlier, position):
-            identical.append(id_)
-        elif duplicates == "last":
-            kept[key] = position
-        elif duplicates == "error":
-            raise InputError(
-                f"item {show(id_)} was given twice, with different captions. Give each id once, "
-                "or keep one with --duplicates first or --duplicates last."
-            )
-    if identical:
-        warn(
-            f"dropped {len(identical):,} identical repeated items (ids {examples(identical)}), "
-            "such as distributed samplers add. Each item counts once."
-        )
-    return list(kept.values())
-
-
-@dataclass
-class Shard:
-    """One file of items that hold both sides."""
-
-    path: str
-    number: int
-    options: ReadOptions
-    columns: Sequence[str] = ()
-    need_references: bool = True
-    corrected: Batch | None = None
-    _ids: Sequence[str] = ()
-
-    def read(self) -> Iterator[Batch]:
-        """Its batches."""
-        batch = self.corrected
-        if batch is None:
-            batch, _ = load_items(
-                self.path,
-                None,
-                self.options,
-                columns=self.columns,
-                need_references=self.need_references,
-            )
-        self._ids = () if isinstance(batch.ids, range) else list(map(canonical, batch.ids))
-        yield replace(batch, source=self.path, place=(self.number, 0))
-
-    def census(self) -> Sequence[str]:
-        """After reading, what `settle` needs to know of its ids."""
-        return self._ids
-
-
-def find_shards(
-    source: Any, options: ReadOptions, *, columns: Sequence[str] = (), need_references: bool = True
-) -> list[Shard]:
-    """The files that `source` names."""
-    paths = _paths(os.fspath(source))
-    return [Shard(path, n, options, columns, need_references) for n, path in enumerate(paths)]
-
-
-def settle(
-    shards: Sequence[Shard], censuses: Sequence[Any], map: Callable[..., Iterable[Any]] = map
-) -> dict[int, Shard]:
-    """By number, the shards that repeated ids change, which must be read again."""
-    if len(set(chain.from_iterable(censuses))) == sum(len(census) for census in censuses):
-        return {}
-    whole = _of_shards([shard.path for shard in shards], shards[0].options)
-    left = {canonical(id_): row for row, id_ in enumerate(whole.ids)}
-    again = {}
-    for shard, census in zip(shards, censuses, strict=True):
-        rows = [left.pop(id_) for id_ in census if id_ in left]
-        kept = ([one[row] for row in rows] for one in (whole.ids, whole.candidates))
-        batch = Batch(next(kept), next(kept), [whole.references[row] for row in rows])
-        again[shard.number] = replace(shard, corrected=batch)
-    return again
-
-
-def _paths(name: str) -> list[str]:
-    if os.path.lexists(name) or not set(name) & set("*?["):
-        return [name]
-    from glob import glob
-
-    if not (found := sorted(filter(os.path.isfile, glob(name, recursive=True)))):
-        raise InputError(f"no file matches {name[:300]}. Check the pattern and the folder.")
+    With `repeats`, an id may have several candidates, each of which becomes an item.
+    """
+    [found] = match_systems([candidates], reference_set, options, repeats, columns=columns)
     return found
 
 
-def _of_shards(paths: list[str], options: ReadOptions) -> Batch:
-    from capscore.readers.assembly import both_of
-    from capscore.readers.rows import read_rows
-
-    parts = chain.from_iterable(read_rows(path, "both", options) for path in paths)
-    ours, theirs = both_of(parts, options)
-    return Batch(ours.ids, ours.captions, theirs.captions)
-
-
-def _columns(
-    given: Any, options: ReadOptions, names: Sequence[str], ids: Sequence[Any]
-) -> dict[str, Sequence[Any]]:
-    from capscore.readers.rows import _table
-
-    sources = _paths(given) if isinstance(given, str) else [given]
-    tables = (_table(one, "the records", "both", options) for one in sources)
-    records = [record for table in tables for chunk in table.chunks for record in chunk.records]
-    for name in names:
-        if len(records) != len(ids) or name not in records[0]:
-            raise InputError(f"there is no field {name!r}; there are {examples(records[0], 12)}.")
-    return {name: [record.get(name) for record in records] for name in names}
+def match_systems(
+    systems: Iterable[Candidates],
+    reference_set: ReferenceSet,
+    options: ReadOptions | None = None,
+    repeats: bool = False,
+    *,
+    columns: Sequence[str] = (),
+) -> Iterator[tuple[Batch, Sequence[int]]]:
+    """As `match_candidates`, for each system. It is enough that an option applies to one."""
+    options, theirs, read = options or DEFAULTS, reference_set.rows, []
+    for candidates in systems:
+        read.append(read_side(candidates, "candidates", options, columns, repeats=repeats))
+        ours, positions = _pair(read[-1], theirs, options, repeats)
+        yield to_batch(ours, theirs.take(positions), columns), positions
+    check_applied(options, *read, theirs)

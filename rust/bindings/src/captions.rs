@@ -4,10 +4,12 @@ use std::borrow::Cow;
 
 use capscore_core::Error;
 use capscore_core::captions::{MAX_CAPTION_BYTES, MAX_REFERENCES, Strings, past_limit};
+use capscore_core::columns::Column;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList, PyString};
 
 use crate::call::to_python;
+use crate::columns::PyColumn;
 
 const ITEMS_BETWEEN_SIGNAL_CHECKS: usize = 4096;
 const ITEMS_FETCHED_TOGETHER: usize = 32;
@@ -74,8 +76,25 @@ fn push(to: &mut Strings, value: &Bound<'_, PyAny>, index: usize, role: &str) ->
     Ok(())
 }
 
+/// A copy of a native column's text. Any that may be at fault is left to the loops that say why.
+fn native(given: &Bound<'_, PyAny>) -> Option<(Strings, Option<Vec<usize>>)> {
+    let column = &given.cast_exact::<PyColumn>().ok()?.get().0;
+    let Column::Texts(strings, groups) = column else {
+        return None;
+    };
+    let fits = |row| {
+        (1..=MAX_REFERENCES).contains(&column.span(row).len())
+            && (column.texts(row)).all(|text| text.len() <= MAX_CAPTION_BYTES)
+    };
+    let copy = || (strings.clone(), groups.clone());
+    (0..column.rows()).all(fits).then(copy)
+}
+
 /// One caption for each item.
 pub fn candidates(captions: &Bound<'_, PyAny>) -> PyResult<Strings> {
+    if let Some((strings, None)) = native(captions) {
+        return Ok(strings);
+    }
     let count = captions.len()?;
     let mut strings = Strings::with_capacity(count, count * BYTES_PER_CAPTION);
     for_each(captions, |index, caption| {
@@ -98,6 +117,9 @@ fn fetch_ahead(items: &Bound<'_, PyAny>, first: usize) {
 
 /// The captions of all items, and the number of each item's first, as `Corpus::new` takes them.
 pub fn references(items: &Bound<'_, PyAny>) -> PyResult<(Strings, Vec<usize>)> {
+    if let Some((strings, Some(groups))) = native(items) {
+        return Ok((strings, groups));
+    }
     let count = items.len()?;
     let mut strings = Strings::with_capacity(5 * count + 64, 5 * count * BYTES_PER_CAPTION);
     let mut groups = Vec::with_capacity(count + 1);

@@ -7,6 +7,7 @@ mod call;
 mod captions;
 mod chart;
 mod cider;
+mod columns;
 mod corpus;
 mod frequencies;
 mod lexicon;
@@ -32,6 +33,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     bleu::register(module)?;
     chart::register(module)?;
     cider::register(module)?;
+    columns::register(module)?;
     corpus::register(module)?;
     frequencies::register(module)?;
     lexicon::register(module)?;

@@ -10,7 +10,7 @@ pub const MAX_CAPTION_TOKENS: usize = 100_000;
 pub const MAX_REFERENCES: usize = 100_000;
 
 /// Strings stored end to end, each followed by a space, at which a scan for a chunk's end stops.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Strings {
     text: String,
     starts: Vec<usize>,
@@ -37,6 +37,12 @@ impl Strings {
         self.starts.push(self.text.len());
     }
 
+    pub fn extend(&mut self, other: &Self) {
+        let offset = self.text.len();
+        self.text.push_str(&other.text);
+        (self.starts).extend(other.starts[1..].iter().map(|start| offset + start));
+    }
+
     pub fn len(&self) -> usize {
         self.starts.len() - 1
     }
@@ -49,7 +55,7 @@ impl Strings {
         &self.text[self.span(index)]
     }
 
-    pub(crate) fn buffer(&self) -> &str {
+    pub fn buffer(&self) -> &str {
         &self.text
     }
 
@@ -69,7 +75,7 @@ impl Strings {
     }
 
     /// The text of some strings, and where in the whole buffer each starts and the last ends.
-    pub(crate) fn run(&self, strings: Range<usize>) -> (&str, &[usize]) {
+    pub fn run(&self, strings: Range<usize>) -> (&str, &[usize]) {
         let text = &self.text[self.starts[strings.start]..self.starts[strings.end]];
         (text, &self.starts[strings.start..=strings.end])
     }

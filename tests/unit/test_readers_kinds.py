@@ -1,0 +1,379 @@
+"""A value means the same in every format, and no field is taken for another or lost."""
+
+import json
+import pickle
+
+import pytest
+
+from capscore import CapscoreWarning, InputError, ReadOptions, readers
+from capscore.readers import files
+from layout_samples import CAPTIONS, COCO, FILES, NUMBERS, json_lines, table, write
+from reading import load_items, stream_items
+
+pandas = pytest.importorskip("pandas")
+arrow = pytest.importorskip("pyarrow")
+parquet = pytest.importorskip("pyarrow.parquet")
+openpyxl = pytest.importorskip("openpyxl")
+pytestmark = pytest.mark.filterwarnings("error")
+
+GUESSES = ["a dog runs by", "a red stop sign", "two cats on a sofa"]
+BY_ID = dict(zip(NUMBERS, CAPTIONS, strict=True))
+PROMPTS = ["What is shown here?", "Describe the picture briefly.", "Say what you see."]
+
+
+def rows_of(**columns):
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append([str(cell) if isinstance(cell, list | dict) else cell for cell in row])
+    book.save(path)
+    return path
+
+
+@pytest.fixture(
+    params=["json", "jsonl", "csv", "tsv", "xlsx", "parquet", "p", "pandas", "arrow", "records"]
+)
+def saved(request, tmp_path):
+    """Gives records in one of the formats."""
+
+    def save(records, name="a"):
+        path = tmp_path / f"{name}.{request.param}"
+        cells = [list(records[0]), *(list(record.values()) for record in records)]
+        return {
+            "json": lambda: write(tmp_path, path.name, records),
+            "jsonl": lambda: write(tmp_path, path.name, json_lines(records)),
+            "csv": lambda: write(tmp_path, path.name, table(cells)),
+            "tsv": lambda: write(tmp_path, path.name, table(cells, "\t")),
+            "xlsx": lambda: workbook(path, Sheet=cells),
+            "parquet": lambda: parquet.write_table(arrow.Table.from_pylist(records), path) or path,
+            "p": lambda: write(tmp_path, path.name, pickle.dumps(records)),
+            "pandas": lambda: pandas.DataFrame(records),
+            "arrow": lambda: arrow.Table.from_pylist(records),
+            "records": lambda: records,
+        }[request.param]()
+
+    return save
+
+
+def both(given, references=None, **options):
+    items = stream_items(given, references, ReadOptions(**options))
+    return items.candidates, items.references
+
+
+@pytest.mark.parametrize("spell", [list, str, json.dumps, lambda texts: [str(texts)]])
+def test_a_list_is_a_list_however_it_is_spelled(saved, spell):
+    records = rows_of(pred=[spell([guess]) for guess in GUESSES], refs=list(map(spell, CAPTIONS)))
+    assert both(saved(records)) == (GUESSES, CAPTIONS)
+
+
+def test_a_list_with_a_gap_is_not_scored_as_text(saved):
+    with pytest.raises(InputError, match="looks like a list"):
+        both(saved(rows_of(pred=["a"], refs=["['a dog', nan]"])))
+
+
+@pytest.mark.parametrize("spell", [list, str, json.dumps])
+def test_a_record_with_a_caption_is_that_caption(saved, spell):
+    cells = [spell([{"caption": guess, "conf": 0.9}]) for guess in GUESSES]
+    assert both(saved(rows_of(id=NUMBERS, pred=cells)), BY_ID) == (GUESSES, CAPTIONS)
+    cells = [spell([{"words": guess, "conf": 0.9}]) for guess in GUESSES]
+    with pytest.raises(InputError, match=r"'words', 'conf'.*--caption-field"):
+        both(saved(rows_of(id=NUMBERS, pred=cells)), BY_ID)
+
+
+def test_brackets_that_a_model_writes_are_text(saved):
+    guesses = ["[CLS] a dog [SEP]", '{"colour": "red"}', "[1]"]
+    assert both(saved(rows_of(pred=guesses, refs=CAPTIONS)))[0] == guesses
+
+
+@pytest.mark.parametrize("spell", [lambda name: [name], lambda name: {"path": name, "bytes": None}])
+def test_an_id_may_be_a_list_or_an_image(saved, spell):
+    references = saved(rows_of(image=list(map(spell, FILES)), captions=CAPTIONS)[::-1])
+    assert both(dict(zip(FILES, GUESSES, strict=True)), references) == (GUESSES, CAPTIONS)
+
+
+@pytest.mark.parametrize("make", [pandas.DataFrame, arrow.Table.from_pylist, list])
+def test_an_id_may_be_bytes_but_a_picture_is_not_passed_over(make):
+    references = make(rows_of(image_id=[b"%d" % n for n in NUMBERS], captions=CAPTIONS)[::-1])
+    assert both(dict(zip(NUMBERS, GUESSES, strict=True)), references) == (GUESSES, CAPTIONS)
+    pictures = rows_of(image=[{"bytes": b"\xff\xd8", "path": None}] * 3, captions=CAPTIONS)
+    with pytest.raises(InputError, match="could it be 'image'"):
+        both(GUESSES, make(pictures))
+    assert both(GUESSES, make(pictures), id_field="#") == (GUESSES, CAPTIONS)
+
+
+@pytest.mark.parametrize("index", [FILES, NUMBERS])
+def test_an_index_holds_the_ids(tmp_path, index):
+    ours = pandas.DataFrame({"prediction": GUESSES}, index=index)
+    theirs = pandas.DataFrame({"captions": CAPTIONS}, index=index)[::-1]
+    theirs.to_csv(tmp_path / "a.csv")
+    theirs.to_parquet(tmp_path / "a.parquet")
+    for references in (theirs, theirs.captions, tmp_path / "a.csv", tmp_path / "a.parquet"):
+        assert both(ours, references) == (GUESSES, CAPTIONS)
+
+
+@pytest.mark.parametrize(
+    ("field", "other"),
+    [
+        ("caption", "blip_caption"),
+        ("caption", "blip2"),
+        ("text", "answer"),
+        ("output", "model_answer"),
+    ],
+)
+def test_two_fields_that_could_hold_the_candidates(saved, field, other):
+    path = saved(rows_of(id=NUMBERS, **{field: PROMPTS, other: GUESSES}))
+    with pytest.raises(InputError, match=f"any of '{field}', '{other}'"):
+        both(path, BY_ID)
+    assert both(path, BY_ID, caption_field=other) == (GUESSES, CAPTIONS)
+
+
+def test_a_prompt_is_taken_for_neither_side(saved):
+    answers = saved(rows_of(question_id=NUMBERS, prompt=PROMPTS, text=GUESSES))
+    questions = saved(rows_of(question_id=NUMBERS, text=PROMPTS, expert=CAPTIONS), "b")
+    with pytest.raises(InputError, match="any of 'text', 'expert'"):
+        both(answers, questions)
+    assert both(answers, questions, reference_field="expert") == (GUESSES, CAPTIONS)
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        rows_of(
+            doc_id=[0, 1, 2],
+            doc=[{"question": prompt, "answer": ["x"]} for prompt in PROMPTS],
+            target=list(map(str, CAPTIONS)),
+            resps=[[["raw"]]] * 3,
+            filtered_resps=[[guess] for guess in GUESSES],
+            input=PROMPTS,
+        ),
+        rows_of(
+            index=[0, 1, 2], answer=list(map(str, CAPTIONS)), question=PROMPTS, prediction=GUESSES
+        ),
+        rows_of(prompt=PROMPTS, predict=GUESSES, label=CAPTIONS),
+    ],
+    ids=["lmms-eval", "VLMEvalKit", "LLaMA-Factory"],
+)
+def test_the_logs_of_evaluators(saved, records):
+    assert both(saved(records)) == (GUESSES, CAPTIONS)
+
+
+def test_logs_and_textcaps_inside_documents(tmp_path):
+    logs = rows_of(doc_id=[0, 1, 2], target=CAPTIONS, filtered_resps=[[g] for g in GUESSES])
+    assert both(write(tmp_path, "a.json", {"args": {"n": 1}, "logs": logs})) == (GUESSES, CAPTIONS)
+    data = [
+        {"image_id": id_, "caption_id": f"{id_}{text}", "caption_str": text, "reference_strs": own}
+        for id_, own in BY_ID.items()
+        for text in own
+    ]
+    path = write(tmp_path, "b.json", {"dataset_name": "textcaps", "data": data})
+    assert both(dict(zip(NUMBERS, GUESSES, strict=True)), path) == (GUESSES, CAPTIONS)
+
+
+def test_a_dot_enters_a_record(saved):
+    path = saved(rows_of(id=NUMBERS, en=[{"caption": c} for c in CAPTIONS], **{"a.b": GUESSES}))
+    assert both(path, caption_field="a.b", reference_field="en.caption") == (GUESSES, CAPTIONS)
+    with pytest.raises(InputError, match=r"'en.captoin' matches no field.*'en.caption'"):
+        both(path, caption_field="a.b", reference_field="en.captoin")
+
+
+def test_a_dot_enters_each_record_of_a_list(saved):
+    regions = rows_of(region_id=NUMBERS, phrase=GUESSES)
+    path = saved(rows_of(id=[1, 2], regions=[regions[:2], regions[2:]]))
+    found = both(
+        dict.fromkeys(NUMBERS, "a"),
+        path,
+        id_field="regions.region_id",
+        reference_field="regions.phrase",
+    )
+    assert found[1] == [[guess] for guess in GUESSES]
+    assert both({1: "a"}, path, reference_field="regions.phrase")[1] == [GUESSES[:2]]
+
+
+def test_a_dot_enters_a_document(tmp_path):
+    blobs = rows_of(img_path=NUMBERS, candidate=[{"text": guess} for guess in GUESSES])
+    document = {"settings": {"beam": 3}, "run": {"imgblobs": blobs}}
+    for given in (document, write(tmp_path, "a.json", document)):
+        found = both(
+            given,
+            BY_ID,
+            id_field="run.imgblobs.img_path",
+            caption_field="run.imgblobs.candidate.text",
+        )
+        assert found == (GUESSES, CAPTIONS)
+    with pytest.raises(InputError, match=r"--caption-field imgblobs\.NAME"):
+        both({"settings": {"beam": 3}, "imgblobs": blobs}, BY_ID)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", '{"pred": "a", "ref": "b", "ref": "c"}\n' * 2),
+        ("a.json", '[{"pred": "a", "ref": "b", "ref": "c"}]'),
+        ("a.json", '{"pred": ["a"], "ref": ["b"], "ref": ["c"]}'),
+        ("a.jsonl", '{"pred": "a", "ref": {"raw": "b", "raw": "c"}}\n' * 2),
+    ],
+)
+def test_a_repeated_key_is_refused(tmp_path, name, content):
+    with pytest.raises(InputError, match="stands twice"):
+        both(write(tmp_path, name, content))
+
+
+@pytest.mark.parametrize("options", [{}, {"reference_field": "ref", "caption_field": "pred"}])
+def test_a_repeated_column_is_not_lost(tmp_path, options):
+    def forms(*header):
+        yield write(tmp_path, "a.csv", table([header, "abc"]))
+        yield workbook(tmp_path / "a.xlsx", Sheet=[header, "abc"])
+        yield pandas.DataFrame([list("abc")], columns=header)
+        yield arrow.table([["a"], ["b"], ["c"]], names=header)
+
+    for given in forms("pred", "ref", "ref"):
+        assert both(given, **options) == (["a"], [["b", "c"]])
+    for given in forms("pred", "pred", "ref"):
+        with pytest.raises(InputError, match=r"'pred', 'pred\.2'"):
+            both(given, **options)
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
+def test_a_field_that_starts_late(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(files, "BLOCK", 256)
+    records = [{"pred": "a", "reference": "b"} for _ in range(100)]
+
+    def with_last(**fields):
+        changed = [*records, records[0] | fields]
+        return write(tmp_path, name, json_lines(changed) if name == "a.jsonl" else changed)
+
+    assert both(with_last(reference_2="c"))[1] == [["b"]] * 100 + [["b", "c"]]
+    for field in ("id", "gt", "output"):
+        with pytest.raises(InputError, match=f"'{field}'"):
+            both(with_last(**{field: "c"}))
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a"])
+def test_one_record_reads_as_two_would(tmp_path, name):
+    assert both(write(tmp_path, name, '{"pred": "a", "reference": "b"}\n')) == (["a"], [["b"]])
+
+
+def test_references_joined_in_one_cell(saved):
+    path = saved(rows_of(pred=GUESSES, refs=[" ||| ".join(texts) for texts in CAPTIONS]))
+    assert both(path, reference_separator="|||") == (GUESSES, CAPTIONS)
+    with pytest.raises(InputError, match="--reference-separator is '###', but it matches nothing"):
+        both(path, reference_separator="###")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_references_between_blank_lines(tmp_path, end):
+    path = write(tmp_path, "a.txt", (end * 2).join(map(end.join, CAPTIONS)) + end)
+    with pytest.raises(InputError, match="--reference-groups"):
+        both(GUESSES, path)
+    assert both(GUESSES, path, reference_groups=True) == (GUESSES, CAPTIONS)
+
+
+@pytest.mark.parametrize("line", ["{}.png: {}", "v{} {}", "[clip_{}] {}"])
+def test_an_id_that_starts_a_line_is_not_a_word(tmp_path, line):
+    path = write(tmp_path, "a.txt", "\n".join(map(line.format, NUMBERS, GUESSES)))
+    assert both(path, BY_ID, id_pattern=r"\d+") == (GUESSES, CAPTIONS)
+
+
+def test_first_words_that_could_be_ids(tmp_path):
+    for starts, outcome in (
+        ([f"{n}." for n in range(12)], pytest.raises(InputError, match="--id-field 1")),
+        ([f"x{c}Y" for c in "abcdefghijkl"], pytest.warns(CapscoreWarning, match="--id-field 1")),
+    ):
+        path = write(tmp_path, "a.txt", "".join(f"{start} a dog\n" for start in starts))
+        with outcome:
+            both(path, path)
+        assert both(path, path, id_field="1")[0] == ["a dog"] * 12
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern"), [("COCO_val2014_{:012}#0", r"_0*(\d+)#"), ("Y{}.wav", r"Y(.*)\.wav")]
+)
+def test_an_id_inside_a_longer_name(saved, name, pattern):
+    path = saved(rows_of(id=list(map(name.format, NUMBERS)), pred=GUESSES))
+    with pytest.raises(InputError, match="--id-pattern"):
+        both(path, BY_ID)
+    assert both(path, BY_ID, id_pattern=pattern) == (GUESSES, CAPTIONS)
+
+
+def test_the_sheet_with_the_captions(tmp_path):
+    data = [["Round two"], [], [None, "pred", "ref"], [None, "a", "b"]]
+    path = workbook(tmp_path / "a.xlsx", Notes=[["checked twice"]], Data=data)
+    assert both(path) == (["a"], [["b"]])
+    workbook(path, Old=[["pred", "ref"], ["c", "d"]], Data=data)
+    with pytest.raises(InputError, match=r"'Old', 'Data'.*--sheet"):
+        both(path)
+    assert both(path, sheet="Old") == (["c"], [["d"]])
+
+
+def test_other_fields_come_from_either_side(saved):
+    images = [image | {"domain": "in" if image["id"] > 9 else "out"} for image in COCO["images"]]
+    references = COCO | {"images": images}
+    ours = saved(rows_of(image_id=NUMBERS, pred=GUESSES, run=[{"seed": s} for s in "xyz"])[::-1])
+    found = load_items(ours, references, columns=["domain", "run.seed"])
+    assert found.columns == {"domain": ["in", "out", "in"], "run.seed": ["z", "y", "x"]}
+    with pytest.raises(InputError, match=r"no field 'domian'.*'run.seed'.*'domain'"):
+        load_items(ours, references, columns=["domian"])
+    for split in ("out", "domain=out"):
+        assert list(readers.load_references(references, ReadOptions(split=split)).ids) == [7]
+
+
+def test_candidates_may_come_alone(saved):
+    path = saved(rows_of(pred=GUESSES, rating=["x", "y", "z"]))
+    found = stream_items(path, None, need_references=False, columns=["rating"])
+    assert found == ([0, 1, 2], GUESSES, [()] * 3, 0, {"rating": ["x", "y", "z"]})
+
+
+def test_references_that_vizwiz_flags(saved):
+    records = rows_of(image_id=[1, 1], caption=["a", "b"], is_precanned=[False, True])
+    with pytest.warns(CapscoreWarning, match="1 references are marked is_precanned"):
+        assert both({1: "a"}, saved(records))[1] == [["a", "b"]]
+
+
+def test_a_bad_row_is_skipped_only_on_request(saved):
+    path = saved(rows_of(id=NUMBERS, pred=GUESSES, refs=[CAPTIONS[0], [], CAPTIONS[2]]))
+    with pytest.raises(InputError, match="has no references"):
+        both(path)
+    with pytest.warns(CapscoreWarning, match=r"skipped 1 bad row\. The first: .*\(id '?7"):
+        assert both(path, on_error="skip") == (GUESSES[::2], CAPTIONS[::2])
+
+
+@pytest.mark.parametrize("keyed", [False, True])
+def test_skipping_a_line_keeps_the_others_paired(tmp_path, keyed):
+    def damaged(name, field, values, row):
+        lines = json_lines(rows_of(**{field: values}, **{"id": NUMBERS} if keyed else {})).split(
+            "\n"
+        )
+        lines[row] = lines[row][:-3]
+        return write(tmp_path, name, "\n".join(lines))
+
+    ours, theirs = damaged("a.jsonl", "pred", GUESSES, 0), damaged("b.jsonl", "refs", CAPTIONS, 1)
+    with pytest.warns(CapscoreWarning, match="skipped 1"):
+        assert both(ours, theirs, on_error="skip") == (GUESSES[2:], CAPTIONS[2:])
+
+
+def test_parquet_that_unpacks_to_gigabytes_is_refused(tmp_path):
+    long = arrow.DictionaryArray.from_arrays([0] * 20_000, ["a dog " * 100_000])
+    many = arrow.repeat(arrow.scalar(0, arrow.int8()), 20_000_000)
+    for column in (long, arrow.DictionaryArray.from_arrays(many, ["a"])):
+        columns = arrow.table({"pred": column, "ref": column})
+        parquet.write_table(columns, tmp_path / "a", compression="zstd", store_schema=False)
+        with pytest.raises(InputError, match="200 times its size"):
+            both(tmp_path / "a")
+
+
+def test_parquet_columns_that_are_not_in_use_are_not_read(tmp_path):
+    records = rows_of(
+        pred=GUESSES, refs=CAPTIONS, vector=[[n + x / 7 for x in range(999)] for n in range(3)]
+    )
+    parquet.write_table(arrow.Table.from_pylist(records), path := tmp_path / "a.parquet")
+    assert load_items(path, None, columns=["vector"]).columns["vector"][2] == records[2]["vector"]
+    start = parquet.read_metadata(path).row_group(0).column(2).dictionary_page_offset
+    content = bytearray(path.read_bytes())
+    content[start : start + 100] = bytes(100)
+    assert both(write(tmp_path, "a.parquet", bytes(content))) == (GUESSES, CAPTIONS)
