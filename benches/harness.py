@@ -32,7 +32,7 @@ def captions(name: str = "coco/blip2.json") -> tuple[list[str], list[list[str]]]
     """Raw candidates, and for each its references from the references.json beside them."""
     from capscore.readers import load_items
 
-    items = load_items(data(name), data(name).with_name("references.json"))
+    items, _ = load_items(data(name), data(name).with_name("references.json"))
     return list(items.candidates), [list(group) for group in items.references]
 
 

@@ -19,7 +19,7 @@ def inputs(name):
     """The candidates of a set in `SETS`, and the references of each."""
     rng = random.Random(name)
     if name in RECORDED_SETS:
-        items = load_items(*recorded(name)[:2])
+        items, _ = load_items(*recorded(name)[:2])
         pairs = list(zip(items.candidates, map(list, items.references), strict=True))
         rng.shuffle(pairs)
         sizes = accumulate(len(text) + sum(map(len, texts)) for text, texts in pairs)

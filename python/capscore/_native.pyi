@@ -339,7 +339,9 @@ def permutation_test(
 class Column(Sequence[Any]):
     """Whole numbers, strings or lists of strings, without a Python object for each."""
 
-    def __new__(cls, values: bytes, data: bytes | None, lists: bytes | None, gap: int) -> Column: ...
+    def __new__(
+        cls, values: bytes, data: bytes | None, lists: bytes | None, gap: int
+    ) -> Column: ...
     @staticmethod
     def of(values: list[Any]) -> Column | None: ...
     @staticmethod

@@ -11,9 +11,8 @@ from capscore.engine.groups import By, Grouping
 from capscore.engine.run import Job, Run
 from capscore.errors import InputError
 from capscore.metrics.registry import Metrics
-from capscore.readers import Candidates, ReadOptions, References, drop_repeats
+from capscore.readers import Candidates, ReadOptions, References, drop_repeats, load_items
 from capscore.readers.options import Duplicates
-from capscore.readers.reading import load_items
 from capscore.result import Result
 
 _PROBE = "The dog's well-worn ball, 2 CATS (and a café's 猫)."

@@ -15,8 +15,16 @@ from capscore.engine.groups import By, Grouping
 from capscore.engine.run import Job, Run
 from capscore.errors import InputError
 from capscore.metrics.registry import Metrics
-from capscore.readers import Candidates, ReadOptions, References, load_references, read_items
-from capscore.readers.reading import match_candidates
+from capscore.readers import (
+    Candidates,
+    ReadOptions,
+    References,
+    are_files,
+    find_files,
+    load_references,
+    match_candidates,
+    read_items,
+)
 from capscore.result import Result
 
 
@@ -90,16 +98,12 @@ def score_job(
             for batch in stream:
                 run.add(batch)
                 advance(len(batch))
-        unused = Unused(stream.unused, getattr(stream, "unused_ids", ()))
+        unused = Unused(stream.unused, stream.unused_ids)
         return run.finish(unused, writer and writer.write)
 
 
 def _files(*sides: object) -> list[str]:
-    from glob import glob
-
-    names = [one for side in sides for one in (side if isinstance(side, list | tuple) else [side])]
-    paths = [os.fspath(one) for one in names[:1000] if isinstance(one, str | os.PathLike)]
-    return [found for path in paths for found in [path, *glob(path)]]
+    return [f.name for side in sides if are_files(side, captions=True) for f in find_files(side)]
 
 
 class Scorer:

@@ -40,10 +40,8 @@ class DocumentFrequencies(FrequencyTable):
 
         def parts() -> Iterator[Corpus]:
             for batch in read_references(references, read):
-                with NamingItems(getattr(batch, "ids", range(len(batch)))):
-                    yield Corpus.of_references(
-                        getattr(batch, "references", batch), resolved, threads
-                    )
+                with NamingItems(batch.ids):
+                    yield Corpus.of_references(batch.references, resolved, threads)
 
         return cls(count_frequencies(parts(), n, threads, singletons=True), resolved.name)
 
@@ -135,8 +133,8 @@ def _whole(documents: Any) -> int:
 def _read_pickle(path: str) -> tuple[Mapping[Any, Any], Any]:
     from collections import Counter, defaultdict
 
+    from capscore.readers.files import File
     from capscore.readers.pickles import load_pickle
-    from capscore.readers.streams import read_blocks
 
     allowed: dict[tuple[str, str], Any] = {
         ("collections", "defaultdict"): defaultdict,
@@ -146,7 +144,7 @@ def _read_pickle(path: str) -> tuple[Mapping[Any, Any], Any]:
         allowed |= {(module, "float"): float, (module, "int"): int, (module, "long"): int}
     advice = "Give a file from DocumentFrequencies.save, or a pickle of CIDEr's frequencies."
     try:
-        content = load_pickle(b"".join(read_blocks(path)), path, allowed, encoding="latin1")
+        content = load_pickle(b"".join(File(path).blocks()), path, allowed, encoding="latin1")
     except InputError as error:
         raise InputError(f"cannot read the document frequencies. {advice} ({error})") from None
     if isinstance(content, dict) and isinstance(content.get("document_frequency"), dict):

@@ -63,7 +63,7 @@ def test_generated_token_lists(options):
 
 @pytest.mark.parametrize("name", RECORDED_SETS)
 def test_real_captions(name):
-    items = load_items(*recorded(name)[:2])
+    items, _ = load_items(*recorded(name)[:2])
     count = 12 if "msvd" in name or "llava" in name else 80
     candidates, references = list(items.candidates)[:count], list(items.references)[:count]
     expected = [

@@ -43,7 +43,7 @@ def test_recorded_scores(name, pearson):
     path = shared(f"data/{name}.json")
     recorded = json.loads(gzip.decompress(shared(f"data/{name}.expected.json.gz").read_bytes()))
     theirs = dict(zip(map(str, recorded["ids"]), recorded["per_item"]["SPICE"], strict=True))
-    items = load_items(path, path.with_name("references.json"))
+    items, _ = load_items(path, path.with_name("references.json"))
     ours = capscore.score(items.candidates, items.references, "spice")
     expected = [theirs[str(key)] for key in items.ids]
     assert np.corrcoef(ours.per_item["SPICE"], expected)[0, 1] >= pearson

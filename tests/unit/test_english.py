@@ -48,7 +48,7 @@ def test_real_german_and_chinese():
 
 @pytest.mark.parametrize("name", RECORDED_SETS[3:])
 def test_no_slice_of_real_english(name):
-    items = load_items(*recorded(name)[:2])
+    items, _ = load_items(*recorded(name)[:2])
     captions = [caption for group in items.references for caption in group]
     for size in 1, 5, 50:
         starts = range(0, len(captions), len(captions) // 400 + 1)

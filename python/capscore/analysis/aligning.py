@@ -13,10 +13,12 @@ from capscore.readers import (
     ReadOptions,
     References,
     ReferenceSet,
+    check_applied,
+    load_items,
     load_references,
+    match_candidates,
 )
 from capscore.readers.ids import canonical, examples, show
-from capscore.readers.reading import load_items, match_candidates
 
 
 class Entry(NamedTuple):
@@ -72,13 +74,14 @@ def align(
     known = None if references is None else load_references(references, read, columns=wanted)
     numbers: dict[str, int] = {}
     runs: list[_Read] = []
+    among: list[Any] = []
     for name, own in systems.items():
         for candidates in own:
             columns = scored if runs else wanted
             try:
                 if known is not None:
                     batch, found = match_candidates(
-                        candidates, known, read, repeats, columns=columns
+                        candidates, known, read, repeats, columns=columns, among=among
                     )
                 else:
                     batch, _ = load_items(
@@ -93,12 +96,14 @@ def align(
             for row, position in enumerate(found):
                 runs[-1].rows.setdefault(position, []).append(row)
 
+    if read and among:
+        check_applied(read, *among)
     if runs or known is None:
         positions = _shared_positions(runs, common)
         items = take(runs[0].batch, [runs[0].rows[position][0] for position in positions])
     else:
         positions = list(range(len(known.ids)))
-        items = Batch(known.ids, (), known.captions, getattr(known, "columns", {}))
+        items = Batch(known.ids, (), known.captions, known.columns)
     entries: dict[str, list[Entry]] = {name: [] for name in systems}
     for name, batch, rows in runs:
         owners = [item for item, position in enumerate(positions) for _ in rows[position]]

@@ -93,7 +93,7 @@ def explain(
 def _find(plan: Plan, references: Any, item: object, read: ReadOptions | None) -> tuple[Batch, int]:
     """All the items, and the position of the one to explain."""
     if item is not None:
-        known = load_references(references, read, columns=plan.columns)
+        known = load_references(references, read, alone=True, columns=plan.columns)
         corpus = Batch(known.ids, (), known.captions, getattr(known, "columns", {}))
         position = _position(known, item)
     else:

@@ -8,11 +8,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from capscore.errors import InputError
 from capscore.readers.documents import refuse_repeats
-from capscore.readers.files import read_json
-from capscore.readers.ids import canonical, examples, show
+from capscore.readers.files import File, read_json
+from capscore.readers.ids import canonical, examples, show, spelled_twice
 from capscore.readers.options import FilePath, ReadOptions
-from capscore.readers.sources import spelled_twice
-from capscore.readers.streams import file_name
 
 Videos: TypeAlias = FilePath | Mapping[Any, Any]
 
@@ -42,7 +40,7 @@ def read_events(
     """Read a submission or references in ActivityNet Captions' layouts, or in YouCook2's."""
     document: Any = given
     if isinstance(given, str | os.PathLike):
-        name, document = file_name(given), read_json(given, options)
+        name, document = File(os.fspath(given)).name, read_json(given, options)
     for wrapper in "results", "database":
         inner = document.get(wrapper) if isinstance(document, Mapping) else None
         if isinstance(inner, Mapping) and "timestamps" not in inner:

@@ -20,6 +20,7 @@ from capscore.engine.plan import RAW, Plan
 from capscore.engine.summary import Summary, summarise
 from capscore.errors import InputError
 from capscore.metrics.base import Metric, Pool
+from capscore.readers import join_ids
 from capscore.result import Result
 
 # A view, and what some metrics count in it.
@@ -242,10 +243,3 @@ def conclude(job: Job, tallies: Mapping[Any, Tally], unused: checks.Unused = che
     checks.review_corpus(job.plan, Summary.join(whole.summaries), unused)
     checks.review_groups(job.plan, groups)
     return whole.aggregator.result(join_ids(whole.ids), unused.size, groups=groups)
-
-
-def join_ids(parts: Sequence[Sequence[Any]]) -> Sequence[Any]:
-    """The ids of pieces, in one sequence. Items that have none are numbered throughout."""
-    if isinstance(parts[0], range):
-        return range(sum(map(len, parts)))
-    return parts[0] if len(parts) == 1 else tuple(id_ for part in parts for id_ in part)

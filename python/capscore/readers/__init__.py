@@ -6,7 +6,7 @@ checks their `values` and gives `Rows`. `pairing` judges repeated ids and joins 
 """
 
 from capscore.readers.files import find_files
-from capscore.readers.inputs import are_files
+from capscore.readers.inputs import are_files, check_applied
 from capscore.readers.options import Candidates, ReadOptions, References
 from capscore.readers.pairing import drop_repeats
 from capscore.readers.reading import (
@@ -16,7 +16,6 @@ from capscore.readers.reading import (
     load_items,
     load_references,
     match_candidates,
-    match_systems,
     read_items,
     read_references,
 )
@@ -30,6 +29,7 @@ __all__ = [
     "Shard",
     "Stream",
     "are_files",
+    "check_applied",
     "drop_repeats",
     "find_files",
     "find_shards",
@@ -37,7 +37,6 @@ __all__ = [
     "load_items",
     "load_references",
     "match_candidates",
-    "match_systems",
     "read_items",
     "read_references",
     "settle",

@@ -54,8 +54,8 @@ class ReferenceSet:
 
     def __init__(self, rows: Rows) -> None:
         self.rows, self.name, self.ids = rows, rows.name, rows.main_ids
-        self.other_ids = rows.ids
-        self.captions: Sequence[Sequence[str]] = rows.values[REFERENCES]
+        self.other_ids, self.columns = rows.ids, dict(rows.values)
+        self.captions: Sequence[Sequence[str]] = self.columns.pop(REFERENCES)
         check_references(self.captions, self.ids, self.name)
 
 
@@ -291,27 +291,18 @@ def match_candidates(
     repeats: bool = False,
     *,
     columns: Sequence[str] = (),
+    among: list[Rows] | None = None,
 ) -> tuple[Batch, Sequence[int]]:
     """The items, and where in `reference_set` each one's references are.
 
-    With `repeats`, an id may have several candidates, each of which becomes an item.
+    With `repeats`, an id may have several candidates, each of which becomes an item. Several
+    systems are gathered in `among`, for `check_applied`: an option need apply to only one.
     """
-    [found] = match_systems([candidates], reference_set, options, repeats, columns=columns)
-    return found
-
-
-def match_systems(
-    systems: Iterable[Candidates],
-    reference_set: ReferenceSet,
-    options: ReadOptions | None = None,
-    repeats: bool = False,
-    *,
-    columns: Sequence[str] = (),
-) -> Iterator[tuple[Batch, Sequence[int]]]:
-    """As `match_candidates`, for each system. It is enough that an option applies to one."""
-    options, theirs, read = options or DEFAULTS, reference_set.rows, []
-    for candidates in systems:
-        read.append(read_side(candidates, "candidates", options, columns, repeats=repeats))
-        ours, positions = _pair(read[-1], theirs, options, repeats)
-        yield to_batch(ours, theirs.take(positions), columns), positions
-    check_applied(options, *read, theirs)
+    options, theirs = options or DEFAULTS, reference_set.rows
+    ours = read_side(candidates, "candidates", options, columns, repeats=repeats)
+    if among is None:
+        check_applied(options, ours, theirs)
+    else:
+        among += [ours, theirs]
+    ours, positions = _pair(ours, theirs, options, repeats)
+    return to_batch(ours, theirs.take(positions), columns), positions
