@@ -8,6 +8,7 @@ from capscore._native import Corpus, Rows, Totals
 from capscore.batch import Batch
 from capscore.engine.plan import RAW, Plan, Views
 from capscore.errors import ItemError
+from capscore.metrics.base import Metric
 from capscore.result import Result
 
 
@@ -64,6 +65,17 @@ class Prepared:
             metric.statistics(state, candidates[view], items, plan.threads)
             for metric, state, view in zip(plan.metrics, self.states, plan.views, strict=True)
         ]
+
+
+def measure(
+    metric: Metric,
+    references: Any,
+    candidates: Any,
+    threads: int,
+    items: Sequence[int] | None = None,
+) -> Rows:
+    """One metric's rows, for references that are used once. It needs no plan, so costs least."""
+    return metric.statistics(metric.prepare(references, threads), candidates, items, threads)
 
 
 def _prepare_again(plan: Plan, views: Views) -> Prepared:

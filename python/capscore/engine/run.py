@@ -14,12 +14,12 @@ from capscore._spool import Held, Spool
 from capscore.batch import Batch
 from capscore.engine import checks
 from capscore.engine.groups import Grouping, in_order
-from capscore.engine.kernel import Aggregator, NamingItems
+from capscore.engine.kernel import Aggregator, NamingItems, measure
 from capscore.engine.piece import Content, Piece, Tokens
 from capscore.engine.plan import RAW, Plan
 from capscore.engine.summary import Summary, summarise
 from capscore.errors import InputError
-from capscore.metrics.base import Metric, Pool
+from capscore.metrics.base import Pool
 from capscore.readers import join_ids
 from capscore.result import Result
 
@@ -103,7 +103,9 @@ class Run:
         ours = plan.encode_candidates(batch, theirs)
         summary = summarise(plan, theirs, ours, seen=self.size)
         statistics: list[Rows | None] = [
-            None if metric.pools_references else _measure(metric, theirs[view], ours[view], plan)
+            None
+            if metric.pools_references
+            else measure(metric, theirs[view], ours[view], plan.threads)
             for metric, view in zip(plan.metrics, plan.views, strict=True)
         ]
         pooled = {view for view, rows in zip(plan.views, statistics, strict=True) if rows is None}
@@ -185,7 +187,7 @@ class Run:
                 content = piece.content.get()
                 with NamingItems(piece.ids, piece.source):
                     statistics = [
-                        rows or _measure(metric, *content.sides(view, piece.ids), plan)
+                        rows or measure(metric, *content.sides(view, piece.ids), plan.threads)
                         for metric, view, rows in zip(
                             metrics, plan.views, content.statistics, strict=True
                         )
@@ -204,11 +206,6 @@ class Run:
             for scope, run in self.scopes().items()
         }
         return conclude(self.job, tallies, unused)
-
-
-def _measure(metric: Metric, references: Any, candidates: Any, plan: Plan) -> Rows:
-    prepared = metric.prepare(references, plan.threads)
-    return metric.statistics(prepared, candidates, None, plan.threads)
 
 
 def _table(
