@@ -14,7 +14,11 @@ def columns(tree):
 def recorded_tuples(row):
     """What our rules make of a tree that the Java tool's parser made."""
     words, lemmas = ([text.lower() for text in row[key]] for key in ("words", "lemmas"))
-    return extract(Graph(words, row["tags"], lemmas, row["heads"], row["labels"]))
+    return tuples_of([(words, row["tags"], lemmas, row["heads"], row["labels"])])
+
+
+def tuples_of(sentences, plain=False):
+    return [fact for n, one in enumerate(sentences) for fact in extract(Graph(one, n), plain)]
 
 
 def written(tuples):

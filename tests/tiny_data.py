@@ -5,8 +5,12 @@ import hashlib
 import io
 import zipfile
 
+import pytest
+
 from capscore import resources
-from capscore.resources import sources
+from capscore.errors import ResourceError
+from capscore.resources import sources, stanford
+from capscore.scenegraph import _parsers
 
 FILES = {
     "function/english.words": b"a\nthe\n",
@@ -43,13 +47,32 @@ def expect_it(installed=(), patch=setattr):
     patch(sources, "SHA256", hashes)
     patch(sources, "installed", lambda: iter(installed))
     patch(resources, "_opened", {})
+    patch(resources, "_grammars", {})
+    patch(_parsers, "_chosen", {})
+
+
+def real_grammar():
+    """The contents of Stanford's file. Call it before `isolate`."""
+    try:
+        resources.grammar()
+    except ResourceError as error:
+        pytest.skip(str(error))
+    return (resources.cache_folder() / stanford.FILE).read_bytes()
+
+
+def set_repository(folder, address):
+    (folder / "jgo.conf").write_text(f"[repositories]\ncentral = {address}\n")
 
 
 def isolate(monkeypatch, folder):
     """An empty cache, nothing installed, and installers that look only in `folder / "index"`."""
     expect_it(patch=monkeypatch.setattr)
     (folder / "index").mkdir()
+    set_repository(folder, "nowhere")
+    monkeypatch.setattr(stanford, "_beside_pycocoevalcap", list)
     settings = {
+        "JGO_CONFIG_FILE": folder / "jgo.conf",
+        "M2_REPO": folder / "m2",
         "CAPSCORE_HOME": folder / "my caché",
         "PIP_NO_INDEX": 1,
         "PIP_FIND_LINKS": (folder / "index").as_uri(),

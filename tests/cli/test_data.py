@@ -5,7 +5,12 @@ import pytest
 import tiny_data
 from capscore import resources
 from capscore.cli import main
-from capscore.resources import sources
+from capscore.resources import sources, stanford
+
+
+@pytest.fixture(scope="module")
+def grammar():
+    return tiny_data.real_grammar()
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +33,22 @@ def test_status_follows_import_damage_and_fetch(capsys, monkeypatch, tmp_path):
     assert main(["data"]) == 0
     assert "checksum is wrong" in capsys.readouterr().out
     monkeypatch.setattr(sources, "installed", lambda: iter([wheel]))
-    assert state(capsys, "fetch") == "ready"
+    assert main(["data", "fetch"]) == 2
+    assert f"capscore data import {stanford.FILE}" in capsys.readouterr().err
+    assert state(capsys) == "ready"
+
+
+def test_the_grammar_is_imported_reported_and_repaired(grammar, capsys, tmp_path):
+    def grammar_state(*arguments):
+        assert main(["data", *arguments, "--json"]) == 0
+        return json.loads(capsys.readouterr().out)["grammar"]["state"]
+
+    assert grammar_state("import", str(tiny_data.write_wheel(tmp_path))) == "missing"
+    (tmp_path / "copied").write_bytes(grammar)
+    assert grammar_state("import", str(tmp_path / "copied")) == "ready"
+    resources.grammar_path().write_bytes(resources.grammar_path().read_bytes()[:-1])
+    assert grammar_state() == "unusable"
+    assert grammar_state("fetch") == "ready"
 
 
 @pytest.mark.parametrize("name", ["absent.whl", "cut.whl", "index"])

@@ -1,4 +1,4 @@
-"""SPICE against the Java tool: its rules and matcher exactly, its scores closely."""
+"""SPICE against the Java tool, stage by stage and as a whole."""
 
 import gzip
 import json
@@ -12,10 +12,12 @@ import numpy as np
 import pytest
 
 import capscore
-from capscore.metrics.spice import categories, merge
+from capscore.metrics.spice import Spice, SpiceApprox, categories, merge
 from capscore.readers import load_items
-from shared_data import shared
-from spice_trees import recorded_tuples
+from capscore.scenegraph._dependencies import convert
+from capscore.scenegraph._text import words
+from shared_data import recorded, shared
+from spice_trees import recorded_tuples, tuples_of
 
 
 @pytest.fixture(scope="module")
@@ -31,23 +33,44 @@ def test_rules_on_written_cases(cases):
     assert [row["text"] for row in cases if differs(row)] == []
 
 
+def parsed(name):
+    with gzip.open(shared(f"data/spice/stanford-{name}.jsonl.gz")) as lines:
+        yield from map(json.loads, lines)
+
+
 def test_rules_on_real_captions():
-    with gzip.open(shared("data/spice/stanford-parses.jsonl.gz")) as lines:
-        wrong = [differs(json.loads(line)) for line in islice(lines, 20_000)]
-    assert np.mean(wrong) < 0.001
+    assert sum(map(differs, islice(parsed("parses"), 20_000))) <= 1
 
 
-@pytest.mark.parametrize(("name", "pearson"), [("coco/blip2", 0.975), ("refcoco/human", 0.95)])
-def test_recorded_scores(name, pearson):
-    """The bounds guard the figures in docs/spice.md."""
-    path = shared(f"data/{name}.json")
-    recorded = json.loads(gzip.decompress(shared(f"data/{name}.expected.json.gz").read_bytes()))
-    theirs = dict(zip(map(str, recorded["ids"]), recorded["per_item"]["SPICE"], strict=True))
-    items, _ = load_items(path, path.with_name("references.json"))
-    ours = capscore.score(items.candidates, items.references, "spice")
-    expected = [theirs[str(key)] for key in items.ids]
-    assert np.corrcoef(ours.per_item["SPICE"], expected)[0, 1] >= pearson
-    assert ours["SPICE"] == pytest.approx(recorded["scores"]["SPICE"], abs=0.003)
+def test_tokens_heads_labels_and_lemmas_on_the_java_tools_phrase_trees():
+    wrong = 0
+    for row in parsed("dependencies"):
+        assert words(row["text"]) == row["words"]
+        expected = {tuple(map(str.lower, parts)) for parts in row["tuples"]}
+        wrong += set(tuples_of(map(convert, row["tree"]))) != expected
+    assert wrong <= 15
+
+
+def agreement(name, metric, count=None):
+    """Our scores of the first `count` items of a recorded set, and the Java tool's."""
+    candidates, references, expected = recorded(name)
+    theirs = dict(zip(map(str, expected["ids"]), expected["per_item"]["SPICE"], strict=True))
+    items, _ = load_items(candidates, references)
+    ours = capscore.score(items.candidates[:count], items.references[:count], metric)
+    return ours.per_item[metric.name], np.array([theirs[str(key)] for key in items.ids[:count]])
+
+
+@pytest.mark.parametrize(("name", "gap"), [("coco/blip2", 0.00005), ("refcoco/human", 0.0002)])
+def test_recorded_scores(name, gap):
+    ours, theirs = agreement(name, Spice(exact=True))
+    assert np.mean(abs(ours - theirs) < 1e-9) >= 0.998
+    assert ours.mean() == pytest.approx(theirs.mean(), abs=gap)
+
+
+def test_the_network_comes_close():
+    ours, theirs = agreement("coco/blip2", SpiceApprox(), 1000)
+    assert np.corrcoef(ours, theirs)[0, 1] >= 0.97
+    assert ours.mean() == pytest.approx(theirs.mean(), abs=0.003)
 
 
 @pytest.fixture

@@ -141,7 +141,7 @@ def test_network(text):
         weights = {name: stored[name].astype(float) for name in stored if name != "tables"}
         assert json.loads(stored["tables"].tobytes())["features"][1:3] == ["start", "end"]
     rows = np.array([model().rows(word) for word in text.split()], np.uint32)
-    found = model().parse(np.tile(rows, (43, 1)), [len(rows)] * 43, 2)
+    found = model().network.parse(np.tile(rows.ravel(), 43), [len(rows)] * 43, 2).reshape(-1, 3)
     np.testing.assert_equal(found, np.tile(slow_network(weights, rows), (43, 1)))
 
 
@@ -169,7 +169,7 @@ def test_rules_take_any_tree(foreign):
                 for _ in words:
                     node = node and heads[node - 1]
                 assert node == 0
-        facts = extract(Graph(words, tags, words, heads, labels), plain=foreign)
+        facts = extract(Graph((words, tags, words, heads, labels), 0), plain=foreign)
         assert all(part in words for fact in facts for part in fact[::2])
         total += len(facts)
     assert total > 6000

@@ -111,6 +111,26 @@ def test_of_eight_processes_on_a_cold_cache_in_the_c_locale_one_builds(wheel):
     assert outputs == ["[3, 5]\n"] * 7 + ["building\n[3, 5]\n"]
 
 
+@pytest.mark.timeout(60)
+def test_on_a_drive_without_flock_a_killed_build_holds_nobody_up(wheel):
+    pytest.importorskip("fcntl")
+    no_flock = (
+        "import errno, fcntl, os, socket\n"
+        "def flock(*_): raise OSError(errno.ENOSYS, 'no flock')\n"
+        "fcntl.flock = flock\n"
+    )
+    elsewhere = "socket.gethostname = lambda: 'other'; os.replace = lambda *_: os._exit(9)"
+    with child(wheel, no_flock + elsewhere) as killed:
+        assert killed.wait() == 9
+    # What the last release leaves in that case.
+    resources.lexicon_path().with_suffix(".lock").write_text("1\nother\n")
+    with child(wheel, no_flock) as second:
+        try:
+            assert second.communicate(timeout=40)[0] == "building\n[3, 5]\n"
+        finally:
+            second.kill()
+
+
 def test_a_prepared_cache_is_only_read(wheel):
     resources.lexicon()
     folder, path = resources.cache_folder(), resources.lexicon_path()

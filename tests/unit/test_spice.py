@@ -5,6 +5,8 @@ import math
 import pickle
 import subprocess
 import sys
+import warnings
+from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
@@ -14,10 +16,11 @@ import capscore
 from capscore import CapscoreWarning, InputError, ResourceError
 from capscore.engine import Plan, Prepared
 from capscore.metrics import Cider, Spice, SpicePlain, Spider
-from capscore.metrics.spice import categories
+from capscore.metrics.spice import SpiceApprox, categories
 from capscore.scenegraph import _extractor, _text, score_graphs
 from capscore.scenegraph._extractor import Extractor
 from capscore.scenegraph._model import Model, guess_lemma
+from capscore.scenegraph._parsers import Network, Stanford
 from spice_trees import written
 
 GIRL = "A young girl standing on top of a tennis court."
@@ -70,7 +73,19 @@ def test_scores_and_categories():
     np.testing.assert_equal(result.per_item["SPICE-Cardinality"], [math.nan, 1, math.nan])
     assert (result["SPICE-Cardinality"], result["SPICE-Color"]) == (1, 0)
     assert math.isnan(result["SPICE-Size"])
-    assert "SPICE(parser=capscore-" in result.signature
+    assert "SPICE(parser=stanford-pcfg-3.6.0)" in result.signature
+
+
+def test_the_network_has_its_own_name():
+    result = capscore.score(CANDIDATES, REFERENCES, "spice-approx")
+    assert result.per_item["SPICE-approx"] == pytest.approx([3 / 4, 2 / 3, 0])
+    assert "SPICE-approx(parser=capscore-" in result.signature
+
+
+@pytest.mark.parametrize("make", [SpiceApprox, SpicePlain, partial(Spice, nlp="en_core_web_sm")])
+def test_no_other_parser_is_exact(make):
+    with pytest.raises(InputError, match="exact=True"):
+        make(exact=True)
 
 
 @pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
@@ -110,7 +125,7 @@ def test_spider_is_the_mean():
 
 
 def test_metrics_pickle():
-    for metric in (Spice(), SpicePlain(), Spider(cider=Cider(sigma=3))):
+    for metric in (Spice(), SpiceApprox(), SpicePlain(), Spider(cider=Cider(sigma=3))):
         assert pickle.loads(pickle.dumps(metric)) == metric
 
 
@@ -162,14 +177,15 @@ def test_bad_graphs(candidates, references, message):
         score_graphs(candidates, references)
 
 
-def test_tuples_do_not_depend_on_batch_or_threads(monkeypatch):
+@pytest.mark.parametrize("parser", [Stanford(), Network()])
+def test_tuples_do_not_depend_on_batch_or_threads(parser, monkeypatch):
     things = ["dog", "old man", "tall blue vase", "bunch of keys"]
     links = ["on", "holding", "is next to", "and"]
     texts = [f"a {a} {link} the {b}" for a in things for link in links for b in things]
-    alone = [Extractor(None, False).tuples([text], 1)[0] for text in texts]
+    alone = [Extractor(parser, False).tuples([text], 1)[0] for text in texts]
     for threads, characters in [(1, 10_000), (3, 10_000), (2, 300), (7, 100)]:
         monkeypatch.setattr(_extractor, "_BATCH_CHARACTERS", characters)
-        assert Extractor(None, False).tuples(texts, threads) == alone
+        assert Extractor(parser, False).tuples(texts, threads) == alone
 
 
 def test_component_in_a_users_pipeline():
@@ -182,6 +198,9 @@ def test_component_in_a_users_pipeline():
     doc = nlp("A man is riding horses. The sky is blue.")
     assert [sentence.root.text for sentence in doc.sents] == ["riding", "blue"]
     assert (doc[4].tag_, doc[4].lemma_, doc[4].dep_, doc[4].head.i) == ("NNS", "horse", "dobj", 3)
+    spaced = nlp(" \nA dog  (wet) runs.\n")
+    assert [token.text for token in spaced if token.dep_ == "ROOT"] == ["runs"]
+    assert [len(doc) for doc in nlp.pipe(["", " ", "hay"])] == [0, 1, 1]
     ours, theirs = (capscore.score(CANDIDATES, REFERENCES, m) for m in ("spice", Spice(nlp=nlp)))
     assert ours["SPICE"] == theirs["SPICE"]
     assert "parser=en_pipeline-0.0.0" in theirs.signature
@@ -213,7 +232,25 @@ def test_damaged_weights(tmp_path):
 def test_untokenized_text_is_tokenized_as_java_does():
     raw = capscore.score(["A man's hat. Red shoes!"], [["a hat"]], "spice", tokenizer="verbatim")
     assert raw["SPICE-R"] == 1
-    assert _text.words("M&m's at 3\xa01/2 -lrb- etc.")[-3:] == ["-lrb-", "etc.", "."]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a man 's hat", "a man 's hat"),
+        ("at&t on the blvd.", "at & t on the blvd. ."),
+        ("a bus. a car", "a bus . | a car"),
+        ("wow !! ' a cat ?! yes", "wow !! ' | a cat ?! | yes"),
+        ("The Dog (wet)", "The Dog -LRB- wet -RRB-"),
+        ("here they 're", "here they ` re"),
+        ("class of '99", "class of ' 99"),
+        ("o’clock", "o'clock"),
+        ("", ""),
+    ],
+)
+def test_tokens_and_sentences(text, expected):
+    sentences = _text.sentences(_text.words(text), 300, 100)
+    assert " | ".join(map(" ".join, sentences)) == expected
 
 
 def test_long_text_is_cut_without_losing_words():
@@ -221,12 +258,22 @@ def test_long_text_is_cut_without_losing_words():
     pieces = list(_text.pieces(" ".join(words)))
     assert max(map(len, pieces)) <= 5000
     assert " ".join(pieces).split() == words
-    lengths = _text.sentence_lengths([*words[:1000], ".", "hay"])
-    assert (sum(lengths), lengths[-1]) == (1002, 1)
-    assert max(lengths) <= 160
     assert "".join(_text.pieces("x" * 12000)) == "x" * 12000
-    result = capscore.score([" ".join([*words[:3000], "near a barn"])], [["a barn"]], "spice")
-    assert result["SPICE-R"] == 1
+    assert _text.sentences(words[:300], 300, 100) == [words[:300]]
+    parts = _text.sentences([*words[:300], ".", "hay"], 300, 100)
+    assert [word for part in parts for word in part] == [*words[:300], ".", "hay"]
+    assert (max(map(len, parts)), parts[-1]) == (96, ["hay"])
+
+
+def test_a_cut_sentence_is_reported_each_time():
+    long = "a wet dog runs after the red ball " * 38 + "near a barn"
+    for _ in range(2):
+        with pytest.warns(CapscoreWarning, match="'a wet dog .* over 300 tokens"):
+            assert capscore.score([long], [["a barn"]], "spice")["SPICE-R"] == 1
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", ".*over 300")
+        stopped = long.replace("ball", "ball.")
+        assert capscore.score([stopped], [["a barn"]], "spice@verbatim")["SPICE-R"] == 1
 
 
 @pytest.mark.parametrize(
@@ -250,10 +297,10 @@ def test_other_languages_get_a_warning():
         capscore.score(["一只狗"], [["一只棕色的小狗在草地上奔跑"]], "spice")
 
 
-def test_spacy_is_imported_only_to_parse():
+def test_the_default_needs_neither_spacy_nor_numpy():
     program = (
         "import sys, capscore; from capscore.scenegraph import score_graphs\n"
-        "capscore.score(['a dog'], [['a dog']], 'bleu,meteor'); capscore.metrics.Spice().check()\n"
-        "score_graphs([[('dog',)]], [[[('dog',)]]]); print('spacy' in sys.modules)"
+        "capscore.score(['a dog'], [['a dog']], 'bleu,meteor,spice'); capscore.scene_graph('hay')\n"
+        "score_graphs([[('dog',)]], [[[('dog',)]]]); print({'numpy', 'spacy'} & set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

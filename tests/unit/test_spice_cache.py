@@ -1,17 +1,22 @@
 """Parses of references are kept on disk, and no state of that file can change a score."""
 
+import os
 import random
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from multiprocessing import get_context
 
 import pytest
 
+import tiny_data
 from capscore import resources
 from capscore.scenegraph import _cache
 from capscore.scenegraph._cache import FILE_NAME, Cache
 from capscore.scenegraph._extractor import Extractor
+from capscore.scenegraph._parsers import Network, Stanford
 
 PARSES = {f"a dog {n} é": [("dog",), ("dog", f"{n} é")] for n in range(2000)}
 TEXTS = list(PARSES)
@@ -20,32 +25,41 @@ TEXTS = list(PARSES)
 @pytest.fixture
 def parsed(tmp_path, monkeypatch):
     """The texts that reach the parser, with the cache in an empty folder."""
+    tiny_data.real_grammar()
     resources.lexicon()
     monkeypatch.setattr(resources, "cache_folder", lambda: tmp_path)
-    seen, parse = [], Extractor._parse_batch
+    seen, parse = [], Extractor._parse
 
-    def spy(self, batch, threads):
-        seen.extend(batch)
-        return parse(self, batch, threads)
+    def spy(self, texts, *rest):
+        seen.extend(texts)
+        return parse(self, texts, *rest)
 
-    monkeypatch.setattr(Extractor, "_parse_batch", spy)
+    monkeypatch.setattr(Extractor, "_parse", spy)
     return seen
 
 
 def test_each_caption_is_parsed_once_and_only_references_are_kept(parsed):
-    first = Extractor(None, False)
+    first = Extractor(Stanford(), False)
     expected = first.tuples(["a red hat", "", "a red hat"], 1, keep=True)
     first.tuples(["a red hat", "a cow"], 1)
     assert sorted(parsed) == ["", "a cow", "a red hat"]
     parsed.clear()
-    again = Extractor(None, False).tuples(["a red hat", "", "a red hat", "a cow"], 1, keep=True)
+    again = Extractor(Stanford(), False).tuples(
+        ["a red hat", "", "a red hat", "a cow"], 1, keep=True
+    )
     assert (again[:3], parsed) == (expected, ["a cow"])
 
 
-def test_other_rules_do_not_share_entries(parsed):
-    for plain in (False, True):
-        Extractor(None, plain).tuples(["a red hat"], 1, keep=True)
-    assert parsed == ["a red hat"] * 2
+def test_other_parsers_and_rules_do_not_share_entries(parsed):
+    for parser, plain in (Network(), False), (Stanford(), False), (Stanford(), True):
+        Extractor(parser, plain).tuples(["a red hat"], 1, keep=True)
+    assert parsed == ["a red hat"] * 3
+
+
+def test_odd_tuples_come_back_as_they_were(tmp_path):
+    parses = {"none": [], "odd": [("3\xa01/2",), ("sign", " up", "\u2028\x85")]}
+    Cache(tmp_path, "parser").store(parses)
+    assert Cache(tmp_path, "parser").load(list(parses)) == parses
 
 
 def test_a_folder_that_cannot_be_written(tmp_path):
@@ -106,3 +120,31 @@ def test_concurrent_processes(tmp_path):
     with ProcessPoolExecutor(3, get_context("spawn")) as pool:
         list(pool.map(cache.store, shares))
     assert cache.load(TEXTS) == PARSES
+
+
+# One thread keeps SQLite busy while the other forks. A child that hangs is ended by its alarm.
+FORKING = """
+import os, pathlib, signal, sys, threading
+from capscore.scenegraph._cache import Cache
+parses = {f"dog {n}": [("dog",)] for n in range(300)}
+cache, own = (Cache(pathlib.Path(sys.argv[1], name), "parser") for name in "ab")
+def work():
+    while True:
+        cache.store(parses)
+        cache.load(list(parses))
+threading.Thread(target=work, daemon=True).start()
+for _ in range(150):
+    if os.fork() == 0:
+        signal.alarm(20)
+        for one in cache, own:
+            one.store({"hay": []})
+        os._exit(own.load(["hay"]) != {"hay": []})
+    if os.wait()[1]:
+        os._exit(1)
+os._exit(0)
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_forked_while_another_thread_uses_the_cache_can_use_it(tmp_path):
+    subprocess.run([sys.executable, "-W", "ignore", "-c", FORKING, tmp_path], check=True)

@@ -4,16 +4,16 @@ import pytest
 import spacy
 from spacy.tokens import Doc
 
-from capscore.scenegraph._documents import read
-from spice_trees import columns, written
+from capscore.scenegraph._pipeline import read_docs
+from spice_trees import columns, tuples_of, written
 
 
 def tuples(tree, **options):
     words, tags, lemmas, heads, labels = columns(tree)
     heads = [head - 1 if head else place for place, head in enumerate(heads)]
     doc = Doc(spacy.Vocab(), words=words, tags=tags, lemmas=lemmas, heads=heads, deps=labels)
-    (facts,) = read([doc], **options)
-    return set(facts)
+    (sentences,) = read_docs([doc], **options)
+    return set(tuples_of(sentences, options["plain"]))
 
 
 JAVA = {
@@ -73,6 +73,15 @@ JAVA = {
         "six/CD/6/nummod figs=fig/NNS/2/dobj",
         "man; cow; fig; man,give,cow; man,give,fig; cow,two",
     ),
+    "any `by` makes an agent": (
+        "sled/NN/3/nsubjpass is=be/VBZ/3/auxpass pulled=pull/VBN/0/ROOT by/IN/6/case "
+        "about/IN/6/case dogs=dog/NNS/3/nmod",
+        "sled; dog; dog,pull,sled",
+    ),
+    "a quantifier's words are collected in its turn": (
+        "lots=lot/NNS/0/ROOT of/IN/3/case pairs=pair/NNS/1/nmod of/IN/5/case socks=sock/NNS/3/nmod",
+        "lot; pair; sock; sock,lot",
+    ),
     "compound": ("brick/NN/2/compound wall/NN/0/ROOT", "wall,brick"),
     "pronouns stay in their sentence": (
         "boy/NN/0/ROOT his=he/PRP$/3/nmod:poss kite/NN/0/ROOT",
@@ -84,6 +93,13 @@ JAVA = {
 @pytest.mark.parametrize(("tree", "expected"), JAVA.values(), ids=JAVA)
 def test_java_rules(tree, expected):
     assert tuples(tree, foreign=False, plain=False) == written(expected)
+
+
+@pytest.mark.parametrize(("sentence", "winner"), [(0, "under"), (1, "from"), (2, "under")])
+def test_of_two_prepositions_the_later_in_javas_hash_table_wins(sentence, winner):
+    empty = columns("oh/UH/0/root")
+    tree = columns("cat/NN/0/root from/IN/4/case under/IN/4/case bed/NN/1/nmod")
+    assert ("cat", winner, "bed") in tuples_of([*[empty] * sentence, tree])
 
 
 FOREIGN = {

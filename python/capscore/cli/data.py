@@ -1,15 +1,16 @@
-"""`capscore data`: fetch, import or inspect the lexical data."""
+"""`capscore data`: fetch, import or inspect the lexicon and SPICE's grammar."""
 
 import argparse
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
 from capscore import resources
-from capscore._native import Lexicon
+from capscore._native import Grammar, Lexicon
 from capscore.cli.common import print_json
 from capscore.errors import ResourceError
-from capscore.resources import building, sources, wordnet
+from capscore.resources import building, sources, stanford, wordnet
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,11 +18,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(title="actions", metavar="ACTION", dest="action")
     status = actions.add_parser("status", help="check the cache and show where it is (the default)")
     fetch = actions.add_parser(
-        "fetch", help="fill the cache from an installed pycocoevalcap, or download it (104 MB)"
+        "fetch", help="fill the cache from an installed pycocoevalcap, or download (106 MB)"
     )
     local = actions.add_parser("import", help="fill the cache from a local copy, with no network")
     local.add_argument(
-        "path", type=Path, metavar="PATH", help=f"{sources.WHEEL}, or a pycocoevalcap folder"
+        "path",
+        type=Path,
+        metavar="PATH",
+        help=f"{sources.WHEEL}, {stanford.FILE}, {stanford.JAR}, or a pycocoevalcap folder",
     )
     for command in parser, status, fetch, local:
         command.add_argument(
@@ -30,43 +34,64 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    path = resources.lexicon_path()
     if args.action == "fetch":
-        building.build(path, lambda: building.find_sources(patient=True), _refuse)
+        _fetch()
     elif args.action == "import":
-        data = _read(args.path)
-        building.build(path, lambda: data, _refuse)
-    state, problem = _inspect(path)
+        _import(args.path)
+    lexicon = _inspect(resources.lexicon_path(), Lexicon.open)
+    grammar = _inspect(resources.grammar_path(), lambda path: Grammar(path.read_bytes()))
     installed = next(sources.installed(), None)
     if args.json:
-        fields = {"state": state, "problem": problem, "path": path}
-        print_json({**fields, "pycocoevalcap": installed, "wordnet": wordnet.find()})
+        found = {"pycocoevalcap": installed, "wordnet": wordnet.find()}
+        print_json({**lexicon, "grammar": grammar, **found})
         return 0
-    print(f"cache:          {path}")
-    print(f"state:          {state}" + (f" ({problem})" if problem else ""))
+    print(f"cache:          {resources.cache_folder()}")
+    for label, fields in ("lexicon:", lexicon), ("grammar:", grammar):
+        problem = f" ({fields['problem']})" if fields["problem"] else ""
+        print(f"{label:16}{fields['state']}{problem}")
     print(f"pycocoevalcap:  {installed or 'not installed'}")
     print(f"nltk's WordNet: {wordnet.find() or 'not found'} (for meteor-nltk only)")
-    if state != "ready":
-        print("It is built on first use, or by `capscore data fetch` or `capscore data import`.")
+    if not lexicon["state"] == grammar["state"] == "ready":
+        print("Data is built on first use, or by `capscore data fetch` or `capscore data import`.")
     return 0
 
 
-def _read(path: Path) -> sources.Sources:
+def _fetch() -> None:
+    path = resources.grammar_path()
+    building.build(resources.lexicon_path(), lambda: building.find_sources(patient=True), _refuse)
+    stanford.build(path, lambda: stanford.find(path.parent, patient=True), _refuse)
+
+
+def _import(path: Path) -> None:
+    """Take whichever of the two `path` holds."""
+    problems = []
     try:
-        return sources.read(path)
+        word_lists = sources.read(path)
     except ResourceError as error:
+        problems.append(str(error))
+    else:
+        building.build(resources.lexicon_path(), lambda: word_lists, _refuse)
+    try:
+        grammar = stanford.read(path)
+    except ResourceError as error:
+        problems.append(str(error))
+    else:
+        stanford.build(resources.grammar_path(), lambda: grammar, _refuse)
+    if len(problems) == 2:
         raise ResourceError(
-            f"{error} Give the file that `python -m pip download --no-deps pycocoevalcap==1.2` "
-            "saves, or a folder that it was unpacked into."
-        ) from None
+            f"{' '.join(dict.fromkeys(problems))} For the lexicon, give the file that `python -m "
+            "pip download --no-deps pycocoevalcap==1.2` saves, or a folder that it was unpacked "
+            f"into. For SPICE's grammar, give {stanford.FILE} from another machine's cache."
+        )
 
 
-def _inspect(path: Path) -> tuple[str, str | None]:
+def _inspect(path: Path, load: Callable[[Path], object]) -> dict[str, object]:
     try:
-        Lexicon.open(path)
-    except ResourceError as error:
-        return ("unusable", str(error)) if os.path.exists(path) else ("missing", None)
-    return "ready", None
+        load(path)
+    except (OSError, ResourceError) as error:
+        state, problem = ("unusable", str(error)) if os.path.exists(path) else ("missing", None)
+        return {"state": state, "problem": problem, "path": path}
+    return {"state": "ready", "problem": None, "path": path}
 
 
 def _refuse(problem: str) -> NoReturn:

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -12,7 +13,9 @@ from capscore._native import Corpus, Formula, Rows, SceneGraphs
 from capscore.errors import InputError
 from capscore.metrics._english import warn_unless_english
 from capscore.metrics.base import Metric
-from capscore.scenegraph._extractor import Extractor, extractor
+from capscore.scenegraph import _parsers
+from capscore.scenegraph._extractor import Extractor
+from capscore.scenegraph._pipeline import Pipeline
 from capscore.scenegraph._rules import Fact
 from capscore.tokenizers import Tokenizer
 
@@ -25,16 +28,20 @@ _FIELDS = ("tp", "fp", "fn", "pr", "re", "f")
 
 @dataclass(frozen=True, kw_only=True)
 class Spice(Metric):
-    """SPICE with the rules and the matcher of the Java tool.
+    """SPICE with the grammar, the rules and the matcher of the Java tool.
 
-    The default parser imitates that tool's, so scores are close to pycocoevalcap's but not equal.
-    `nlp` replaces it by another spaCy pipeline: a loaded one, a package's name, or a folder.
+    If the grammar cannot be had, the parser of `SpiceApprox` stands in, with a warning. With
+    `exact`, that is a `ResourceError` instead. `nlp` replaces the parser by a spaCy pipeline: a
+    loaded one, a package's name, or a folder.
     """
 
     nlp: "str | os.PathLike[str] | Language | None" = None
+    exact: bool = False
     name: str = "SPICE"
 
     _plain: ClassVar[bool] = False
+    # Set in an unpickled copy, and in `SpiceApprox`.
+    _parser: ClassVar[_parsers.Parser | None] = None
 
     def __post_init__(self) -> None:
         if not (
@@ -44,21 +51,34 @@ class Spice(Metric):
                 "nlp must be a spaCy pipeline, or the name or folder of one, "
                 f"not a {type(self.nlp).__name__}"
             )
+        if self.exact and (self.nlp is not None or self._plain or self._parser):
+            raise InputError(
+                "exact=True asks for the Java tool's parser and rules. Use Spice, without nlp."
+            )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy on another machine must use the parser that this one's signature names."""
+        return {**vars(self), "_parser": self._parser or _parsers.chosen()}
 
     @property
     def _extractor(self) -> Extractor:
-        return extractor(self.nlp, plain=self._plain)
+        if self.nlp is None:
+            parser = _parsers.Stanford() if self.exact else self._parser or _parsers.best()
+            return _shared(parser, self._plain)
+        if isinstance(self.nlp, str | os.PathLike):
+            return _shared(os.fspath(self.nlp), self._plain)
+        return Extractor(Pipeline(self.nlp, self._plain), self._plain)
 
     @property
     def details(self) -> tuple[str, ...]:
         return tuple(f"{self.name}-{part}" for part in ("P", "R", *SceneGraphs.CATEGORIES[1:]))
 
     def settings(self) -> dict[str, object]:
-        return {"parser": self._extractor.name, "rules": "plain" if self._plain else None}
+        return {**self._extractor.parser.settings(), "rules": "plain" if self._plain else None}
 
     def check(self) -> None:
         resources.lexicon()
-        self.settings()
+        self._extractor.parser.check()
 
     def tuples(self, corpus: Corpus, threads: int, *, keep: bool = False) -> list[list[Fact]]:
         """For each item, the tuples of all its captions. `keep` uses the cache on disk."""
@@ -103,6 +123,15 @@ class Spice(Metric):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SpiceApprox(Spice):
+    """SPICE with a small network in place of Stanford's grammar: close, and free of GPL data."""
+
+    name: str = "SPICE-approx"
+
+    _parser: ClassVar[_parsers.Parser | None] = _parsers.Network()
+
+
+@dataclass(frozen=True, kw_only=True)
 class SpicePlain(Spice):
     """SPICE as its paper describes it, on the raw text with a general spaCy pipeline."""
 
@@ -119,6 +148,15 @@ class GivenGraphs(Spice):
 
     def settings(self) -> dict[str, object]:
         return {"parser": "none"}
+
+    def check(self) -> None:
+        resources.lexicon()
+
+
+@lru_cache(maxsize=8)
+def _shared(source: _parsers.Parser | str, plain: bool) -> Extractor:
+    """Metrics with the same parser, or the same named pipeline, share what it has parsed."""
+    return Extractor(Pipeline(source, plain) if isinstance(source, str) else source, plain)
 
 
 def merge(tuples: Sequence[Sequence[Fact]], threads: int) -> SceneGraphs:

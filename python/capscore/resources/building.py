@@ -1,10 +1,8 @@
-"""Filling the cache: one process compiles the lexicon while the others wait for it."""
+"""Compiling the lexicon into the cache."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
-
-import filelock
 
 from capscore._files import replacing
 from capscore._native import Lexicon
@@ -12,6 +10,7 @@ from capscore._progress import progress
 from capscore.errors import InputError, ResourceError, warn
 from capscore.resources import sources
 from capscore.resources.download import REQUIREMENT, download
+from capscore.resources.locking import locked
 
 _REMEDY = f"""\
 On a slow network, run `capscore data fetch`, which waits longer. Without a network, run this \
@@ -47,13 +46,7 @@ def build(
 
     If it cannot be saved, `unwritable` gets the reason and the lexicon stays in memory.
     """
-    with ExitStack() as held:
-        # Without a lock (some network drives have none) work is repeated, but each file is whole.
-        with suppress(OSError, NotImplementedError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            held.enter_context(filelock.FileLock(path.with_suffix(".lock")))
-            for abandoned in path.parent.glob(f".{path.name}.*.tmp"):
-                abandoned.unlink()
+    with locked(path):
         with suppress(ResourceError):
             return Lexicon.open(path)
         data = find()

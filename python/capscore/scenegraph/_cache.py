@@ -4,8 +4,9 @@ SQLite makes the file safe for concurrent processes. Whatever goes wrong with it
 parsed again: each entry has a checksum, and a damaged file is replaced.
 """
 
-import json
+import os
 import sqlite3
+import threading
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -21,6 +22,16 @@ MOST_BYTES = 200_000_000
 
 _WAIT_SECONDS = 2.0
 _KEYS_PER_QUERY = 900
+
+# A child forked while another thread is inside SQLite inherits its mutexes, held for ever. So a
+# fork waits until no thread is.
+_in_sqlite = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_in_sqlite.acquire,
+        after_in_parent=_in_sqlite.release,
+        after_in_child=_in_sqlite.release,
+    )
 
 
 class Cache:
@@ -43,8 +54,10 @@ class Cache:
                 with suppress(OSError):
                     self._path.unlink()
 
-    def _connect(self) -> "closing[sqlite3.Connection]":
-        return closing(sqlite3.connect(self._path, timeout=_WAIT_SECONDS))
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        with _in_sqlite, closing(sqlite3.connect(self._path, timeout=_WAIT_SECONDS)) as database:
+            yield database
 
     def load(self, texts: Sequence[str]) -> dict[str, list[Fact]]:
         """The tuples of those `texts` that are stored."""
@@ -65,12 +78,11 @@ class Cache:
                             and isinstance(value, bytes)
                             and zlib.crc32(key + value) == crc
                         ):
-                            found[wanted[key]] = list(map(tuple, json.loads(value.decode())))
+                            found[wanted[key]] = _decode(value)
         return found
 
     def store(self, parses: Mapping[str, list[Fact]]) -> None:
-        encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-        entries = ((self._key(text), encode(facts).encode()) for text, facts in parses.items())
+        entries = ((self._key(text), _encode(facts)) for text, facts in parses.items())
         rows = [(key, value, zlib.crc32(key + value)) for key, value in entries]
         with self._forgiving():
             self._path.parent.mkdir(parents=True, exist_ok=True)
@@ -81,6 +93,15 @@ class Cache:
                     database.executemany("INSERT OR REPLACE INTO parses VALUES (?, ?, ?)", rows)
                     while _used_bytes(database) > MOST_BYTES and _drop_oldest(database):
                         pass
+
+
+def _encode(facts: list[Fact]) -> bytes:
+    """A line for each tuple. Captions are cut at white space, so no part holds a tab or a break."""
+    return "\n".join(map("\t".join, facts)).encode()
+
+
+def _decode(value: bytes) -> list[Fact]:
+    return [tuple(line.split("\t")) for line in value.decode().split("\n")] if value else []
 
 
 def _used_bytes(database: sqlite3.Connection) -> int:

@@ -38,17 +38,18 @@ def collapse(graph: Graph) -> None:
     """Apply the edits in order, each to the whole sentence."""
     words = graph.words
     if not _OPENERS.isdisjoint(pairwise(words)):
+        starts = [start for start, pair in enumerate(pairwise(words)) if pair in _OPENERS]
         for phrases, size, edit in (
             (_SIBLING_PAIRS, 2, _join_siblings),
             (_NESTED_PAIRS, 2, _join_nested),
             (_TRIPLES, 3, _join_triple),
         ):
-            for start in range(1, len(words)):
+            for start in starts:
                 if tuple(words[start : start + size]) in phrases:
                     edit(graph, start)
-    joined = _joined(graph)
+    joined = "cc" in graph.labels
     if joined:
-        _split_prepositional_phrases(graph, joined)
+        _split_prepositional_phrases(graph)
         _split_prepositions(graph)
     _name_prepositions(graph)
     if joined:
@@ -62,8 +63,13 @@ def _joined(graph: Graph) -> set[int]:
 
 def _leaf_head(graph: Graph, node: int, *labels: str) -> int:
     """The head of `node` if it has no children and one of `labels`, or else 0."""
-    heads = [head for head, label, _ in graph.above(node) if label in labels]
-    return heads[0] if heads and not graph.below(node) else 0
+    found = 0
+    for head, label, child in graph.edges:
+        if head == node:
+            return 0
+        if child == node and label in labels:
+            found = found or head
+    return found
 
 
 def _join_siblings(graph: Graph, a: int) -> None:
@@ -94,12 +100,12 @@ def _join_triple(graph: Graph, a: int) -> None:
         graph.join([a, b, c], noun, "mark" if clause else "case")
 
 
-def _split_prepositional_phrases(graph: Graph, joined: set[int]) -> None:
+def _split_prepositional_phrases(graph: Graph) -> None:
     """`sits on a bench and under a tree` becomes `sits on a bench and sits under a tree`."""
     marked = {head for head, label, _ in graph.edges if label == "case"}
     found = [
         (edge, [conjunct for conjunct in graph.children(noun, "conj") if conjunct in marked])
-        for noun in sorted(marked & joined)
+        for noun in sorted(marked & _joined(graph))
         for edge in graph.above(noun)
         if edge[1] in _MODIFIERS
     ]
@@ -131,18 +137,24 @@ def _split_prepositions(graph: Graph) -> None:
 def _name_prepositions(graph: Graph) -> None:
     """`nmod` becomes `nmod:on`, or `nmod:agent` for the `by` of a passive."""
     edges, words = graph.edges, graph.words
-    expressions = {head for head, label, _ in edges if label == "mwe"}
-    prepositions: dict[int, tuple[int, int, str]] = {}
+    prepositions: dict[int, list[int]] = {}
+    expressions = []
     for head, label, child in edges:
         if label == "case":
-            phrase = graph.phrase(child) if child in expressions else words[child]
-            ranked = (phrase.count(" "), child, phrase)
-            if head not in prepositions or ranked > prepositions[head]:
-                prepositions[head] = ranked
+            prepositions[head] = [*prepositions.get(head, ()), child]
+        elif label == "mwe":
+            expressions.append(head)
     for number, (head, label, child) in enumerate(edges):
         if child in prepositions and label in _MODIFIERS:
-            phrase = prepositions[child][2].replace(" ", "_")
-            if phrase == "by" and label == "nmod" and graph.children(head, "auxpass"):
+            found = prepositions[child]
+            if len(found) == 1 and found[0] not in expressions:
+                phrase = words[found[0]]
+                phrases = [phrase]
+            else:
+                ranked = sorted(found, key=graph.rank, reverse=True)
+                phrases = [graph.phrase(node) for node in ranked]
+                phrase = max(phrases, key=lambda text: text.count(" ")).replace(" ", "_")
+            if "by" in phrases and label == "nmod" and graph.children(head, "auxpass"):
                 phrase = "agent"
             edges[number] = (head, f"{label}:{phrase}", child)
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 
 # Head, label, child. Nodes are token numbers, from 1; the head 0 marks a root.
 Edge = tuple[int, str, int]
+# What a parser gives: lower-case words, tags, lower-case lemmas, heads and labels.
+Sentence = tuple[Sequence[str], Sequence[str], Sequence[str], Sequence[int], Sequence[str]]
 
 NOUNS = frozenset({"NN", "NNS", "NNP", "NNPS"})
 PLURALS = frozenset({"NNS", "NNPS"})
@@ -16,22 +18,24 @@ def word_set(words: str) -> frozenset[str]:
 class Graph:
     """Starts as a tree. Edits may give a node several heads, make cycles, or copy a node."""
 
-    __slots__ = ("edges", "lemmas", "places", "tags", "words")
+    __slots__ = ("edges", "labels", "lemmas", "number", "places", "tags", "words")
 
-    def __init__(
-        self,
-        words: Sequence[str],
-        tags: Sequence[str],
-        lemmas: Sequence[str],
-        heads: Sequence[int],
-        labels: Sequence[str],
-    ) -> None:
+    def __init__(self, sentence: Sentence, number: int | None) -> None:
+        """`number` is the sentence's in its caption, from 0. See `rank`."""
+        words, tags, lemmas, heads, labels = sentence
+        # `labels` stay as the parser gave them.
+        self.number, self.labels = number, labels
         self.words = ["", *words]
         self.tags = ["", *tags]
         self.lemmas = ["", *lemmas]
         # Each node's token number. A copy has that of its original.
         self.places = list(range(len(self.words)))
-        self.edges: list[Edge] = list(zip(heads, labels, self.places[1:], strict=True))
+        self.edges: list[Edge] = list(zip(heads, labels, self.places[1:]))  # noqa: B905
+
+    def rank(self, node: int) -> tuple[int, int]:
+        """Java lists children as they lie in a hash table. Without a `number`, text order holds."""
+        place = self.places[node]
+        return 0 if self.number is None else (place + 29 * self.number) % 16, place
 
     def below(self, node: int) -> list[Edge]:
         return [edge for edge in self.edges if edge[0] == node]

@@ -1,7 +1,9 @@
-"""The trained parser: its network, its vocabulary and its lemmas."""
+"""The approximate parser: its network, its vocabulary and its lemmas."""
 
 import json
+from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from capscore import resources
 from capscore._native import ParserNetwork
 from capscore.errors import ResourceError
 from capscore.scenegraph._features import features
+from capscore.scenegraph._graph import Sentence
 from capscore.scenegraph._weights import FORMAT_VERSION, WEIGHTS
 
 _ENDINGS = {"NNS": "s", "VBZ": "s", "VBG": "ing", "VBD": "ed", "VBN": "ed"}
@@ -33,25 +36,35 @@ class Model:
                 f"cannot read SPICE's parser from {path}: {error}. Reinstall capscore."
             ) from error
         self.tags: list[str] = tables["tags"]
-        # spaCy spells the root's label in capitals.
-        self.labels: list[str] = ["ROOT" if name == "root" else name for name in tables["labels"]]
+        self.labels: list[str] = tables["labels"]
         self._rows = {name: row for row, name in enumerate(tables["features"])}
         self._lemmas: dict[str, dict[str, str]] = tables["lemmas"]
         flat = {name: array.astype(np.float32).ravel() for name, array in arrays.items()}
-        self._network = ParserNetwork(flat, len(self._rows), self.labels.index("ROOT"))
+        self.network = ParserNetwork(flat, len(self._rows), self.labels.index("root"))
 
     def rows(self, word: str) -> list[int]:
         """The word's features as rows of the embedding table, where 0 stands for any unknown."""
         return [self._rows.get(name, 0) for name in features(word)]
 
-    def parse(
-        self, rows: NDArray[np.uint32], lengths: list[int], threads: int
-    ) -> NDArray[np.uint32]:
-        """For sentences laid end to end, each word's tag, head and label."""
-        return self._network.parse(rows.ravel(), lengths, threads).reshape(-1, 3)
+    def parse(self, sentences: list[list[str]], threads: int) -> Iterator[Sentence]:
+        words = [word.lower() for sentence in sentences for word in sentence]
+        rows = {word: self.rows(word) for word in set(words)}
+        given = np.array([rows[word] for word in words], np.uint32).ravel()
+        lengths = list(map(len, sentences))
+        return self._spell(words, lengths, self.network.parse(given, lengths, threads))
+
+    def _spell(
+        self, words: list[str], lengths: list[int], numbers: NDArray[np.uint32]
+    ) -> Iterator[Sentence]:
+        tags = [self.tags[n] for n in numbers[0::3].tolist()]
+        heads = numbers[1::3].tolist()
+        labels = [self.labels[n] for n in numbers[2::3].tolist()]
+        lemmas = list(map(cache(self.lemma), words, tags))
+        for start, end in pairwise([0, *accumulate(lengths)]):
+            span = slice(start, end)
+            yield words[span], tags[span], lemmas[span], heads[span], labels[span]
 
     def lemma(self, word: str, tag: str) -> str:
-        word = word.lower()
         return self._lemmas.get(tag, {}).get(word) or guess_lemma(word, tag)
 
 

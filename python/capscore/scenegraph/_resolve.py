@@ -17,6 +17,7 @@ _SHARES = word_set(
     "one two three four five six seven eight nine ten all billion both everyone hundred million "
     "neither nobody some thousand trillion"
 )
+_QUANTIFIERS = _COLLECTIONS | _MULTITUDES | _SHARES
 _SINGULAR_PRONOUNS = word_set(
     "he her hers herself him himself his i it its itself me mine my myself one one's oneself she "
     "yourself"
@@ -60,13 +61,13 @@ _KINDS: tuple[Callable[[Graph, int, int], list[int] | None], ...] = (
 def demote_quantifiers(graph: Graph) -> None:
     """Make the counted noun the head of its phrase, and the quantifier its `det:qmod`."""
     words = graph.words
-    if "of" not in words:
+    if "of" not in words or (_QUANTIFIERS.isdisjoint(words) and "".join(words).isalpha()):
         return
     phrases = _of_phrases(graph)
     for kind in _KINDS:
-        found = [(pair, kind(graph, *pair)) for pair in phrases]
-        for (quantifier, noun), extra in found:
-            if extra is not None:
+        for quantifier, noun in [pair for pair in phrases if kind(graph, *pair) is not None]:
+            # Asked again, because an earlier edit can change them: `lots of pairs of scissors`.
+            if (extra := kind(graph, quantifier, noun)) is not None:
                 graph.edges = [edge for edge in graph.edges if edge[::2] != (quantifier, noun)]
                 for edge in sorted(graph.above(quantifier))[:1]:
                     graph.replace(edge, edge[0], edge[1], noun)

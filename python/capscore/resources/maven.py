@@ -1,0 +1,103 @@
+"""A Maven artifact by its coordinates, through jgo, which needs no Java and has the settings."""
+
+import configparser
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import requests
+from jgo.config import GlobalSettings
+from jgo.maven import Artifact, MavenContext, PythonResolver
+
+from capscore._progress import progress
+from capscore.errors import ResourceError
+
+# Group, artifact, version and classifier.
+Coordinates = tuple[str, str, str, str]
+
+
+def _settings() -> GlobalSettings:
+    try:
+        return GlobalSettings.load()
+    except (configparser.Error, OSError, RuntimeError, ValueError) as error:
+        raise ResourceError(f"jgo's settings cannot be read: {error}") from error
+
+
+def _artifact(context: MavenContext, coordinates: Coordinates) -> Artifact:
+    group, name, version, classifier = coordinates
+    return context.project(group, name).at_version(version).artifact(classifier)
+
+
+def _relative_path(coordinates: Coordinates, context: MavenContext) -> Path:
+    artifact = _artifact(context, coordinates)
+    return artifact.component.path_prefix / artifact.filename
+
+
+def local_path(coordinates: Coordinates) -> Path:
+    """Where the local repository has the artifact, if it does."""
+    folder = _settings().repo_cache
+    return folder / _relative_path(coordinates, MavenContext(repo_cache=folder))
+
+
+@dataclass(frozen=True)
+class Repository:
+    """One place to ask for an artifact. A request fails after `seconds` of silence."""
+
+    name: str
+    address: str
+    coordinates: Coordinates
+    seconds: float
+
+    def part(self, wanted: range, label: str) -> bytes:
+        """The `wanted` bytes. Fewer or none come if the server answers but does not send them."""
+        path = _relative_path(self.coordinates, MavenContext()).as_posix()
+        headers = {"Range": f"bytes={wanted[0]}-{wanted[-1]}", "Accept-Encoding": "identity"}
+        try:
+            response = requests.get(
+                f"{self.address}/{path}", headers=headers, stream=True, timeout=self.seconds
+            )
+        except requests.RequestException as error:
+            raise _failure(error) from error
+        received = bytearray()
+        with response, progress(label, len(wanted), "B") as advance:
+            if response.status_code in (404, 429):
+                # After a 429, jgo would sleep for minutes.
+                raise ResourceError(f"status {response.status_code}")
+            with suppress(requests.RequestException):
+                for block in response.iter_content(1 << 16) if response.status_code == 206 else ():
+                    received += block
+                    advance(len(block))
+                    if len(received) >= len(wanted):
+                        break
+        return bytes(received)
+
+    def whole(self, folder: Path) -> Path:
+        """Download the artifact into `folder`. jgo would leave a cut one in Maven's own."""
+        bar: Any = partial(progress, unit="B")
+        resolver = PythonResolver(progress_callback=bar)
+        remote = {self.name: self.address}
+        context = MavenContext(resolver, folder, [], remote, self.seconds)  # type: ignore[arg-type]
+        try:
+            return _artifact(context, self.coordinates).resolve()
+        except requests.RequestException as error:
+            raise _failure(error) from error
+        except (RuntimeError, LookupError, ValueError) as error:
+            raise ResourceError("it did not send the file") from error
+
+
+def _failure(error: BaseException) -> ResourceError:
+    """The first cause, without the addresses and passwords that the later ones repeat."""
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return ResourceError(str(error))
+
+
+def repositories(coordinates: Coordinates, seconds: float) -> list[Repository]:
+    """The user's repositories, then jgo's default. One named `central` replaces that."""
+    chosen = _settings().repositories
+    addresses = {**chosen, **MavenContext().remote_repos, **chosen}
+    return [
+        Repository(name, at.rstrip("/"), coordinates, seconds) for name, at in addresses.items()
+    ]

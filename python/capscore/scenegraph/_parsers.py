@@ -1,0 +1,139 @@
+"""The two parsers that SPICE can use by itself, and the choice between them."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import ClassVar
+
+from capscore import resources
+from capscore._native import Grammar, ParserNetwork
+from capscore.errors import ResourceError, warn
+from capscore.scenegraph import _text
+from capscore.scenegraph._dependencies import convert
+from capscore.scenegraph._graph import Sentence
+from capscore.scenegraph._weights import parser_name
+
+
+class Parser(ABC):
+    """From captions to dependency trees."""
+
+    @abstractmethod
+    def settings(self) -> dict[str, object]:
+        """The parser in signatures. Raises `ResourceError` if it is missing."""
+
+    def check(self) -> None:
+        """Raise or warn now, before any work, if something is missing."""
+        self.settings()
+
+    @abstractmethod
+    def version(self) -> str | None:
+        """What pins the output, if anything does."""
+
+    def is_foreign(self) -> bool:
+        """Whether it makes no attempt at the Java tool's trees."""
+        return False
+
+    def check_lengths(self, texts: list[str]) -> None:  # noqa: B027
+        """Warn of captions that are too long to be parsed as promised."""
+
+    @abstractmethod
+    def read(self, texts: list[str], threads: int) -> Iterator[list[Sentence]]:
+        """Each caption's sentences. Work that needs the GIL may be left to the iterator."""
+
+
+class OwnParser(Parser):
+    """Reads the Java tool's tokens, and needs no spaCy."""
+
+    # A sentence of more than `longest` tokens is cut into parts of at most `part`.
+    longest: ClassVar[int]
+    part: ClassVar[int]
+
+    @abstractmethod
+    def parse(self, sentences: list[list[str]], threads: int) -> Iterator[Sentence]: ...
+
+    def read(self, texts: list[str], threads: int) -> Iterator[list[Sentence]]:
+        return self.read_words([_text.words(text) for text in texts], threads)
+
+    def read_words(self, captions: list[list[str]], threads: int) -> Iterator[list[Sentence]]:
+        groups = [_text.sentences(words, self.longest, self.part) for words in captions]
+        parsed = self.parse([sentence for group in groups for sentence in group], threads)
+        return (list(islice(parsed, len(group))) for group in groups)
+
+
+@dataclass(frozen=True)
+class Stanford(OwnParser):
+    """The Java tool's own grammar, run natively."""
+
+    longest = Grammar.MAX_TOKENS
+    # Time grows with the cube of the length, and a cut sentence is not exact whatever its parts.
+    part = 100
+
+    def settings(self) -> dict[str, object]:
+        resources.grammar()
+        return {"parser": "stanford-pcfg-3.6.0"}
+
+    def version(self) -> str:
+        return f"stanford {Grammar.VERSION}"
+
+    def check_lengths(self, texts: list[str]) -> None:
+        limit = self.longest
+        long = [text for text in texts if len(text) > limit and _text.longest(text) > limit]
+        if long:
+            warn(
+                f"{len(long)} of the captions, such as {long[0][:50] + '...'!r}, have a sentence "
+                f"of over {limit} tokens. SPICE cuts those into parts, so their scores can differ "
+                "from the Java tool's. The PTB tokenizer drops full stops, which makes a paragraph "
+                "one sentence; to keep them, use the metric 'spice@verbatim'."
+            )
+
+    def parse(self, sentences: list[list[str]], threads: int) -> Iterator[Sentence]:
+        return map(convert, resources.grammar().parse(sentences, threads))
+
+
+@dataclass(frozen=True)
+class Network(OwnParser):
+    """A small network that imitates `Stanford`. With an `excuse`, it stands in for it."""
+
+    excuse: str = ""
+
+    longest = part = ParserNetwork.LONGEST_SENTENCE
+
+    def settings(self) -> dict[str, object]:
+        return {"parser": parser_name(), "approximate": bool(self.excuse) or None}
+
+    def check(self) -> None:
+        super().check()
+        if self.excuse:
+            warn(f"SPICE is approximate, and not the Java tool's, because {self.excuse}")
+
+    def version(self) -> str:
+        return parser_name()
+
+    def parse(self, sentences: list[list[str]], threads: int) -> Iterator[Sentence]:
+        from capscore.scenegraph._model import model
+
+        return model().parse(sentences, threads)
+
+
+# By the value of CAPSCORE_HOME. A process keeps to its choice, so that it waits for a missing
+# network once, and never scores one parser's candidates against the other's references.
+_chosen: dict[str | None, OwnParser] = {}
+
+
+def chosen() -> OwnParser | None:
+    """What `best` has given so far."""
+    return _chosen.get(os.environ.get("CAPSCORE_HOME"))
+
+
+def best() -> OwnParser:
+    """`Stanford` if its grammar can be had, or else the network."""
+    if (parser := chosen()) is not None:
+        return parser
+    try:
+        resources.grammar()
+        parser = Stanford()
+    except ResourceError as error:
+        parser = Network(str(error))
+    return _chosen.setdefault(os.environ.get("CAPSCORE_HOME"), parser)
