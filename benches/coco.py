@@ -1,30 +1,34 @@
 """capscore beside pycocoevalcap on the COCO Karpathy test split: times, ratios and agreement.
 
-Needs Java. `--spice FOLDER` adds all five metrics, which takes the Java tool about a quarter of an
-hour; FOLDER holds the `java` of Java 8, as spice_oracle.py prints it.
+Needs Java. `--spice FOLDER` adds all five metrics, paragraphs and one caption, which takes the Java
+tool about half an hour; FOLDER holds the `java` of Java 8, as spice_oracle.py prints it.
 """
 
 import argparse
+import json
 import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import pairwise
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import capscore
 import peer
+from capscore import resources
 from capscore.engine import count_threads
-from capscore.resources import lexicon, lexicon_path
 from harness import Timing, agree, captions, data, header, in_turns, row, silenced, timed_process
 
 THREE = "bleu,rouge-l,cider"
 FOUR = "bleu,meteor,rouge-l,cider"
+FIVE = f"{FOUR},spice"
+JOBS = ["three", "four", "five", "again", "paragraphs", "one"]
 THREADS = sorted({count_threads(None), 1}, reverse=True)
-FILES = [data("coco/blip2.json"), data("coco/references.json")]
-SPICE_TOLERANCE = 0.003
+SPICE_TOLERANCE = 0.0002
 
 
 def start_table(title: str) -> None:
@@ -72,50 +76,80 @@ def calls() -> None:
 
 
 def our_process(
-    metrics: str, threads: int, repeats: int, home: Path, candidates: Path = FILES[0]
+    files: Sequence[Path], metrics: str, threads: int, repeats: int, cache: Path
 ) -> Timing[Any]:
+    """Each run starts from a copy of the folder `cache`, which ends as the last run leaves it."""
     options = ["--metrics", metrics, "--threads", str(threads), "--json"]
-    command: list[str | Path] = [sys.executable, "-m", "capscore", "score", candidates, FILES[1]]
-    return timed_process([*command, *options], repeats, {"CAPSCORE_HOME": str(home)})
+    command: list[str | Path] = [sys.executable, "-m", "capscore", "score", *files, *options]
+    runs = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for run in range(repeats):
+            home = shutil.copytree(cache, Path(scratch, str(run)))
+            runs.append(timed_process(command, 1, {"CAPSCORE_HOME": str(home)}))
+        shutil.copytree(home, cache, dirs_exist_ok=True)
+    return sorted(runs, key=lambda timing: timing.seconds)[repeats // 2]
 
 
-def their_process(
-    metrics: str, repeats: int, java: str = "", candidates: Path = FILES[0]
-) -> Timing[Any]:
+def their_process(files: Sequence[Path], metrics: str, repeats: int, java: str) -> Timing[Any]:
     path = os.pathsep.join(filter(None, [java, os.environ["PATH"]]))
-    command: list[str | Path] = [sys.executable, peer.__file__, candidates, FILES[1], metrics]
-    return timed_process(command, repeats, {"PATH": path})
+    return timed_process([sys.executable, peer.__file__, *files, metrics], repeats, {"PATH": path})
 
 
-def processes(java_8: str | None, scratch: Path) -> None:
-    """Whole processes, from the files to the printed scores. The lexicon is compiled already."""
+def first(count: int | None, name: str, scratch: Path) -> list[Path]:
+    """Files of a system's first `count` captions and of their references."""
+    files = [data(f"coco/{name}.json"), data("coco/references.json")]
+    candidates, references = (json.loads(path.read_bytes()) for path in files)
+    if count is None or count >= len(candidates):
+        return files
+    candidates = sorted(candidates, key=itemgetter("image_id"))[:count]
+    ids = {entry["image_id"] for entry in candidates}
+    kept = {"annotations": [one for one in references["annotations"] if one["image_id"] in ids]}
+    files = [scratch / f"{name}-{count}-{part}.json" for part in ("candidates", "references")]
+    for path, contents in zip(files, (candidates, kept), strict=True):
+        path.write_text(json.dumps(contents))
+    return files
+
+
+def processes(args: argparse.Namespace, scratch: Path) -> None:
+    """Whole processes, from the files to the printed scores. The data is compiled already."""
+    coco, other = (first(args.images, name, scratch) for name in ("blip2", "puret"))
+    jobs = {
+        "three": ("BLEU, ROUGE-L and CIDEr", coco, THREE),
+        "four": ("All but SPICE", coco, FOUR),
+        "five": ("All five, nothing parsed before", coco, FIVE),
+        # The second system's captions are new to both tools, and its references are not.
+        "again": ("All five, references seen before", other, FIVE),
+        "paragraphs": (
+            f"SPICE of {args.paragraphs} paragraphs",
+            first(args.paragraphs, "llava-long", scratch),
+            "spice",
+        ),
+        "one": ("SPICE of one caption", first(1, "blip2", scratch), "spice"),
+    }
+    resources.lexicon()
+    compiled = [resources.lexicon_path()]
+    if args.spice:
+        resources.grammar()
+        compiled.append(resources.grammar_path())
+    caches = {threads: scratch / str(threads) for threads in THREADS}
     start_table("Whole process")
     memory = []
-
-    def report(job: str, theirs: Timing[Any], ours: list[Timing[Any]]) -> None:
-        for timing in ours:
-            agree_on_corpus(job, timing.answer["scores"], theirs.answer)
+    for name in args.jobs or (JOBS if args.spice else JOBS[:2]):
+        job, files, metrics = jobs[name]
+        if name != "again":
+            shutil.rmtree(peer.SPICE_CACHE, ignore_errors=True)
+            for cache in caches.values():
+                shutil.rmtree(cache, ignore_errors=True)
+                cache.mkdir()
+                for path in compiled:
+                    shutil.copy(path, cache)
+        slow = "spice" in metrics
+        theirs = their_process(files, metrics, 1 if slow else 3, args.spice if slow else "")
+        ours = [our_process(files, metrics, n, 3 if slow else 11, at) for n, at in caches.items()]
         row(job, theirs.seconds, *(timing.seconds for timing in ours))
         memory.append(f"| {job} | {theirs.peak_mb:,.0f} MB | {ours[0].peak_mb:,.0f} MB |")
-
-    lexicon()
-    homes = {threads: scratch / str(threads) for threads in THREADS}
-    for home in homes.values():
-        home.mkdir()
-        shutil.copy(lexicon_path(), home)
-    for job, metrics in (("BLEU, ROUGE-L and CIDEr", THREE), ("All but SPICE", FOUR)):
-        theirs = their_process(metrics, 3)
-        report(job, theirs, [our_process(metrics, n, 11, home) for n, home in homes.items()])
-    if java_8:
-        shutil.rmtree(peer.SPICE_CACHE, ignore_errors=True)
-        # The second system's captions are new to both tools, and its references are not.
-        for job, candidates in (
-            ("All five, nothing parsed before", FILES[0]),
-            ("All five, references seen before", data("coco/puret.json")),
-        ):
-            theirs = their_process(f"{FOUR},spice", 1, java_8, candidates)
-            ours = [our_process(f"{FOUR},spice", n, 1, at, candidates) for n, at in homes.items()]
-            report(job, theirs, ours)
+        for timing in ours:
+            agree_on_corpus(job, timing.answer["scores"], theirs.answer)
     header("Peak memory of the largest process", "pycocoevalcap", "capscore")
     print("\n".join(memory))
 
@@ -124,12 +158,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--spice", metavar="FOLDER")
     parser.add_argument("--only", choices=["calls", "processes"])
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, help="the processes to time, in order")
+    parser.add_argument("--images", type=int, help="time processes on so many images only")
+    parser.add_argument("--paragraphs", type=int, default=50)
     args = parser.parse_args()
+    if args.jobs and not args.spice and set(args.jobs) - set(JOBS[:2]):
+        parser.error("those jobs need --spice")
+    if args.jobs and "again" in args.jobs and ("five", "again") not in pairwise(args.jobs):
+        parser.error("the job `again` must follow `five`")
     if args.only != "processes":
         calls()
     if args.only != "calls":
         with tempfile.TemporaryDirectory() as scratch:
-            processes(args.spice, Path(scratch))
+            processes(args, Path(scratch))
     print(f"\nThe answers agree within 1e-9 (SPICE, where run, within {SPICE_TOLERANCE}).")
 
 

@@ -3,14 +3,17 @@
 import argparse
 import gzip
 import json
+from operator import itemgetter
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.stats import kendalltau
 
 import capscore
+from capscore import resources
 from harness import data, header
 
+METRICS = ["spice", "spice-approx"]
 SETS = [
     "coco/blip2",
     "coco/puret",
@@ -20,20 +23,15 @@ SETS = [
 ]
 
 
-def recorded(name: str) -> dict[str, float]:
-    stored = json.loads(gzip.decompress(data(f"{name}.expected.json.gz").read_bytes()))
+def recorded(path: Path) -> dict[str, float]:
+    stored = json.loads(gzip.decompress(path.read_bytes()))
     return dict(zip(map(str, stored["ids"]), stored["per_item"]["SPICE"], strict=True))
 
 
-def scored(name: str, metric: str = "spice") -> dict[str, float]:
+def scored(name: str, metric: str) -> dict[str, float]:
     path = data(f"{name}.json")
     result = capscore.score(path, path.with_name("references.json"), metric)
     return dict(zip(map(str, result.ids), result.per_item[metric].tolist(), strict=True))
-
-
-def paired(name: str) -> NDArray[np.float64]:
-    ours = scored(name)
-    return np.array([(ours[key], theirs) for key, theirs in recorded(name).items()]).T
 
 
 def tau(scores: dict[str, float]) -> float:
@@ -46,19 +44,25 @@ def tau(scores: dict[str, float]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-plain", action="store_true", help="do without en_core_web_sm")
+    parser.add_argument(
+        "--paragraphs", type=Path, metavar="FILE", help="recorded scores of coco/llava-long"
+    )
     args = parser.parse_args()
-    header("Set", "Items", "Java", "capscore", "Difference", "Pearson", "Items equal")
-    for name in SETS:
-        ours, theirs = paired(name)
-        print(
-            f"| {name} | {len(ours):,} | {theirs.mean():.4f} | {ours.mean():.4f} "
-            f"| {ours.mean() - theirs.mean():+.4f} | {np.corrcoef(ours, theirs)[0, 1]:.3f} "
-            f"| {np.mean(abs(ours - theirs) < 1e-9):.0%} |",
-            flush=True,
-        )
+    resources.grammar()
+    java = {name: recorded(data(f"{name}.expected.json.gz")) for name in SETS}
+    if args.paragraphs:
+        java["coco/llava-long"] = recorded(args.paragraphs)
+    header("Set", "Items", "Java", *(f"{metric} | Items equal" for metric in METRICS))
+    for name, expected in java.items():
+        theirs = np.array(list(expected.values()))
+        cells = [name, f"{len(theirs):,}", f"{theirs.mean():.6f}"]
+        for metric in METRICS:
+            ours = np.array(itemgetter(*expected)(scored(name, metric)))
+            cells += [f"{ours.mean():.6f}", f"{np.mean(abs(ours - theirs) < 1e-9):.2%}"]
+        print(f"| {' | '.join(cells)} |", flush=True)
     header("Flickr8k-Expert", "Kendall's τc")
-    print(f"| Java | {tau(recorded(SETS[-1])):.4f} |")
-    for metric in ["spice"] if args.no_plain else ["spice", "spice-plain"]:
+    print(f"| Java | {tau(java[SETS[-1]]):.4f} |")
+    for metric in METRICS if args.no_plain else [*METRICS, "spice-plain"]:
         print(f"| {metric} | {tau(scored(SETS[-1], metric)):.4f} |", flush=True)
 
 
