@@ -1,4 +1,4 @@
-"""Time and peak memory of `capscore score` on generated JSON Lines of growing size.
+"""Time and peak memory of `capscore.score` on generated files of growing size.
 
 The files are made once, in `--folder`: 380 MB for a million items. Peak memory is read from the
 operating system, which takes Linux or macOS.
@@ -6,56 +6,73 @@ operating system, which takes Linux or macOS.
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from statistics import median
+from typing import Any
 
 import capscore
-from harness import agree, duration, header, row, silenced, timed
-from scale_data import corpus
+from harness import Timing, agree, duration, header, row, silenced, timed, timed_process
+from scale_data import apart, as_parquet, corpus
 
 THREE = "bleu,rouge-l,cider"
 PEER_ITEMS = 10_000
 # One caption ends in "S.", whose period pycocoevalcap drops because of the caption that follows.
 PEER_TOLERANCE = 1e-6
+# Unlike the command, the function keeps every item's scores, and so needs the most memory.
+_SCORE = """
+import json, sys, capscore
+print(json.dumps(dict(capscore.score(*sys.argv[2:], metrics=sys.argv[1]))))
+"""
 
 
-class Run(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    peak_bytes: int
-    scores: dict[str, float]
+def stream(paths: Sequence[Path], metrics: str) -> Timing[Any]:
+    command = [sys.executable, "-c", _SCORE, metrics, *paths]
+    return timed_process(command, 1)
 
 
-def stream(path: Path, metrics: str) -> Run:
-    command = [sys.executable, "-m", "capscore", "score", str(path), "--metrics", metrics, "--json"]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    cpu = usage.ru_utime + usage.ru_stime
-    return Run(time.perf_counter() - start, cpu, peak, json.loads(output)["scores"])
+def show(label: str, items: int, run: Timing[Any]) -> None:
+    cells = f"{duration(run.seconds)} | {duration(run.seconds / items)} | {run.peak_mb:,.0f} MiB"
+    print(f"| {label} | {cells} |", flush=True)
 
 
-def curve(paths: dict[int, Path], metrics: str) -> dict[int, Run]:
-    header(f"Items ({metrics})", "Time", "Per item", "CPU time", "CPU per item", "Peak memory")
+def curve(paths: dict[int, Path], metrics: str) -> dict[int, Timing[Any]]:
+    header(f"Items ({metrics})", "Time", "Per item", "Peak memory")
     runs = {}
     for items, path in paths.items():
-        run = runs[items] = stream(path, metrics)
-        times = (run.seconds, run.seconds / items, run.cpu_seconds, run.cpu_seconds / items)
-        cells = " | ".join(map(duration, times))
-        print(f"| {items:,} | {cells} | {run.peak_bytes / 1e6:,.0f} MB |", flush=True)
+        runs[items] = stream([path], metrics)
+        show(f"{items:,}", items, runs[items])
     return runs
+
+
+def same(what: str, ours: Any, theirs: Any) -> None:
+    if dict(ours) != dict(theirs):
+        sys.exit(f"{what} does not give the same scores")
+
+
+def beside_lists(folder: Path, items: int) -> None:
+    """One call on a file against one on its parsed lists, in turns."""
+    files = {"JSON Lines": corpus(folder, items), "Parquet": as_parquet(folder, items)}
+    inputs = [load(files["JSON Lines"], items), *((path, None) for path in files.values())]
+    jobs = [partial(capscore.score, ours, theirs, THREE) for ours, theirs in inputs]
+    lists, *others = zip(*([timed(job, 1) for job in jobs] for _ in range(5)), strict=True)
+    header(f"{items:,} items", "Parsed lists", "File", "Times as long")
+    for name, turns in zip(files, others, strict=True):
+        same(name, turns[0].answer, lists[0].answer)
+        theirs, ours = (median(timing.seconds for timing in one) for one in (lists, turns))
+        print(f"| {name} | {duration(theirs)} | {duration(ours)} | {ours / theirs:.2f} |")
+
+
+def shuffled(folder: Path, items: int) -> None:
+    together, two = stream([corpus(folder, items)], THREE), stream(apart(folder, items), THREE)
+    same("pairing by id", two.answer, together.answer)
+    header(f"{items:,} items", "Time", "Per item", "Peak memory")
+    show("One file", items, together)
+    show("Two shuffled files", items, two)
 
 
 def load(path: Path, items: int) -> tuple[list[str], list[list[str]]]:
@@ -70,9 +87,9 @@ def beside_pycocoevalcap(folder: Path) -> None:
     path = corpus(folder, PEER_ITEMS)
     with silenced():
         theirs = timed(partial(peer.score, *load(path, PEER_ITEMS), THREE), 1)
-    ours = stream(path, THREE)
+    ours = stream([path], THREE)
     for key, value in theirs.answer.items():
-        agree(key, ours.scores[key], value, PEER_TOLERANCE)
+        agree(key, ours.answer[key], value, PEER_TOLERANCE)
     header("Streamed", "pycocoevalcap (call)", "capscore (process)", "Ratio")
     row(f"{PEER_ITEMS:,} items", theirs.seconds, ours.seconds)
 
@@ -94,10 +111,13 @@ def main() -> None:
         "--folder", type=Path, default=Path(tempfile.gettempdir(), "capscore-scale")
     )
     parser.add_argument("--brief", action="store_true", help="only BLEU, ROUGE-L and CIDEr")
+    parser.add_argument("--lists", action="store_true", help="only files beside parsed lists")
+    parser.add_argument("--apart", action="store_true", help="only two shuffled files")
     args = parser.parse_args()
-    # A child's peak counts the memory of its parent at the start, so the data is made elsewhere.
-    script = Path(__file__).with_name("scale_data.py")
-    subprocess.run([sys.executable, script, args.folder, *map(str, args.sizes)], check=True)
+    if args.lists or args.apart:
+        for items in args.sizes:
+            (beside_lists if args.lists else shuffled)(args.folder, items)
+        return
     paths = {items: corpus(args.folder, items) for items in sorted(args.sizes)}
     runs = curve(paths, THREE)
     if args.brief:
@@ -105,8 +125,7 @@ def main() -> None:
     curve(paths, "bleu,rouge-l")
     curve(paths, "meteor")
     fewest, most = min(paths), max(paths)
-    if dict(capscore.score(*load(paths[fewest], fewest), THREE)) != runs[fewest].scores:
-        sys.exit("the streamed scores are not those of one call in memory")
+    same("a file", runs[fewest].answer, capscore.score(*load(paths[fewest], fewest), THREE))
     in_memory(paths[most], most)
     beside_pycocoevalcap(args.folder)
 

@@ -5,7 +5,6 @@ places. Three words in a hundred are then drawn afresh by Zipf's law from an end
 """
 
 import json
-import sys
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -99,6 +98,28 @@ def corpus(folder: Path, items: int) -> Path:
     return path
 
 
-if __name__ == "__main__":
-    for size in sys.argv[2:]:
-        corpus(Path(sys.argv[1]), int(size))
+def as_parquet(folder: Path, items: int) -> Path:
+    """The items of `corpus` as Parquet."""
+    from pyarrow import json as arrow_json
+    from pyarrow import parquet
+
+    path = folder / f"captions-{items}.parquet"
+    if not path.exists():
+        parquet.write_table(arrow_json.read_json(corpus(folder, items)), path.with_suffix(".part"))
+        path.with_suffix(".part").replace(path)
+    return path
+
+
+def apart(folder: Path, items: int) -> list[Path]:
+    """The items of `corpus` as a file for each side, each in an order of its own."""
+    paths = [folder / f"{field}-{items}.jsonl" for field in ("candidate", "references")]
+    for seed, path in enumerate(paths):
+        if not path.exists():
+            lines = corpus(folder, items).read_bytes().splitlines()
+            field = path.name.partition("-")[0]
+            with path.with_suffix(".part").open("w", encoding="utf-8") as file:
+                for line in np.random.default_rng(seed).permutation(items):
+                    row = json.loads(lines[line])
+                    print(json.dumps({"id": row["id"], field: row[field]}), file=file)
+            path.with_suffix(".part").replace(path)
+    return paths

@@ -99,6 +99,7 @@ def test_separate_files_in_any_order(compare, tmp_path, seed):
     assert found[:4] == (*([row[f] for row in ours] for f in ("id", "pred", "refs")), 10)
     assert "dropped 2 identical" in warned[0]
     stream = outcome(readers.read_items, sorted(tmp_path.glob("rank*")), references)[0]
+    assert {batch.place: len(batch) for batch in stream} == {(0, 0): 21, (1, 0): 20, (2, 0): 9}
     assert len(stream.unused_ids) == 4
     assert not {str(row["id"]) for row in ours} & set(map(str, stream.unused_ids))
 

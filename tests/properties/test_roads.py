@@ -9,7 +9,7 @@ import capscore
 import roads
 from capscore import _spool
 from capscore.metrics import Cider, Column
-from capscore.readers import reading
+from capscore.readers import columns
 from corpora import assert_identical, generate, records
 from own_metrics import Overlap, Rarity, Weighted
 
@@ -44,7 +44,7 @@ def digest(result):
 
 @pytest.fixture(autouse=True)
 def _small_batches_on_disk(monkeypatch):
-    monkeypatch.setattr(reading, "BATCH_ITEMS", 23)
+    monkeypatch.setattr(columns, "BATCH_ITEMS", 23)
     monkeypatch.setattr(_spool, "ROOM", 20_000)
 
 

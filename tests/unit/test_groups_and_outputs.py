@@ -9,7 +9,7 @@ import capscore
 import roads
 from capscore import CapscoreWarning, InputError, ReadOptions
 from capscore.cli import main
-from capscore.readers import reading
+from capscore.readers import columns
 from corpora import generate, records, write_lines
 
 CANDIDATES, REFERENCES = generate(60)
@@ -79,7 +79,7 @@ def test_a_result_as_a_frame_and_a_dict():
 
 def test_parquet_keeps_other_fields_whatever_their_types(tmp_path, monkeypatch):
     parquet = pytest.importorskip("pyarrow.parquet")
-    monkeypatch.setattr(reading, "BATCH_ITEMS", 7)
+    monkeypatch.setattr(columns, "BATCH_ITEMS", 7)
     rows = [
         {**row, "late": n / 2 if n > 20 else None, "mixed": n if n < 30 else "x", "wide": n}
         for n, row in enumerate(ROWS)

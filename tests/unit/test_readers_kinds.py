@@ -329,6 +329,13 @@ def test_candidates_may_come_alone(saved):
     assert found == ([0, 1, 2], GUESSES, [()] * 3, 0, {"rating": ["x", "y", "z"]})
 
 
+def test_a_field_to_carry_is_not_taken_for_the_id(saved):
+    path = saved(rows_of(pred=GUESSES, clip=[0.3, 0.3, 0.5]))
+    assert stream_items(path, None, need_references=False).ids == [0, 1, 2]
+    path = saved(rows_of(id=FILES, pred=GUESSES, refs=CAPTIONS, video=["v", "v", "w"]))
+    assert stream_items(path, None, columns=["video"]).ids == FILES
+
+
 def test_references_that_vizwiz_flags(saved):
     records = rows_of(image_id=[1, 1], caption=["a", "b"], is_precanned=[False, True])
     with pytest.warns(CapscoreWarning, match="1 references are marked is_precanned"):

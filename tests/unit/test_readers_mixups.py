@@ -33,7 +33,7 @@ def test_one_of_the_compared_systems_with_the_field_is_enough(tmp_path):
     systems = {"old": {1: "a dog runs", 2: "a cat sits"}, "new": path}
     read = ReadOptions(caption_field="ours")
     with pytest.warns(capscore.CapscoreWarning, match="fewer than 10"):
-        comparison = capscore.compare(systems, REFERENCES, "rouge-l", resamples=10, read=read)
+        comparison = capscore.compare(systems, REFERENCES, "rouge-l", resamples=200, read=read)
     assert comparison["new"]["ROUGE-L"].difference < 0
 
 

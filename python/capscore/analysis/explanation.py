@@ -94,7 +94,7 @@ def _find(plan: Plan, references: Any, item: object, read: ReadOptions | None) -
     """All the items, and the position of the one to explain."""
     if item is not None:
         known = load_references(references, read, alone=True, columns=plan.columns)
-        corpus = Batch(known.ids, (), known.captions, getattr(known, "columns", {}))
+        corpus = Batch(known.ids, (), known.captions, known.columns)
         position = _position(known, item)
     else:
         listed = isinstance(references, Iterable) and not isinstance(references, str | Mapping)

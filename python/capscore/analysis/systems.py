@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from capscore.errors import InputError
-from capscore.readers import Candidates, find_shards
+from capscore.readers import Candidates, find_files
 from capscore.readers.ids import show
-from capscore.readers.options import DEFAULTS, FilePath
+from capscore.readers.options import FilePath
 
 Systems: TypeAlias = FilePath | Mapping[str, Any] | Sequence[Any]
 
@@ -23,7 +23,7 @@ def name_runs(systems: Systems, runs: bool) -> dict[str, list[Candidates]]:
 
 def _runs(system: Any) -> list[Candidates]:
     if isinstance(system, str | os.PathLike):
-        return [shard.path for shard in find_shards(system, DEFAULTS)]
+        return [file.name for file in find_files(system)]
     if isinstance(system, list | tuple) and system and all(map(_is_run, system)):
         return [run for part in system for run in (_runs(part) if _is_path(part) else [part])]
     return [system]

@@ -18,7 +18,7 @@ from capscore.readers.files import File, find_files
 from capscore.readers.ids import canonical, show
 from capscore.readers.options import DEFAULTS, ReadOptions, field_names
 from capscore.readers.pairing import distinct, miscounted
-from capscore.readers.rows import CANDIDATES, REFERENCES, Rows, join
+from capscore.readers.rows import CANDIDATES, REFERENCES, SHARD, Rows, join
 from capscore.readers.table import KEY, PAIRED, VALUE, Side, Table, of_columns
 
 _LISTS = (list, tuple)
@@ -73,6 +73,8 @@ def read_side(
     if side == "references" and len(parts) > 1:
         rows = _joined_references(parts, name, options, count, isinstance(given, _LISTS))
     else:
+        for number, part in enumerate(parts if store and len(parts) > 1 else ()):
+            part.values[SHARD] = [number] * part.size
         (rows := join(parts, name)).report(options.split)
         several = repeats and getattr(rows.values[CANDIDATES], "kind", "") == "lists"
         rows = _one_each(rows.bare()) if several else distinct(rows, options.duplicates)

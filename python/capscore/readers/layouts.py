@@ -101,6 +101,11 @@ class Fields(dict[Any, list[Any]]):
         )
         return bool(self[field]) and all(numbers)
 
+    def are_fractions(self, field: Any) -> bool:
+        """As for a score, unless its name says that it is an id."""
+        fractions = (re.fullmatch(r"-?\d*\.\d*[1-9]\d*", str(v)[:30]) for v in self[field][:9])
+        return not plain(field).endswith("id") and any(fractions)
+
     def are_sentences(self, field: Any) -> bool:
         """Whether a field holds text that could be captions, whatever its name."""
         texts = self.texts(field)
@@ -132,8 +137,9 @@ class Chooser:
         candidate, references = self._captions(self.fields, side)
         partitions: list[Path] = [(f,) for f in self.fields if plain(f) in names.PARTITION]
         split = self._split()
-        ids = self._ids({path[0] for path in (*candidate, *references, *partitions, *split)})
         found = {name: paths[0] for name in columns if (paths := self._called(self.every, name))}
+        taken = {path[0] for path in (*candidate, *references, *partitions, *split)}
+        ids = self._ids(taken, list(found.values()))
         labelled = {"+".join(map(label, paths)): paths for paths in ids}
         flags: list[Path] = [(f,) for f in names.FLAGS if f in self.fields and references]
         return Layout(labelled, candidate, references, partitions, split, found, flags, self.used)
@@ -253,7 +259,7 @@ class Chooser:
         message = f"the {what} could be in any of {examples(map(label, paths), 12)}. {advice}"
         return self._error(message, [f"{flag}_field"])
 
-    def _ids(self, taken: set[Any]) -> list[list[Path]]:
+    def _ids(self, taken: set[Any], carried: list[Path]) -> list[list[Path]]:
         for name in field_names(self.options.id_field):
             parts = [name] if name in self.every else name.split("+")
             found = [self._called(self.every, part) for part in parts]
@@ -263,7 +269,7 @@ class Chooser:
                     raise InputError(f"{self.table.name}: {name!r} stands twice. Give it once.")
                 return [] if name == names.ROW_ORDER else [list(chain(*found))]
         fields = self.fields
-        free = [field for field in fields if field not in taken and field != KEY]
+        free = [f for f in fields if f not in taken and f != KEY and not fields.are_fractions(f)]
         simple = [f for f in free if not any(isinstance(v, dict | list | bytes) for v in fields[f])]
         if KEY in fields and self.table.unit != "row":  # The keys may only number the rows.
             return [[(f,)] for f in (*(f for f in simple if plain(f) in names.ITEM_ID), KEY)]
@@ -273,7 +279,8 @@ class Chooser:
                 return [[(spelled[part],) for part in parts_]]
         # Bytes, lists and records of images count only if nothing simpler identifies the items.
         usable = [f for f in free if f in simple or fields.are_ids(f)]
-        known = _id_fields(simple) or _id_fields(usable)
+        known = _id_fields([f for f in simple if (f,) not in carried])
+        known = known or _id_fields(simple) or _id_fields(usable)
         known = [f for f in known if fields[f]] or (known if self.side in PAIRED else [])
         if known or KEY in fields:
             return [[(field,)] for field in known or [KEY]]

@@ -12,7 +12,7 @@ from capscore.readers.ids import canonical, examples, keys, likely_cause, show, 
 from capscore.readers.limits import REFERENCES_PER_ITEM
 from capscore.readers.names import GENERIC_ID, plain
 from capscore.readers.options import Duplicates
-from capscore.readers.rows import CANDIDATES, PARTITION, REFERENCES, Rows
+from capscore.readers.rows import CANDIDATES, PARTITION, REFERENCES, SHARD, Rows
 
 _KEEP_ONE = "keep one with --duplicates first or --duplicates last."
 
@@ -90,6 +90,7 @@ def distinct(rows: Rows, duplicates: Duplicates, *, others: int = 0, files: bool
             last = dict(zip(take(rows.index().find(), own), own, strict=True))
             chosen = [last.get(row, row) for row in kept]
     merged = {REFERENCES: take(rows.values[REFERENCES], order, counts)} if merging else {}
+    merged |= {SHARD: take(rows.values[SHARD], kept)} if SHARD in rows.values else {}
     return rows.bare().take(chosen, **merged)
 
 

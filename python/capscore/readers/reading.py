@@ -1,8 +1,9 @@
 """Candidates and references, read and paired, as batches."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise, starmap
 from typing import Any
 
 from capscore._native import Column
@@ -21,7 +22,7 @@ from capscore.readers.inputs import (
 )
 from capscore.readers.options import DEFAULTS, Candidates, ReadOptions, References
 from capscore.readers.pairing import check_references, locate, to_batch
-from capscore.readers.rows import REFERENCES, Rows
+from capscore.readers.rows import REFERENCES, SHARD, Rows
 from capscore.readers.shards import find_shards, settle
 from capscore.readers.table import Side
 
@@ -188,13 +189,15 @@ def _cut(ours: Rows, theirs: Rows | None, columns: Sequence[str], store: Store |
     if store is None:
         return Stream([to_batch(ours, theirs, columns)])
 
-    def batch(start: int) -> Batch:
-        cut = slice(start, start + sizes.BATCH_ITEMS)
+    def batch(place: tuple[int, int], cut: slice) -> Batch:
         found = to_batch(ours[cut], theirs and theirs[cut], columns)
-        return replace(found, ids=ours.main_ids[cut], place=(0, start // sizes.BATCH_ITEMS))
+        return replace(found, ids=ours.main_ids[cut], place=place)
 
-    starts = range(0, ours.size, sizes.BATCH_ITEMS)
-    return Stream(map(batch, starts), len(starts) == 1)
+    cuts, stop = {}, 0
+    for shard, size in Counter(ours.values.pop(SHARD, {0: ours.size})).items():
+        starts = range(stop, stop := stop + size, sizes.BATCH_ITEMS)
+        cuts |= {(shard, n): slice(*ends) for n, ends in enumerate(pairwise([*starts, stop]))}
+    return Stream(starmap(batch, cuts.items()), len(cuts) == 1)
 
 
 def _streamed(source: Any, options: ReadOptions, columns: Sequence[str]) -> Stream:

@@ -15,6 +15,7 @@ from capscore.readers.names import plain
 CANDIDATES = "the candidates"
 REFERENCES = "the references"
 ORIGIN = "(origin)"
+SHARD = "(shard)"
 PLACE = "(place)"
 PARTITION = "(partition) "
 
