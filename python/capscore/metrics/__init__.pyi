@@ -13,6 +13,7 @@ from .neural import Sbert as Sbert
 from .rouge import RougeL as RougeL
 from .rouge import RougeN as RougeN
 from .spice import Spice as Spice
+from .spice import SpiceApprox as SpiceApprox
 from .spice import SpicePlain as SpicePlain
 from .spider import Spider as Spider
 from .text import TextMetric as TextMetric

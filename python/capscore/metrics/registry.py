@@ -50,6 +50,7 @@ NAMED: dict[str, tuple[str, dict[str, object]]] = {
     ),
     "meteor-2005": ("Meteor2005", {}),
     "cider-plain": ("Cider", {"name": "CIDEr-plain", "clip": False, "sigma": None, "scale": 1.0}),
+    "spice-approx": ("SpiceApprox", {}),
     "spice-plain": ("SpicePlain", {}),
     "meteor-nltk": ("MeteorNltk", {}),
     "bleu-nltk": (
