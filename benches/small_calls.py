@@ -102,7 +102,7 @@ def main() -> None:
         rounds = [(one_round(theirs), one_round(ours)) for _ in range(ROUNDS)]
     header("Job", "The other checkout", "This one", "Ratio")
     for job in rounds[0][0]:
-        agree(job, *(side[job][1] for side in rounds[0]), tolerance=0)
+        agree(job, rounds[0][0][job][1], rounds[0][1][job][1], tolerance=0)
         old, new = (min(turn[side][job][0] for turn in rounds) for side in (0, 1))
         print(f"| {job} | {duration(old)} | {duration(new)} | {old / new:.2f}× |")
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from capscore.cli import main
+from capscore.cli import main, run
 from drop_in_cases import launch, run_script, write
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -105,10 +105,11 @@ def test_a_name_that_was_added_to_a_replaced_module_is_explained(tmp_path):
     }
     script = """
         import pycocoevalcap.first
-        for line in "pycocoevalcap import added", "pycocoevalcap.meteor.meteor import METEOR_JAR":
+        from pycocoevalcap.meteor import meteor
+        for module, name in (pycocoevalcap, "added"), (meteor, "METEOR_JAR"):
             try:
-                exec(f"from {line}")
-            except ImportError as error:
+                getattr(module, name)
+            except AttributeError as error:
                 print(error)
         """
     write(tmp_path, files)
@@ -204,6 +205,110 @@ def test_keep(tmp_path, keep, wanted):
     assert seen == wanted.split()
 
 
+def test_renamed_copies(tmp_path):
+    flat = ["cider", "cider_scorer", "meteor", "ptbtokenizer", "own"]
+    files = {
+        **copy("evalcap", regular=True),
+        **copy("lib/eval_func"),
+        **copy("tools/pycxevalcap"),
+        **{f"metrics/{name}.py": THEIRS for name in flat},
+        "metrics/__init__.py": "from .own import Bleu as Own",
+        "other/metrics/bleu.py": THEIRS,
+    }
+    names = ["evalcap", "eval_func", "metrics", "pycxevalcap", "absent", "misspelled"]
+    seen, notices = owners(
+        tmp_path,
+        files,
+        """
+        import sys
+        from whose import whose
+        from evalcap.meteor.meteor import Meteor
+        from evalcap.tokenizer.ptbtokenizer import PTBTokenizer
+        from lib.eval_func.rouge.rouge import Rouge
+        from absent.cider.cider import Cider
+        from metrics import Own, cider, meteor, ptbtokenizer
+        from other.metrics.bleu import Bleu
+        sys.path.append("tools/pycxevalcap")
+        from eval import COCOEvalCap
+        whose(Meteor, PTBTokenizer, Rouge, Cider, COCOEvalCap)
+        whose(cider.Cider, meteor.Meteor, ptbtokenizer.PTBTokenizer, Own, Bleu)
+        """,
+        command=launch(*(f"--replace={name}" for name in names)),
+    )
+    assert seen == ["ours"] * 8 + ["theirs"] * 2
+    copies = ["evalcap", "lib.eval_func", "absent.", "metrics", "pycxevalcap"]
+    assert [line.split()[2] for line in notices[:-1]] == copies
+    assert notices[-1].startswith("capscore: nothing was replaced in misspelled")
+
+
+def test_install_takes_a_renamed_copy_and_keeps_part_of_it(tmp_path):
+    script = """
+        import capscore.compat
+        from whose import whose
+        capscore.compat.install(replace="evalcap", keep=["evalcap.cider"])
+        from evalcap import eval
+        from evalcap.bleu.bleu import Bleu
+        from evalcap.cider.cider import Cider
+        whose(Bleu, Cider, eval.COCOEvalCap)
+        """
+    seen, notices = owners(tmp_path, copy("evalcap"), script, command=[sys.executable])
+    assert (seen, len(notices)) == (["ours", "theirs", "theirs"], 1)
+
+
+def test_forks_whose_tokenizers_would_start_java(tmp_path):
+    java = "class PTBTokenizer: command = ['java', '-cp', 'stanford-corenlp-3.4.1.jar']"
+    files = {
+        "evaluation/tokenizer.py": java,
+        "pyciderevalcap/tokenizer/ptbtokenizer.py": java,
+        "pyciderevalcap/eval.py": "from .tokenizer.ptbtokenizer import PTBTokenizer",
+    }
+    script = """
+        from evaluation.tokenizer import PTBTokenizer
+        print(PTBTokenizer.tokenize(["Dog."]))
+        from pyciderevalcap.eval import PTBTokenizer
+        print(PTBTokenizer("gts").tokenize({7: [{"caption": "Dog."}]}))
+        print(PTBTokenizer("res").tokenize([{"image_id": 7, "caption": "Cat."}] * 2))
+        from nlgeval.pycocoevalcap.bleu.bleu import Bleu
+        Bleu(4).compute_score({1: ["a"]}, {1: ["a"]})
+        """
+    write(tmp_path, files)
+    assert run_script(tmp_path, script).stdout.splitlines() == [
+        "{0: ['dog']}",
+        "{7: ['dog']}",
+        str([{"image_id": 7, "caption": ["cat"]}] * 2),
+    ]
+
+
+def test_java_does_not_start_in_silence_after_a_replacement(tmp_path):
+    start = """
+        import contextlib, subprocess
+        for _ in range(2):
+            with contextlib.suppress(FileNotFoundError):
+                subprocess.Popen(["absent/java", "-jar", "meteor-1.5.jar"])
+        """
+    _, notices = owners(tmp_path, {"mine.py": start}, "import pycocoevalcap.bleu, mine")
+    assert len(notices) == 2
+    assert f"{tmp_path / 'mine.py'} is not replaced, and starts Java" in notices[1]
+
+
+def test_a_launcher_knows_that_its_worker_replaced_something(tmp_path):
+    script = """
+        import subprocess, sys
+        subprocess.run([sys.executable, "-c", "import pycocoevalcap.bleu"], check=True)
+        subprocess.run([sys.executable, "-c", "pass"], check=True)
+        """
+    _, notices = owners(tmp_path, {}, script)
+    assert [line.split()[1] for line in notices] == ["replacing"]
+
+
+def test_where_a_process_cannot_be_replaced_the_command_is_found_on_the_path(tmp_path, monkeypatch):
+    program = tmp_path / ("python" if os.name == "posix" else "python.exe")
+    program.touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(subprocess, "call", lambda command, env: [*map(os.path.normcase, command)])
+    assert run._wait_for(["python", "a.py"], {}) == [os.path.normcase(program), "a.py"]
+
+
 def test_install_after_the_import_replaces_the_modules_and_warns(tmp_path):
     seen, lines = owners(
         tmp_path,
@@ -293,7 +398,8 @@ def test_arguments_input_and_status_pass_through():
     script = "import sys; print(sys.argv[1:], input()); sys.exit(7)"
     command = [*launch(), "-u", "-c", script, "--keep", "-I", "--", "a b"]
     done = subprocess.run(command, input="typed", capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stderr) == (7, "")
+    assert done.returncode == 7
+    assert done.stderr.startswith("capscore: nothing was replaced: -c imported no copy")
     assert done.stdout == "['--keep', '-I', '--', 'a b'] typed\n"
 
 
@@ -322,6 +428,7 @@ def test_a_shell_gets_the_usual_sigpipe():
         ([], "give a command"),
         (["--"], "give a command"),
         (["--keep", "a/b", "--", "absent"], "cannot keep 'a/b'"),
+        (["--replace", "a b", "--", "absent"], "cannot replace 'a b'"),
         (["--", "absent/python3", "-X", "dev", "-uI", "a.py"], "python -uI ignores"),
         (["--", "absent/eval.py"], "capscore run -- python absent/eval.py"),
     ],

@@ -307,10 +307,8 @@ def by_hand():
         (WMD, "WMD"),
         (NLGEval, "embedding metrics"),
         (by_hand, "crefs"),
-        (lambda: COCOEvalCap(None, None, "coco-val-df"), "coco-val-df"),
         (lambda: Meteor().meteor_cmd, "Meteor.meteor_cmd"),
         (lambda: Meteor().meteor_p.pid, "pid of METEOR's Java process"),
-        (lambda: exec("from capscore.compat.pycocoevalcap.spice.spice import SPICE_JAR"), "_JAR"),
     ],
 )
 def test_what_is_not_provided_says_so(use, what):

@@ -3,27 +3,30 @@
 import argparse
 import os
 import re
+import shutil
 import signal
 import sys
-import tempfile
 
 from capscore import compat
 from capscore.compat import _hook, _notice
 from capscore.errors import InputError
 
+_OPTIONS = {
+    "keep": "leave this package alone, such as mylib.pycocoevalcap or pycocoevalcap.cider",
+    "replace": "replace this renamed copy of pycocoevalcap too, such as evalcap",
+}
 _STARTUP = os.path.join(os.path.dirname(os.path.abspath(compat.__file__)), "_startup")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "capscore run [-h] [--keep PACKAGE] -- COMMAND [ARGUMENT ...]"
-    parser.add_argument(
-        "--keep",
-        action="append",
-        default=[],
-        metavar="PACKAGE",
-        help="leave this package alone, such as mylib.pycocoevalcap or pycocoevalcap.cider; "
-        "may be repeated",
+    parser.usage = (
+        "capscore run [-h] [--keep PACKAGE] [--replace PACKAGE] -- COMMAND [ARGUMENT ...]"
     )
+    for option, effect in _OPTIONS.items():
+        text = f"{effect}; may be repeated"
+        parser.add_argument(
+            f"--{option}", action="append", default=[], metavar="PACKAGE", help=text
+        )
     parser.add_argument(
         "command", nargs=argparse.REMAINDER, metavar="COMMAND", help="such as: python eval.py"
     )
@@ -34,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     if not command or not command[0]:
         raise InputError("give a command to run, as in: capscore run -- python eval.py")
     _refuse_isolation(command)
-    environment = _environment(_hook.checked_names(args.keep))
+    environment = _environment(args)
     try:
         return (_become if os.name == "posix" else _wait_for)(command, environment)
     except OSError as error:
@@ -60,15 +63,15 @@ def _refuse_isolation(command: list[str]) -> None:
             return
 
 
-def _environment(keep: list[str]) -> dict[str, str]:
-    notices = os.path.join(tempfile.gettempdir(), f"capscore-run-{os.urandom(12).hex()}")
+def _environment(args: argparse.Namespace) -> dict[str, str]:
     paths = [_STARTUP, os.environ.get("PYTHONPATH")]
-    return {
-        **os.environ,
-        "PYTHONPATH": os.pathsep.join(filter(None, paths)),
-        _notice.KEEP_VARIABLE: " ".join([os.environ.get(_notice.KEEP_VARIABLE, ""), *keep]),
-        _notice.RUN_VARIABLE: f"{os.getpid()}:{notices}",
-    }
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, paths))}
+    environment.pop(_notice.RECORD, None)
+    for option in _OPTIONS:
+        variable = f"CAPSCORE_{option.upper()}"
+        names = _hook.checked_names(option, getattr(args, option))
+        environment[variable] = " ".join([os.environ.get(variable, ""), *names])
+    return environment
 
 
 def _become(command: list[str], environment: dict[str, str]) -> int:
@@ -90,7 +93,8 @@ def _wait_for(command: list[str], environment: dict[str, str]) -> int:
 
     usual = signal.signal(signal.SIGINT, lambda number, frame: None)
     try:
-        return subprocess.call(command, env=environment)
+        # Windows looks beside this program's own Python first, and would miss an environment's.
+        program = shutil.which(command[0]) or command[0]
+        return subprocess.call([program, *command[1:]], env=environment)
     finally:
         signal.signal(signal.SIGINT, usual)
-        _notice.tidy(environment[_notice.RUN_VARIABLE])

@@ -1,157 +1,139 @@
 """Which modules belong to a copy of pycocoevalcap or of a fork, and what stands in for each.
 
-A folder named `pycocoevalcap` or `pyciderevalcap` is a copy. A folder named `evaluation` is one
-only if it holds the files of a known fork. Nothing is recognised by a name such as `bleu` alone.
+A package named `pycocoevalcap` or `pyciderevalcap` is a copy, and so is one that the user names.
+One named `evaluation` is if it has a known fork's files. A name such as `bleu` alone tells nothing.
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from importlib.machinery import ModuleSpec
 from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
-_SCORERS = ("bleu.bleu", "cider.cider", "meteor.meteor", "rouge.rouge")
+_SCORERS = "bleu.bleu cider.cider meteor.meteor rouge.rouge"
+_INNER = f"{_SCORERS} bleu.bleu_scorer cider.cider_scorer spice.spice tokenizer.ptbtokenizer"
 _EVALUATORS = ("eval", "eval_spice", "refEvaluation")
 
 
-def _mirror(package: str, inner_names: Iterable[str]) -> dict[str, str]:
-    return {inner: f"{package}.{inner}".rstrip(".") for inner in inner_names}
+def _mirror(package: str, modules: str) -> dict[str, str]:
+    return {inner: f"{package}.{inner}" for inner in modules.split()}
 
 
-# For each kind of copy: a module's name within the copy, and its stand-in in `capscore.compat`.
+def _packages(package: str, names: str) -> dict[str, str]:
+    return {f"{inner}/": stand_in for inner, stand_in in _mirror(package, names).items()}
+
+
+# Each table maps a module's name within a copy to its stand-in in `capscore.compat`, or to "" for
+# an empty one. A package's name ends in a slash.
+_PARTS = {
+    **_packages("pycocoevalcap", "bleu cider meteor rouge spice tokenizer"),
+    **_mirror("pycocoevalcap", f"{_INNER} eval eval_spice spice.get_stanford_models"),
+}
 _NAMED = {
-    "pycocoevalcap": _mirror(
-        "pycocoevalcap",
-        [
-            *("", "eval", "eval_spice", "bleu", "cider", "meteor", "rouge", "spice", "tokenizer"),
-            *(*_SCORERS, "bleu.bleu_scorer", "cider.cider_scorer", "tokenizer.ptbtokenizer"),
-            *("spice.spice", "spice.get_stanford_models", "wmd", "wmd.wmd"),
-        ],
-    ),
-    "pyciderevalcap": _mirror(
-        "pyciderevalcap",
-        [
-            *("", "cider", "cider.cider", "cider.cider_scorer"),
-            *("ciderD", "ciderD.ciderD", "ciderD.ciderD_scorer"),
-        ],
-    ),
-}
-# The `evaluation` folders, each by the file that tells it from the other. Their `__init__.py` is
-# the caller's choice of metrics, and still runs.
-_EVALUATION = {
-    "refEvaluation.py": {
-        **_mirror("pycocoevalcap", [*_SCORERS, "tokenizer.ptbtokenizer"]),
-        "refEvaluation": "refer",
+    "pycocoevalcap": {"/": "", **_PARTS},
+    "pyciderevalcap": {
+        **dict.fromkeys(["/", "cider/", "ciderD/", "tokenizer/"], ""),
+        **_mirror("pyciderevalcap", "cider.cider cider.cider_scorer tokenizer.ptbtokenizer"),
+        **_mirror("pyciderevalcap", "ciderD.ciderD ciderD.ciderD_scorer"),
     },
-    "tokenizer.py": dict.fromkeys([*_SCORERS, "tokenizer"], "meshed_memory"),
 }
-_EVALUATION_FILES = (
-    "bleu/bleu_scorer.py",
-    "cider/cider_scorer.py",
-    "meteor/meteor.py",
-    "rouge/rouge.py",
-)
-# Supplied only where the real thing is missing. `coco_caption` is an empty parent.
-_MISSING_PARENTS = {"coco_caption": "", "nlgeval": "nlgeval"}
-_MISSING_ONLY = ("wmd", "wmd.wmd")
+_NLG_EVAL = dict.fromkeys(["bleu/", "bleu.bleu", "meteor/", "meteor.meteor"], "nlgeval")
+# Some renamed copies have all their files in one folder.
+_RENAMED = {inner.split(".")[1]: _PARTS[inner] for inner in _INNER.split()} | _PARTS
+_REFER = {
+    **_mirror("pycocoevalcap", f"{_SCORERS} tokenizer.ptbtokenizer"),
+    "refEvaluation": "refer",
+}
+_MESHED_MEMORY = dict.fromkeys([*_SCORERS.split(), "tokenizer"], "meshed_memory")
+# Supplied only where the real thing is missing.
+_MISSING_PACKAGES = {"coco_caption": "", "nlgeval": "nlgeval"}
+_MISSING_PARTS = {"wmd/": "pycocoevalcap.wmd", "wmd.wmd": "pycocoevalcap.wmd.wmd"}
 
-_PACKAGES = {name.rpartition(".")[0] for table in _NAMED.values() for name in table.values()}
-_FOLDERS = (*_NAMED, "evaluation")
-# Every name that `recognise` can accept ends in one of these.
-LAST_PARTS = frozenset(
-    name.rpartition(".")[2]
-    for name in chain(_NAMED, _MISSING_PARENTS, *_NAMED.values(), *_EVALUATION.values())
-)
+# Every name that `recognise` accepts ends in one of these, or is one that the user gave.
+_NAMES = chain(_NAMED, *_NAMED.values(), _REFER, _MISSING_PACKAGES, _MISSING_PARTS)
+LAST_PARTS = frozenset(name.rstrip("/").rpartition(".")[2] for name in _NAMES)
 
 
 class Member(NamedTuple):
-    """A module of a copy."""
+    """A module of a copy. `copy` is a dotted name, or that of a folder that is on `sys.path`."""
 
     copy: str
-    """The copy's dotted name, or the name of its folder if that is itself on `sys.path`."""
     inner: str
-    """The module's dotted name within the copy. Empty for the copy itself."""
     stand_in: str
     folder: str | None
-    """Where the copy is, if there is one."""
 
 
-def recognise(name: str, found: ModuleSpec | None) -> Member | None:
+def recognise(name: str, found: ModuleSpec | None, renamed: Collection[str]) -> Member | None:
     """The module `name` as part of a copy. `found` is what Python would import for it."""
     if name.partition(".")[0] == "capscore":
         return None
-    if name in _MISSING_PARENTS and found is None:
-        return Member(name, "", _MISSING_PARENTS[name], None)
-    member = _by_name(name, found) or _by_place(found)
-    return None if member and found and member.inner in _MISSING_ONLY else member
+    if found is None and (name in _MISSING_PACKAGES or name in renamed):
+        return Member(name, "/", _MISSING_PACKAGES.get(name, ""), None)
+    endings = ["/", ""] if found is None else ["/" * (found.submodule_search_locations is not None)]
+    for copy, inner, folder in _readings(name, found):
+        table = _stand_ins(name, copy, folder, renamed)
+        if found is None and table.get("spice/"):
+            table = table | _MISSING_PARTS
+        for ending in endings:
+            if inner + ending in table:
+                return Member(copy, inner + ending, table[inner + ending], folder)
+    return None
 
 
-def is_package(member: Member) -> bool:
-    return not member.inner or member.stand_in in _PACKAGES
-
-
-def _by_name(name: str, found: ModuleSpec | None) -> Member | None:
+def _readings(name: str, found: ModuleSpec | None) -> Iterator[tuple[str, str, str | None]]:
+    """The ways to see a module as a copy, a name within it, and the copy's folder."""
+    place = None
+    if found and found.submodule_search_locations:
+        place = Path(os.path.abspath(next(iter(found.submodule_search_locations))))
+    elif found and found.has_location:
+        place = Path(os.path.abspath(str(found.origin))).with_suffix("")
+    folders = [place, *place.parents] if place else []
     parts = name.split(".")
-    for at in reversed(range(len(parts))):
-        inner = ".".join(parts[at + 1 :])
-        if stand_in := _NAMED.get(parts[at], {}).get(inner):
-            if not inner and found and found.submodule_search_locations is None:
-                return None  # Somebody's wrapper, in a file named after what it wraps.
-            folder = _place(found)
-            for _ in parts[at + 1 :]:
-                folder = folder and os.path.dirname(folder)
-            return Member(".".join(parts[: at + 1]), inner, stand_in, folder)
-    return None
+    for depth in range(min(3, len(parts))):
+        at = len(parts) - depth
+        folder = str(folders[depth]) if depth < len(folders) else None
+        yield ".".join(parts[:at]), ".".join(parts[at:]), folder
+    for path in (place, place.parent.resolve() / place.name) if place else ():
+        for depth, above in enumerate(path.parents[:2], 1):
+            yield above.name, ".".join(path.parts[-depth:]), str(above)
 
 
-def _by_place(found: ModuleSpec | None) -> Member | None:
-    place = _place(found)
-    if found is None or place is None:
-        return None
-    for folder, inner in _ancestors(place):
-        if stand_in := _stand_ins(folder).get(inner):
-            member = Member(os.path.basename(folder), inner, stand_in, folder)
-            if is_package(member) == (found.submodule_search_locations is not None):
-                return member
-    return None
+def _stand_ins(
+    name: str, copy: str, folder: str | None, renamed: Collection[str]
+) -> dict[str, str]:
+    def holds(*files: str) -> bool:
+        return folder is not None and all(Path(folder, file).is_file() for file in files)
+
+    last = copy.rpartition(".")[2]
+    if last in _NAMED:
+        return _NAMED[last] | (_NLG_EVAL if f".{copy}".endswith(".nlgeval.pycocoevalcap") else {})
+    # `--replace metrics` must not take `sacrebleu.metrics.bleu`.
+    if any(f".{copy}".endswith(f".{one}") for one in renamed) and (
+        (copy in renamed and name.startswith(f"{copy}."))
+        or any(map(holds, ["bleu/bleu.py", "cider/cider.py", "cider_scorer.py", "bleu_scorer.py"]))
+    ):
+        return _MESHED_MEMORY if holds("tokenizer.py", "cider/cider.py") else _RENAMED
+    if last != "evaluation" or folder is None:
+        return {}
+    if holds("bleu/bleu_scorer.py", "cider/cider_scorer.py", "meteor/meteor.py", "rouge/rouge.py"):
+        if holds("refEvaluation.py"):
+            return _REFER
+        return _MESHED_MEMORY if holds("tokenizer.py") else {}
+    # That project's tokenizer is also copied alone.
+    source = Path(folder, "tokenizer.py").read_bytes().lower() if holds("tokenizer.py") else b""
+    is_copied = b"class ptbtokenizer" in source and b"java" in source
+    return {"tokenizer": "meshed_memory"} if is_copied else {}
 
 
-def _place(found: ModuleSpec | None) -> str | None:
-    """A package's folder, or a module's file without its suffix."""
-    if found is None:
-        return None
-    if found.submodule_search_locations is not None:
-        return next(map(os.path.abspath, found.submodule_search_locations), None)
-    if found.has_location and found.origin:
-        return os.path.splitext(os.path.abspath(found.origin))[0]
-    return None
-
-
-def _ancestors(place: str) -> Iterator[tuple[str, str]]:
-    """The two folders above `place`, each with the dotted name of `place` within it."""
-    parent, last = os.path.split(place)
-    for folder in dict.fromkeys([parent, os.path.realpath(parent)]):
-        yield folder, last
-        yield os.path.dirname(folder), f"{os.path.basename(folder)}.{last}"
-
-
-def _stand_ins(folder: str) -> dict[str, str]:
-    def holds(file: str) -> bool:
-        return os.path.isfile(os.path.join(folder, file))
-
-    name = os.path.basename(folder)
-    if name == "evaluation" and all(map(holds, _EVALUATION_FILES)):
-        return next((table for file, table in _EVALUATION.items() if holds(file)), {})
-    return _NAMED.get(name, {})
-
-
-def widened(kept: str) -> list[str]:
+def widened(kept: str, renamed: Collection[str]) -> list[str]:
     """What must be left alone for the module `kept` to be used.
 
     That is its whole metric, and the copy's own evaluators, since ours would not call it.
     """
+    copies = {*_NAMED, "evaluation", *(name.rpartition(".")[2] for name in renamed)}
     parts = kept.split(".")
     for at in reversed(range(len(parts) - 1)):
-        if parts[at] in _FOLDERS and parts[at + 1] not in _FOLDERS:
+        if parts[at] in copies and parts[at + 1] not in copies:
             return [".".join([*parts[: at + 1], inner]) for inner in (parts[at + 1], *_EVALUATORS)]
     return [kept]

@@ -8,7 +8,7 @@ from typing import Any
 
 from capscore import tokenizers
 from capscore._native import Corpus, Formula, Rows, Totals
-from capscore.compat._errors import CaptionsError
+from capscore.compat._errors import CaptionsError, Partial
 from capscore.engine import count_threads
 from capscore.errors import ItemError
 from capscore.metrics.base import Metric
@@ -23,22 +23,36 @@ def threads_for(items: int) -> int:
     return 1 if items <= _FEW_ITEMS else count_threads(None)
 
 
-def check_ids(gts: Captions, res: Captions) -> None:
-    """Raise unless both are mappings with the same ids."""
+class Scorer(Partial):
+    """Base of the classes with `compute_score`. Only BLEU has anything to be `verbose` about."""
+
+    _verbose = True
+
+    def __init__(self, verbose: int = True) -> None:
+        if not verbose:
+            self._verbose = False
+
+
+def checked_ids(gts: Any, res: Any) -> list[Any]:
+    """The ids that both sides must have, in the order of `gts`. For two lists, their positions."""
     try:
         if gts.keys() == res.keys():
-            return
+            return list(gts)
     except AttributeError:
+        if isinstance(gts, list) and isinstance(res, list):
+            return checked_ids(dict(enumerate(gts)), dict(enumerate(res)))
         raise CaptionsError(
             "compute_score takes two dicts from an id to a list of captions, references first, "
             f"not {type(gts).__name__} and {type(res).__name__}"
         ) from None
-    for ids, others, lack in (gts, res, "no candidate"), (res, gts, "no references"):
-        if odd := [key for key in ids.keys() if key not in others.keys()]:  # noqa: SIM118
-            raise CaptionsError(
-                f"{len(odd):,} of {len(ids):,} ids have {lack}, such as {odd[0]!r}. Give both "
-                "sides the same ids; for COCOEvalCap, set params['image_id'] = cocoRes.getImgIds()."
-            )
+    ids, others, lack = gts, res, "no candidate"
+    if all(key in res for key in gts):
+        ids, others, lack = res, gts, "no references"
+    odd = [key for key in ids if key not in others]
+    fix = "Give both sides the same ids; for COCOEvalCap, set params['image_id']."
+    for twin in (other for other in others if str(other) == str(odd[0])):
+        fix = f"The other side has {twin!r}: the ids differ only in type. Convert one side's."
+    raise CaptionsError(f"{len(odd):,} of {len(ids):,} ids have {lack}, such as {odd[0]!r}. {fix}")
 
 
 def only_captions(groups: Sequence[Any], ids: Sequence[Any]) -> list[str]:
@@ -56,9 +70,9 @@ def only_captions(groups: Sequence[Any], ids: Sequence[Any]) -> list[str]:
 
 def pair(gts: Captions, res: Captions) -> tuple[list[Any], list[str], list[Sequence[str]]]:
     """The ids in the order of `gts`, the candidate of each, and its references."""
-    check_ids(gts, res)
-    ids = list(gts)
-    return ids, only_captions([res[key] for key in ids], ids), list(gts.values())
+    ids = checked_ids(gts, res)
+    references = gts if isinstance(gts, list) else list(gts.values())
+    return ids, only_captions([res[key] for key in ids], ids), references
 
 
 def named(error: ItemError, ids: Sequence[Any] | None, role: str = "reference") -> CaptionsError:

@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from capscore.compat._errors import CaptionsError, Partial, missing_names
+from capscore.compat._errors import CaptionsError, Partial
 from capscore.compat._evaluating import BLEU_KEYS, NamedScorer, results
 from capscore.compat.pycocoevalcap.eval import Bleu, Cider, Meteor, PTBTokenizer, Rouge
 
 __all__ = ["RefEvaluation"]
-__getattr__ = missing_names(__name__)
 
 
 def _scorers() -> list[NamedScorer]:
@@ -38,7 +37,16 @@ class RefEvaluation(Partial):
         gts = self.refToGts = PTBTokenizer().tokenize({k: self._references(k) for k in candidates})
         res = self.refToRes = PTBTokenizer().tokenize(candidates)
         for key, score, scores, ids in results(_scorers, gts, res, verbose=True):
-            self.eval[key] = score
-            for ref_id, value in zip(ids, scores, strict=True):
-                self.refToEval.setdefault(ref_id, {"ref_id": ref_id})[key] = value
+            self.setEval(score, key)
+            self.setRefToEvalRefs(scores, ids, key)
+        self.setEvalRefs()
+
+    def setEval(self, score: Any, method: str) -> None:
+        self.eval[method] = score
+
+    def setRefToEvalRefs(self, scores: Sequence[Any], refIds: Any, method: str) -> None:
+        for key, score in zip(refIds, scores, strict=False):
+            self.refToEval.setdefault(key, {"ref_id": key})[method] = score
+
+    def setEvalRefs(self) -> None:
         self.evalRefs = list(self.refToEval.values())

@@ -3,7 +3,6 @@
 That Python may be any version, from any environment.
 """
 
-import atexit
 import os
 import sys
 from importlib import import_module, util
@@ -39,15 +38,15 @@ def _install() -> None:
     try:
         if util.find_spec("capscore") is None:
             _import_capscore()
-        from capscore.compat import _notice, install
+        from capscore.compat import install
     except (ImportError, SyntaxError, TypeError) as error:
         sys.stderr.write(
             f"capscore: nothing is replaced in {sys.executable}, which cannot import capscore "
             f"({error}). Install capscore there; it needs Python 3.10 or later.\n"
         )
         return
-    install(keep=os.environ.get(_notice.KEEP_VARIABLE, "").split())
-    atexit.register(_notice.tidy, os.environ.get(_notice.RUN_VARIABLE, ""))
+    keep, replace = (os.environ.get(f"CAPSCORE_{one}", "").split() for one in ("KEEP", "REPLACE"))
+    install(keep=keep, replace=replace)
 
 
 try:

@@ -10,3 +10,6 @@ __all__ = [
     "sentence_bleu",
     "single_meteor_score",
 ]
+
+# In nltk this name is the function's module, and callers such as Hugging Face evaluate use that.
+vars(meteor_score).update(meteor_score=meteor_score, single_meteor_score=single_meteor_score)

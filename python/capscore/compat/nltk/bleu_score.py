@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from capscore import _native
+from capscore.compat._errors import CaptionsError
 from capscore.engine import count_threads
 from capscore.errors import InputError, warn
 
@@ -56,10 +57,6 @@ class Fraction(fractions.Fraction):
 
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(fractions.Fraction(*self._counts))
-
-
-class _NoTrigramError(InputError, AssertionError):
-    """Callers of nltk catch an `AssertionError` here."""
 
 
 def _counts(
@@ -155,7 +152,7 @@ class SmoothingFunction:
         self.alpha = alpha
         self.k = k
 
-    def method0(self, p_n: list[Any], *args: Any, **kwargs: Any) -> list[Any]:
+    def method0(self, p_n: list[Any], *_: Any, **__: Any) -> list[Any]:
         """No smoothing: the smallest float stands for 0."""
         if all(p.numerator for p in p_n):
             return p_n
@@ -165,39 +162,27 @@ class SmoothingFunction:
         )
         return [p if p.numerator else sys.float_info.min for p in p_n]
 
-    def method1(self, p_n: list[Any], *args: Any, **kwargs: Any) -> list[Any]:
+    def method1(self, p_n: list[Any], *_: Any, **__: Any) -> list[Any]:
         """`epsilon` stands for a count of 0."""
         return [p if p.numerator else self.epsilon / p.denominator for p in p_n]
 
-    def method2(self, p_n: list[Any], *args: Any, **kwargs: Any) -> list[Any]:
+    def method2(self, p_n: list[Any], *_: Any, **__: Any) -> list[Any]:
         """From bigrams up, one is added to both counts."""
         return p_n[:1] + [Fraction(p.numerator + 1, p.denominator + 1) for p in p_n[1:]]
 
-    def method3(self, p_n: list[Any], *args: Any, **kwargs: Any) -> list[Any]:
+    def method3(self, p_n: list[Any], *_: Any, **__: Any) -> list[Any]:
         """1/2, 1/4 and so on stand for the counts of 0."""
         return _halving(p_n, 1.0)
 
     def method4(
-        self,
-        p_n: list[Any],
-        references: Sequence[Tokens],
-        hypothesis: Tokens,
-        hyp_len: int | None = None,
-        *args: Any,
-        **kwargs: Any,
+        self, p_n: Any, references: Any, hypothesis: Any, hyp_len: Any = None, *_: Any, **__: Any
     ) -> list[Any]:
         """As method 3, scaled by the logarithm of the length over `k`."""
         length = hyp_len or len(hypothesis)
-        return _halving(p_n, math.log(length) / self.k) if length > 1 else p_n
+        return _halving(p_n, math.log(length) / self.k) if length > 1 else list(p_n)
 
     def method5(
-        self,
-        p_n: list[Any],
-        references: Sequence[Tokens],
-        hypothesis: Tokens,
-        hyp_len: int | None = None,
-        *args: Any,
-        **kwargs: Any,
+        self, p_n: Any, references: Any, hypothesis: Any, hyp_len: Any = None, *_: Any, **__: Any
     ) -> list[Any]:
         """Each precision is averaged with its neighbours. The last one's is that of 5-grams."""
         raw = [*map(float, p_n), float(modified_precision(references, hypothesis, 5))]
@@ -207,19 +192,11 @@ class SmoothingFunction:
         return smoothed[1:]
 
     def method6(
-        self,
-        p_n: list[Any],
-        references: Sequence[Tokens],
-        hypothesis: Tokens,
-        hyp_len: int | None = None,
-        *args: Any,
-        **kwargs: Any,
+        self, p_n: Any, references: Any, hypothesis: Any, hyp_len: Any = None, *_: Any, **__: Any
     ) -> list[Any]:
         """From trigrams up, each precision is mixed with one predicted from the two before."""
         if len(p_n) < 3 or not p_n[2]:
-            raise _NoTrigramError(
-                "smoothing method 6 needs a matching trigram; choose another method"
-            )
+            raise CaptionsError("smoothing method 6 needs a matching trigram; choose another")
         smoothed = [float(p) for p in p_n[:2]]
         for order, precision in enumerate(p_n[2:], 2):
             prior = smoothed[-2] and smoothed[-1] ** 2 / smoothed[-2]
@@ -228,18 +205,11 @@ class SmoothingFunction:
         return smoothed
 
     def method7(
-        self,
-        p_n: list[Any],
-        references: Sequence[Tokens],
-        hypothesis: Tokens,
-        hyp_len: int | None = None,
-        *args: Any,
-        **kwargs: Any,
+        self, p_n: Any, references: Any, hypothesis: Any, hyp_len: Any = None, *_: Any, **__: Any
     ) -> list[Any]:
         """Method 4, then method 5."""
-        return self.method5(
-            self.method4(p_n, references, hypothesis, hyp_len), references, hypothesis
-        )
+        halved = self.method4(p_n, references, hypothesis, hyp_len)
+        return self.method5(halved, references, hypothesis)
 
 
 def _halving(precisions: list[Any], count: float) -> list[Any]:

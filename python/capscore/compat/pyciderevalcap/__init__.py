@@ -1,3 +1,1 @@
 """ruotianluo/cider: CIDEr and CIDEr-D with a fixed table of document frequencies."""
-
-__all__: list[str] = []

@@ -1,35 +1,17 @@
 """What the fork's plain CIDEr and its CIDEr-D have in common."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from capscore.compat._arrays import Scores, with_mean
+from capscore.compat._cider import Groups, Source, load, scores
 from capscore.compat._errors import CaptionsError, Partial
-from capscore.compat._scoring import Captions, only_captions
+from capscore.compat._scoring import Captions, only_captions, statistics
 from capscore.compat.pycocoevalcap.cider.cider_scorer import CiderScorer
-from capscore.errors import InputError
-from capscore.frequencies import DocumentFrequencies
-
-Source = str | os.PathLike[str]
-
-
-class MissingTableError(InputError, FileNotFoundError):
-    """What the original raises, and what capscore would."""
-
-
-def _load(name: Source) -> DocumentFrequencies:
-    """The fork opens `data/NAME.p`. Oscar's copy takes a whole path."""
-    paths = os.path.join("data", f"{os.fspath(name)}.p"), os.fspath(name)
-    for path in paths:
-        if os.path.isfile(path):
-            return DocumentFrequencies.load(path)
-    raise MissingTableError(
-        f"found no document frequencies at {paths[0]} or {paths[1]} (from {os.getcwd()}). "
-        "Give a table's name or path, or 'corpus' to count them on the references."
-    )
 
 
 class TableScorer(CiderScorer):
@@ -38,16 +20,15 @@ class TableScorer(CiderScorer):
     def __init__(
         self,
         df_mode: Source = "corpus",
-        test: str | None = None,
-        refs: Sequence[str] | None = None,
+        test: Any = None,
+        refs: Any = None,
         n: int = 4,
         sigma: float = 6.0,
     ) -> None:
         super().__init__(test, refs, n, sigma)
         self.df_mode = df_mode
         if df_mode != "corpus":
-            self._loaded = _load(df_mode)
-            self.ref_len = np.log(float(self._loaded.documents))
+            self._fix(load(df_mode))
 
     def copy_empty(self) -> "TableScorer":
         """A scorer with the same frequencies and no items."""
@@ -60,43 +41,61 @@ class TableScorer(CiderScorer):
         if self.df_mode == "corpus":
             super()._set_ref_len()
 
-    def _score_items(self, ids: Sequence[Any] | None) -> Scores:
-        if self.df_mode == "corpus":
-            self._forget_frequencies()
-            self.compute_doc_freq()
-        return with_mean(self._scores(ids))
-
     def compute_score(self, option: object = None, verbose: int = 0) -> Scores:
-        return self._score_items(None)
+        if self.df_mode == "corpus":
+            self.document_frequency = None
+            self.compute_doc_freq()
+        return with_mean(self._scores())
 
 
-def _entries(res: Any) -> tuple[list[Any], list[Any]]:
+def entries(res: Any) -> tuple[list[Any], list[Any]]:
+    """The ids and the captions of a list of records, or of a mapping."""
     if isinstance(res, Mapping):
         return list(res), list(res.values())
     try:
-        entries = [(entry["image_id"], entry["caption"]) for entry in res]
+        pairs = [(entry["image_id"], entry["caption"]) for entry in res]
     except (LookupError, TypeError):
         raise CaptionsError(
-            "the candidates must be a list of {'image_id': id, 'caption': [text]}, "
-            f"not {res!r:.80}"
+            f"the candidates must be a list of {{'image_id', 'caption'}}, not {res!r:.80}"
         ) from None
-    return [key for key, _ in entries], [group for _, group in entries]
+    return [key for key, _ in pairs], [group for _, group in pairs]
 
 
 class TableCider(Partial):
-    def __init__(self, scorer: TableScorer) -> None:
-        self._n = scorer.n
-        self._df = scorer.df_mode
-        self.cider_scorer = scorer
+    """No method changes `cider_scorer`, so frequencies that the caller counted there survive."""
 
-    def compute_score(self, gts: Captions, res: Sequence[Mapping[str, Any]] | Captions) -> Scores:
+    def __init__(self, scorer: TableScorer) -> None:
+        self._n, self._df, self.cider_scorer = scorer.n, scorer.df_mode, scorer
+
+    def compute_score(self, gts: Captions, res: Any) -> Scores:
         """The mean, and the score of each entry of `res`, in which an id may repeat."""
-        ids, groups = _entries(res)
-        scorer = self.cider_scorer.copy_empty()
-        for key, candidate in zip(ids, only_captions(groups, ids), strict=True):
-            if gts.get(key) is None:
-                raise CaptionsError(f"item {key!r} has a candidate but no references")
-            scorer.cook_append(candidate, gts[key])
-        scores = scorer._score_items(ids)
-        self.cider_scorer = scorer
-        return scores
+        ids, groups = entries(res)
+        candidates, references = only_captions(groups, ids), list[Any](map(gts.get, ids))
+        for key in (key for key, group in zip(ids, references, strict=True) if group is None):
+            raise CaptionsError(f"item {key!r} has a candidate but no references")
+        scorer = self.cider_scorer
+        metric = scorer._metric(scorer.df_mode != "corpus", candidates, *references)
+        return with_mean(scores(metric, candidates, references, ids))
+
+    def _tables(self, res: Groups, gts: Groups) -> list[NDArray[np.float64]]:
+        """For each item, each candidate's score against each reference, by `cider_scorer`."""
+        if len(res) != len(gts) or any(isinstance(group, str) for group in (*res, *gts)):
+            raise CaptionsError("give a list of captions for each item")
+        pairs = list(zip(res, gts, accumulate(map(len, gts)), strict=True))
+        candidates = [one for ours, theirs, _ in pairs for one in ours for _ in theirs]
+        items = [at for a, b, end in pairs for _ in a for at in range(end - len(b), end)]
+        references = [[one] for group in gts for one in group]
+        metric = self.cider_scorer._metric(True, *res, *gts)
+        values = iter(statistics(metric, candidates, references, None, items).column(0))
+        return [
+            np.fromiter(values, float, len(a) * len(b)).reshape(len(a), len(b)) for a, b, _ in pairs
+        ]
+
+    def my_self_cider(self, res: Groups) -> list[NDArray[np.float64]]:
+        """For each group of captions, the square array of each one's score against each other."""
+        return self._tables(res, res)
+
+    def my_compute_score(self, gts: Groups, res: Groups) -> Scores:
+        """The mean, and a row for each item with the scores of its equally many candidates."""
+        rows = np.array([table.mean(axis=1) for table in self._tables(res, gts)])
+        return rows.mean(), rows

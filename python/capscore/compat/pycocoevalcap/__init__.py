@@ -1,3 +1,1 @@
 """pycocoevalcap 1.2, with the extra arguments of its best-known copies."""
-
-__all__: list[str] = []

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from capscore.compat.sacrebleu.metrics import BLEU, CHRF, TER, Streams, out_of_scope
+from capscore.compat.sacrebleu.metrics import BLEU, CHRF, TER, out_of_scope
+from capscore.compat.sacrebleu.metrics.bleu import Streams
 from capscore.compat.sacrebleu.results import BLEUScore
 
 __all__ = [
@@ -18,6 +19,9 @@ __all__ = [
     "sentence_chrf",
     "sentence_ter",
 ]
+
+# The release whose interface this is. Callers choose their calls by it.
+__version__ = "2.6.0"
 
 corpus_chrf = sentence_chrf = corpus_ter = sentence_ter = out_of_scope
 

@@ -1,3 +1,1 @@
 """Plain CIDEr."""
-
-__all__: list[str] = []

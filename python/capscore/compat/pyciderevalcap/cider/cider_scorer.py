@@ -1,11 +1,9 @@
 """`CiderScorer` for plain CIDEr."""
 
-from capscore.compat._errors import missing_names
 from capscore.compat.pyciderevalcap._shared import TableScorer
 from capscore.compat.pycocoevalcap.cider.cider_scorer import cook_refs, cook_test, precook
 
 __all__ = ["CiderScorer", "cook_refs", "cook_test", "precook"]
-__getattr__ = missing_names(__name__)
 
 
 class CiderScorer(TableScorer):

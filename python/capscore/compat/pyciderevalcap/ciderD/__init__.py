@@ -1,3 +1,1 @@
 """CIDEr-D."""
-
-__all__: list[str] = []

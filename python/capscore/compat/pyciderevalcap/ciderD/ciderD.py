@@ -1,11 +1,10 @@
 """`CiderD`."""
 
-from capscore.compat._errors import missing_names
-from capscore.compat.pyciderevalcap._shared import Source, TableCider
+from capscore.compat._cider import Source
+from capscore.compat.pyciderevalcap._shared import TableCider
 from capscore.compat.pyciderevalcap.ciderD.ciderD_scorer import CiderScorer
 
 __all__ = ["CiderD", "CiderScorer"]
-__getattr__ = missing_names(__name__)
 
 
 class CiderD(TableCider):

@@ -7,16 +7,12 @@ from typing import Any
 from capscore._native import Formula, Rows
 from capscore.compat import _scoring
 from capscore.compat._cooking import Collecting, Counts, count_ngrams
-from capscore.compat._errors import CaptionsError, missing_names
+from capscore.compat._errors import CaptionsError
 from capscore.metrics.bleu import Bleu
-
-__getattr__ = missing_names(__name__)
 
 BleuScores = tuple[list[float], list[list[float]]]
 
 _OPTIONS = ("closest", "shortest", "average")
-# The original counts four orders, however few it scores.
-_COOKED_ORDERS = 4
 
 
 def precook(s: str, n: int = 4, out: bool = False) -> tuple[int, Counts]:
@@ -84,7 +80,7 @@ def _score(
         altered = ((length, special_reflen, *rest) for length, _, *rest in rows.tolist())
         rows = Rows(rows.width, [value for row in altered for value in row])
     if verbose > 1:
-        orders = max(n, _COOKED_ORDERS)
+        orders = max(n, 4)
         for candidate, group, length in zip(candidates, references, rows.column(1), strict=True):
             cooked = cook_test(candidate, cook_refs(group, n=orders), n=orders)
             print(cooked, length_type(length))
@@ -109,25 +105,15 @@ class BleuScorer(Collecting):
     """BLEU of the items added with `+= (candidate, references)`."""
 
     def __init__(
-        self,
-        test: str | None = None,
-        refs: Sequence[str] | None = None,
-        n: int = 4,
-        special_reflen: float | None = None,
+        self, test: Any = None, refs: Any = None, n: int = 4, special_reflen: float | None = None
     ) -> None:
         self.special_reflen = special_reflen
         super().__init__(test, refs, n)
 
-    def _changed(self) -> None:
-        self._score: list[float] | None = None
-
-    def _cook_references(self, position: int, references: Sequence[str]) -> Any:
-        return cook_refs(references, n=max(self.n, _COOKED_ORDERS))
-
-    def _cook_candidate(self, position: int, candidate: str | None) -> Any:
-        if candidate is None:
-            return None
-        return cook_test(candidate, self.crefs[position], n=max(self.n, _COOKED_ORDERS))
+    def _cook(self, column: str, position: int, text: Any, orders: int) -> Any:
+        if column == "crefs":
+            return cook_refs(text, n=orders)
+        return cook_test(text, self.crefs[position], n=orders)
 
     def __iadd__(self, other: tuple[str | None, Sequence[str]] | Collecting) -> "BleuScorer":
         if isinstance(other, Collecting) and not self.compatible(other):
@@ -143,13 +129,10 @@ class BleuScorer(Collecting):
     def retest(self, new_test: str | Sequence[str]) -> "BleuScorer":
         """Replace the candidates, and keep the references."""
         candidates = [new_test] if isinstance(new_test, str) else list(new_test)
-        if len(candidates) != len(self._references):
-            raise CaptionsError(
-                f"there are {len(candidates):,} candidates for {len(self._references):,} items"
-            )
-        self._candidates.assign([])
-        self._candidates.pending += candidates
-        self._changed()
+        if len(candidates) != (items := self._length("crefs")):
+            raise CaptionsError(f"there are {len(candidates):,} candidates for {items:,} items")
+        self.ctest = []
+        self._pending["ctest"], self._score = candidates, None
         return self
 
     def rescore(self, new_test: str | Sequence[str]) -> Any:
@@ -169,7 +152,7 @@ class BleuScorer(Collecting):
         return scores
 
     def recompute_score(self, option: str | None = None, verbose: int = 0) -> Any:
-        self._changed()
+        self._score = None
         return self.compute_score(option, verbose)
 
     def testlen(self, option: str | None = None) -> int:
@@ -182,7 +165,7 @@ class BleuScorer(Collecting):
 
     def single_reflen(self, option: str = "average") -> float:
         """The first item's reference length."""
-        return _score([""], self._references.texts()[:1], None, self.n, option, 0)[2]
+        return _score([""], self._texts("crefs")[:1], None, self.n, option, 0)[2]
 
     def ratio(self, option: str | None = None) -> float:
         return _ratio(self.testlen(option), self.reflen(option))

@@ -1,27 +1,44 @@
 """`Cider`."""
 
+import os
+from typing import Any
+
 from capscore.compat._arrays import Scores, with_mean
-from capscore.compat._errors import Partial, missing_names
-from capscore.compat._scoring import Captions, pair
-from capscore.compat.pycocoevalcap.cider.cider_scorer import CiderScorer, _pooled, _scores
+from capscore.compat._cider import Source, load, pooled, scores
+from capscore.compat._scoring import Captions, Scorer, pair
+from capscore.compat.pycocoevalcap.cider.cider_scorer import CiderScorer
+from capscore.metrics import cider
 
 __all__ = ["Cider", "CiderScorer"]
-__getattr__ = missing_names(__name__)
 
 
-class Cider(Partial):
-    """CIDEr-D. As in the original, `test` and `refs` are not used."""
+class Cider(Scorer):
+    """CIDEr-D. `df`, which Oscar's copy takes first, is `"corpus"` or a table's name or path.
+
+    As in the original, `test` and `refs` are otherwise not used.
+    """
+
+    _fixed: cider.Cider | None = None
 
     def __init__(
-        self, test: object = None, refs: object = None, n: int = 4, sigma: float = 6.0
+        self,
+        test: Any = None,
+        refs: object = None,
+        n: int = 4,
+        sigma: float = 6.0,
+        verbose: int = True,
+        df: Source = "corpus",
     ) -> None:
-        self._n = n
-        self._sigma = sigma
+        self._n, self._sigma = n, sigma
+        df = test if refs is None and isinstance(test, str | os.PathLike) else df
+        if df != "corpus":
+            self._fixed = cider.Cider(n, sigma=sigma, df=load(df))
 
-    def compute_score(self, gts: Captions, res: Captions) -> Scores:
+    def compute_score(self, gts: Captions, res: Captions, verbose: int = 1) -> Scores:
         """The mean, and each item's score in the order of `gts`."""
         ids, candidates, references = pair(gts, res)
-        return with_mean(_scores(_pooled(self._n, self._sigma, True), candidates, references, ids))
+        metric = self._fixed or pooled(self._n, sigma=self._sigma)
+        return with_mean(scores(metric, candidates, references, ids))
 
     def method(self) -> str:
         return "CIDEr"

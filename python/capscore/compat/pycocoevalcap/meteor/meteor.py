@@ -4,12 +4,9 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from capscore.compat._errors import Partial, missing_names
-from capscore.compat._scoring import Captions, pair, statistics
+from capscore.compat._scoring import Captions, Scorer, pair, statistics
 from capscore.compat.pycocoevalcap.meteor import _pipe
 from capscore.compat.pycocoevalcap.meteor._pipe import SEPARATOR
-
-__getattr__ = missing_names(__name__)
 
 
 # The original writes captions into a line of fields, and these two are what reaches Java. Anything
@@ -29,12 +26,14 @@ def _references(captions: Any) -> Any:
         return captions
 
 
-class Meteor(Partial):
-    def __init__(self) -> None:
+class Meteor(Scorer):
+    def __init__(self, verbose: int = True) -> None:
         self.meteor_p = _pipe.Pipe()
         self.lock = threading.Lock()
 
-    def compute_score(self, gts: Captions, res: Captions) -> tuple[float, list[float]]:
+    def compute_score(
+        self, gts: Captions, res: Captions, verbose: int = 1
+    ) -> tuple[float, list[float]]:
         """The score of the pooled statistics, and each item's in the order of `gts`."""
         ids, candidates, references = pair(gts, res)
         if getattr(self._stat, "__func__", None) is not _STAT:

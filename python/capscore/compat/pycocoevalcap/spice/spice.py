@@ -7,14 +7,13 @@ import numpy as np
 
 from capscore._native import Corpus, SceneGraphs
 from capscore.compat._arrays import with_mean
-from capscore.compat._errors import CaptionsError, Partial, missing_names
-from capscore.compat._scoring import VERBATIM, Captions, check_ids, named, threads_for
+from capscore.compat._errors import CaptionsError
+from capscore.compat._scoring import VERBATIM, Captions, Scorer, checked_ids, named, threads_for
 from capscore.compat.pycocoevalcap.spice.get_stanford_models import get_stanford_models
 from capscore.errors import ItemError
 from capscore.metrics import spice
 
 __all__ = ["Spice", "get_stanford_models"]
-__getattr__ = missing_names(__name__)
 
 # Both in the order of the Java tool's output.
 _CATEGORIES = ("All", "Relation", "Cardinality", "Attribute", "Size", "Color", "Object")
@@ -39,17 +38,18 @@ def _graphs(captions: Captions, ids: list[Any], are_references: bool) -> SceneGr
     return spice.merge(spice.Spice().tuples(corpus, threads, keep=are_references), threads)
 
 
-class Spice(Partial):
+class Spice(Scorer):
     """SPICE, close to the Java tool's but not identical."""
 
-    def compute_score(self, gts: Captions, res: Captions) -> tuple[np.float64, list[Categories]]:
+    def compute_score(
+        self, gts: Captions, res: Captions, verbose: int = 1
+    ) -> tuple[np.float64, list[Categories]]:
         """The mean F-score, and each item's counts by category in **sorted** order of id.
 
         Several candidates for one item make one scene graph, as in ruotianluo/coco-caption.
         """
-        check_ids(gts, res)
         try:
-            ids = sorted(gts)
+            ids = sorted(checked_ids(gts, res))
         except TypeError:
             raise CaptionsError("SPICE sorts the ids, so they must be of one type") from None
         candidates, references = _graphs(res, ids, False), _graphs(gts, ids, True)

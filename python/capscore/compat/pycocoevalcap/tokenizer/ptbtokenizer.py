@@ -7,15 +7,13 @@ from typing import Any
 
 from capscore import tokenizers
 from capscore._native import Corpus
-from capscore.compat._errors import CaptionsError, NotProvidedError, Partial, missing_names
+from capscore.compat._errors import CaptionsError, NotProvidedError, Partial
 from capscore.compat._scoring import named, threads_for
 from capscore.errors import ItemError
 
-__getattr__ = missing_names(__name__)
-
 # The brackets are never dropped, since tokens are in lower case by then.
 PUNCTUATIONS = "'' ' `` ` -LRB- -RRB- -LCB- -RCB- . ? ! , : - -- ... ;".split()  # noqa: SIM905
-_STANDARD = tuple(PUNCTUATIONS)
+_STANDARD = frozenset(PUNCTUATIONS)
 
 
 def _texts(key: Any, entries: Any) -> Any:
@@ -27,11 +25,23 @@ def _texts(key: Any, entries: Any) -> Any:
     )
 
 
-def _groups(captions: Mapping[Any, Any]) -> list[Any]:
+def _tokenize(captions: Mapping[Any, Any], punctuations: Sequence[str]) -> dict[Any, list[str]]:
+    if set(punctuations) != _STANDARD:
+        raise NotProvidedError("a PTBTokenizer with other PUNCTUATIONS")
+    if not hasattr(captions, "items"):
+        raise CaptionsError(f"tokenize takes a dict of lists of captions, not {captions!r:.60}")
     try:
-        return [[one["caption"] for one in entries] for entries in captions.values()]
+        groups = [[one["caption"] for one in entries] for entries in captions.values()]
     except (LookupError, TypeError):
-        return [_texts(key, entries) for key, entries in captions.items()]
+        groups = [_texts(key, entries) for key, entries in captions.items()]
+    ids = [key for key, group in zip(captions, groups, strict=True) if group]
+    try:
+        threads = threads_for(len(ids))
+        corpus = Corpus.of_references([*filter(None, groups)], tokenizers.resolve("ptb"), threads)
+    except ItemError as error:
+        raise named(error, ids, "caption") from None
+    texts, ends = corpus.texts(), list(accumulate(corpus.sizes()))
+    return {key: texts[start:end] for key, start, end in zip(ids, [0, *ends], ends, strict=False)}
 
 
 class PTBTokenizer(Partial):
@@ -43,22 +53,4 @@ class PTBTokenizer(Partial):
 
         An id without captions is left out.
         """
-        if set(PUNCTUATIONS) != set(_STANDARD):
-            raise NotProvidedError("a PTBTokenizer with other PUNCTUATIONS")
-        if not hasattr(captions_for_image, "items"):
-            raise CaptionsError(
-                "tokenize takes a dict from an id to a list of captions, "
-                f"not {type(captions_for_image).__name__}"
-            )
-        ids, groups = list(captions_for_image), _groups(captions_for_image)
-        if not all(groups):
-            ids = [key for key, group in zip(ids, groups, strict=True) if group]
-            groups = [group for group in groups if group]
-        try:
-            corpus = Corpus.of_references(groups, tokenizers.resolve("ptb"), threads_for(len(ids)))
-        except ItemError as error:
-            raise named(error, ids, "caption") from None
-        texts, ends = corpus.texts(), list(accumulate(corpus.sizes()))
-        return {
-            key: texts[start:end] for key, start, end in zip(ids, [0, *ends], ends, strict=False)
-        }
+        return _tokenize(captions_for_image, PUNCTUATIONS)

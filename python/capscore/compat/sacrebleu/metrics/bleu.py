@@ -1,4 +1,4 @@
-"""`sacrebleu.metrics`: BLEU, and a plain refusal of the others."""
+"""`sacrebleu.metrics.bleu`."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import lru_cache
@@ -12,7 +12,7 @@ from capscore.engine import count_threads
 from capscore.errors import CapscoreError, InputError, warn
 from capscore.metrics.bleu import SMOOTHING_VALUES, Bleu
 
-__all__ = ["BLEU", "CHRF", "TER", "BLEUScore"]
+__all__ = ["BLEU", "BLEUScore", "BLEUSignature", "out_of_scope"]
 
 Streams = Sequence[Sequence[str | None]]
 
@@ -33,7 +33,16 @@ def out_of_scope(*args: Any, **kwargs: Any) -> NoReturn:
     )
 
 
-CHRF = TER = out_of_scope
+def _rules(name: str, lowercase: bool = False) -> tokenizers.Tokenizer:
+    if name not in _TOKENIZERS:
+        raise InputError(f"capscore lacks the tokenizer {name!r}; use {', '.join(_TOKENIZERS)}")
+    return tokenizers.resolve(_TOKENIZERS[name] + ":lower" * bool(lowercase))
+
+
+def _get_tokenizer(name: str) -> Any:
+    """Makes a function from a line to its tokens, joined by spaces. evaluate's SARI calls this."""
+    rules = _rules(name)
+    return lambda: lambda line: Corpus.of_candidates([line], None, rules, 1).texts()[0]
 
 
 @lru_cache(maxsize=64)
@@ -84,6 +93,8 @@ def _by_item(references: Streams) -> list[list[str]]:
 class BLEU:
     """sacreBLEU's BLEU. `references` given here are tokenized once, for any number of calls."""
 
+    TOKENIZERS = _TOKENIZERS.keys()
+
     def __init__(
         self,
         lowercase: bool = False,
@@ -97,10 +108,7 @@ class BLEU:
         references: Streams | None = None,
     ) -> None:
         tokenize = tokenize or _LANGUAGE_DEFAULTS.get(trg_lang, "13a")
-        if tokenize not in _TOKENIZERS:
-            raise InputError(
-                f"capscore lacks the tokenizer {tokenize!r}; choose from {', '.join(_TOKENIZERS)}"
-            )
+        _rules(tokenize)
         self.lowercase = lowercase
         self.tokenizer_signature = tokenize
         self.smooth_method = smooth_method
@@ -118,8 +126,7 @@ class BLEU:
 
     @property
     def _tokenizer(self) -> tokenizers.Tokenizer:
-        name = _TOKENIZERS[self.tokenizer_signature]
-        return tokenizers.resolve(f"{name}:lower" if self.lowercase else name)
+        return _rules(self.tokenizer_signature, self.lowercase)
 
     def _metric(self) -> Bleu:
         return _metric(
