@@ -44,7 +44,10 @@ def call(tmp_path):
 
     def run(script):
         script = f"{PRELUDE}{textwrap.dedent(script)}\nprint(json.dumps(answer))"
-        done = run_script(tmp_path, script, env={"PATH": str(Path(sys.executable).parent / "none")})
+        path = str(Path(sys.executable).parent / "none")
+        # Some of these programs do score single items, or raw text.
+        quiet = "ignore:CIDEr is 0,ignore:the candidates have full stops"
+        done = run_script(tmp_path, script, env={"PATH": path, "PYTHONWARNINGS": quiet})
         assert all(line.startswith("capscore: replacing") for line in done.stderr.splitlines())
         return json.loads(done.stdout.splitlines()[-1])
 

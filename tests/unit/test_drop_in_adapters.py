@@ -35,7 +35,9 @@ from capscore.compat.pycocoevalcap.tokenizer import ptbtokenizer
 from capscore.compat.refer import RefEvaluation
 from drop_in_cases import GTS, KEYS, RAW, RES, cocos
 
-pytestmark = pytest.mark.filterwarnings("error::capscore.CapscoreWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "error::capscore.CapscoreWarning", "ignore:.*(are empty once|0 for a single item)"
+)
 
 PAIR = (
     {

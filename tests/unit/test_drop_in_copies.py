@@ -2,6 +2,8 @@
 
 import math
 import pickle
+import re
+import warnings
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,7 +11,7 @@ import pytest
 
 import capscore
 from capscore import CapscoreWarning, DocumentFrequencies, InputError, metrics
-from capscore.compat import meshed_memory, nlgeval, sacrebleu
+from capscore.compat import _scoring, meshed_memory, nlgeval, sacrebleu
 from capscore.compat.nltk import meteor_score
 from capscore.compat.pyciderevalcap.cider.cider import Cider as PlainCider
 from capscore.compat.pyciderevalcap.ciderD.ciderD import CiderD
@@ -192,3 +194,33 @@ def test_what_evaluate_reads():
         ours, theirs = (side.metrics.bleu._get_tokenizer(name)() for side in (sacrebleu, original))
         line = "A dog's (red) ball, 3.5 猫."
         assert ours(line).split() == theirs(line).split()
+
+
+def sides(candidate=None, reference=None):
+    gts = {key: [*group, *([] if reference is None else [reference])] for key, group in GTS.items()}
+    return gts, {key: [candidate or text] for key, (text,) in RES.items()}
+
+
+@pytest.mark.parametrize(
+    ("make", "given", "message"),
+    [
+        (Cider, ({4: GTS[4]}, {4: RES[4]}), "CIDEr is 0 for a single item"),
+        (CiderD, sides(candidate="a dog " * 20), "length penalty"),
+        (Bleu, sides(candidate="A dog runs."), "full stops attached.*Run PTBTokenizer"),
+        (Rouge, sides(candidate="A dog runs"), "capitals.*Run PTBTokenizer"),
+        (Meteor, sides(reference=""), "4 of the references are empty.*30, 4"),
+    ],
+)
+def test_the_warnings_of_score_are_given_once(make, given, message, monkeypatch):
+    monkeypatch.setattr(_scoring, "_reviewed", set())
+    monkeypatch.setattr(_scoring, "_warned", set())
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        make().compute_score(GTS, RES)
+        Meteor().compute_score(*sides(candidate="A dog runs."))
+        assert caught == []
+        for scorer in make(), make(), Cider():
+            scorer.compute_score(*given)
+    (warning,) = caught
+    assert re.search(message, str(warning.message))
+    assert warning.filename == __file__

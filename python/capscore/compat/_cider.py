@@ -12,13 +12,12 @@ import numpy as np
 
 from capscore.compat._cooking import count_ngrams
 from capscore.compat._errors import CaptionsError, Partial
-from capscore.compat._scoring import VERBATIM, statistics
+from capscore.compat._scoring import VERBATIM, Groups, statistics
 from capscore.errors import InputError
 from capscore.frequencies import DocumentFrequencies
 from capscore.metrics.cider import Cider
 
 Frequencies = dict[tuple[str, ...], float]
-Groups = Sequence[Sequence[str]]
 Source = str | os.PathLike[str]
 
 pooled = lru_cache(maxsize=16)(Cider)

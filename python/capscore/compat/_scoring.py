@@ -1,22 +1,31 @@
-"""What the adapters share: pairing two mappings, and scoring text that is already tokenized.
+"""What the scorer classes share: their arguments, their call of the kernel, and their warnings."""
 
-Callers make tens of thousands of calls with three items each, so this goes to the metric directly.
-"""
-
+import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from capscore import tokenizers
-from capscore._native import Corpus, Formula, Rows, Totals
+from capscore._native import Corpus, Rows, Totals
+from capscore.batch import Batch
 from capscore.compat._errors import CaptionsError, Partial
-from capscore.engine import count_threads
-from capscore.errors import ItemError
+from capscore.engine import Plan, count_threads
+from capscore.engine.kernel import measure
+from capscore.errors import ItemError, collecting, warn
 from capscore.metrics.base import Metric
+from capscore.tokenizers import Tokenizer
+
+if TYPE_CHECKING:
+    import numpy as np
 
 Captions = Mapping[Any, Sequence[str]]
+Groups = Sequence[Sequence[str]]
+Scores = tuple["np.float64", "np.typing.NDArray[np.float64]"]
 
-VERBATIM = tokenizers.resolve("verbatim")
+# Each metric splits as its original does. The name says that the text should be tokenized already.
+VERBATIM = Tokenizer("whitespace", "verbatim")
 _FEW_ITEMS = 16
+
+_reviewed: set[tuple[object, ...]] = set()
+_warned: set[str] = set()
 
 
 def threads_for(items: int) -> int:
@@ -68,7 +77,7 @@ def only_captions(groups: Sequence[Any], ids: Sequence[Any]) -> list[str]:
     return [group[0] for group in groups]
 
 
-def pair(gts: Captions, res: Captions) -> tuple[list[Any], list[str], list[Sequence[str]]]:
+def pair(gts: Captions, res: Captions) -> tuple[list[Any], list[str], Groups]:
     """The ids in the order of `gts`, the candidate of each, and its references."""
     ids = checked_ids(gts, res)
     references = gts if isinstance(gts, list) else list(gts.values())
@@ -84,18 +93,48 @@ def named(error: ItemError, ids: Sequence[Any] | None, role: str = "reference") 
 def statistics(
     metric: Metric,
     candidates: Sequence[str],
-    references: Sequence[Sequence[str]],
-    ids: Sequence[Any] | None = None,
-    items: Sequence[int] | None = None,
+    references: Groups,
+    ids: Any = None,
+    items: Any = None,
 ) -> Rows:
-    """One row for each candidate. `ids` are for messages; `items` is as in `Metric.statistics`."""
-    threads = threads_for(len(candidates))
+    """One row for each candidate. With `ids`, these are a caller's whole set, and are reviewed."""
+    threads = 1 if len(candidates) <= _FEW_ITEMS else count_threads(None)
     try:
         theirs = Corpus.of_references(references, VERBATIM, threads)
         ours = Corpus.of_candidates(candidates, theirs, VERBATIM, threads)
-        return metric.statistics(metric.prepare(theirs, threads), ours, items, threads)
+        rows = measure(metric, theirs, ours, threads, items)
     except ItemError as error:
         raise named(error, ids) from None
+    if ids:
+        # A review costs as much as ten small calls, so only the first call of each look has one.
+        size, first, other = len(ids), candidates[0], theirs.texts(0)[0]
+        excess = ours.token_count / size - theirs.token_count / theirs.sentence_count
+        raw = first[-1:] == ".", other[-1:] == ".", first.islower(), other.islower()
+        kind = metric.name, getattr(metric, "df", None) is None
+        look = kind, raw, size.bit_length(), excess // 6, not theirs.empty_items()
+        if look not in _reviewed:
+            _reviewed.add(look)
+            batch = Batch(ids, candidates, references)
+            _review(metric, [theirs, batch], [ours, batch])
+    return rows
+
+
+def _review(metric: Metric, theirs: list[Any], ours: list[Any]) -> None:
+    """Four of the warnings of `score`, each once in a process."""
+    from capscore.engine import checks, summary
+
+    with collecting():
+        plan = Plan(metric, VERBATIM, 1)
+    for kind, message in checks.doubts(plan, summary.summarise(plan, theirs, ours)):
+        # METEOR tokenizes by itself, and dense captioning scores every few items on purpose.
+        if kind.startswith("raw") and metric.name != "METEOR":
+            kind, evidence = "raw", message.partition(", but")[0]
+            message = f"{evidence}, but scorers do not tokenize. Run PTBTokenizer on both sides."
+        elif kind not in ("length", "empty references") and (kind, len(ours[0])) != ("few", 1):
+            continue
+        if kind not in _warned:
+            _warned.add(kind)
+            warn(message)
 
 
 def totals(rows: Rows) -> Totals:
@@ -104,5 +143,8 @@ def totals(rows: Rows) -> Totals:
     return sums
 
 
-def item_scores(formula: Formula, rows: Rows) -> Rows:
-    return formula.items(rows, threads_for(len(rows)))
+def with_mean(scores: list[float]) -> Scores:
+    """In the originals' types. `np.mean` would double the time of a small call."""
+    import numpy as np
+
+    return np.float64(math.fsum(scores) / len(scores) if scores else math.nan), np.array(scores)

@@ -41,13 +41,8 @@ class Fraction(fractions.Fraction):
         self._counts = (numerator, denominator)
         return self
 
-    @property
-    def numerator(self) -> int:
-        return self._counts[0]
-
-    @property
-    def denominator(self) -> int:
-        return self._counts[1]
+    numerator = property(lambda self: self._counts[0])
+    denominator = property(lambda self: self._counts[1])
 
     def __reduce__(self) -> tuple[type["Fraction"], tuple[int, int]]:
         return type(self), self._counts

@@ -16,11 +16,7 @@ class Bleu(Scorer):
         self.ref_for_image: dict[Any, Any] = {}
 
     def compute_score(
-        self,
-        gts: Captions,
-        res: Captions,
-        score_option: str | int | None = "closest",
-        verbose: int = 1,
+        self, gts: Captions, res: Captions, score_option: Any = "closest", verbose: int = 1
     ) -> BleuScores:
         """BLEU-1 to BLEU-n of the corpus, and of each item in the order of `gts`.
 
@@ -28,10 +24,7 @@ class Bleu(Scorer):
         """
         if isinstance(score_option, int):
             verbose, score_option = score_option, "closest"
-        ids, candidates, references = pair(gts, res)
-        return _score(
-            candidates, references, ids, self._n, score_option, self._verbose and verbose
-        )[0]
+        return _score(pair(gts, res), self._n, score_option, self._verbose and verbose)[0]
 
     def method(self) -> str:
         return "Bleu"

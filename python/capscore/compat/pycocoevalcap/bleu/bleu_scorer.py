@@ -5,14 +5,13 @@ from functools import lru_cache
 from typing import Any
 
 from capscore._native import Formula, Rows
-from capscore.compat import _scoring
 from capscore.compat._cooking import Collecting, Counts, count_ngrams
 from capscore.compat._errors import CaptionsError
+from capscore.compat._scoring import Groups, statistics, threads_for, totals
 from capscore.metrics.bleu import Bleu
 
 BleuScores = tuple[list[float], list[list[float]]]
-
-_OPTIONS = ("closest", "shortest", "average")
+Cooked = tuple[Any, dict[tuple[str, ...], int]]
 
 
 def precook(s: str, n: int = 4, out: bool = False) -> tuple[int, Counts]:
@@ -20,9 +19,7 @@ def precook(s: str, n: int = 4, out: bool = False) -> tuple[int, Counts]:
     return len(s.split()), count_ngrams(s, n)
 
 
-def cook_refs(
-    refs: Sequence[str], eff: str | None = None, n: int = 4
-) -> tuple[Any, dict[tuple[str, ...], int]]:
+def cook_refs(refs: Sequence[str], eff: str | None = None, n: int = 4) -> Cooked:
     """The references' lengths, or the one that `eff` chooses, and each n-gram's highest count."""
     highest: dict[tuple[str, ...], int] = {}
     for reference in refs:
@@ -34,9 +31,7 @@ def cook_refs(
     return min(lengths) if eff == "shortest" else lengths, highest
 
 
-def cook_test(
-    test: str, refs: tuple[Any, dict[tuple[str, ...], int]], eff: str | None = None, n: int = 4
-) -> dict[str, Any]:
+def cook_test(test: str, refs: Cooked, eff: str | None = None, n: int = 4) -> dict[str, Any]:
     """A candidate's counts against the answer of `cook_refs`."""
     (lengths, highest), (length, counts) = refs, precook(test, n)
     if eff == "closest":
@@ -50,8 +45,8 @@ def cook_test(
 
 @lru_cache(maxsize=64)
 def _metric(n: int, option: Any) -> tuple[Bleu, Formula]:
-    if option not in _OPTIONS:
-        raise CaptionsError(f"the option must be one of {', '.join(_OPTIONS)}, not {option!r}")
+    if option not in ("closest", "shortest", "average"):
+        raise CaptionsError(f"the option must be closest, shortest or average, not {option!r}")
     metric = Bleu(n, reference_length=option)
     return metric, metric.formula
 
@@ -61,43 +56,34 @@ def _ratio(testlen: float, reflen: float) -> float:
 
 
 def _score(
-    candidates: Sequence[str],
-    references: Sequence[Sequence[str]],
-    ids: Sequence[Any] | None,
-    n: int,
-    option: str | None,
-    verbose: int,
-    special_reflen: float | None = None,
+    items: tuple[Any, list[str], Groups], n: int, option: Any, verbose: int, fixed: Any = None
 ) -> tuple[BleuScores, int, float]:
-    """The scores, the candidates' length and the references'. Prints what the original prints."""
-    if option is None:
-        option = "average" if len(candidates) == 1 else "closest"
-    metric, formula = _metric(n, option)
-    rows = _scoring.statistics(metric, candidates, references, ids)
-    length_type = float if option == "average" and candidates else int
-    if special_reflen is not None:
-        length_type = int if isinstance(special_reflen, int) else float
-        altered = ((length, special_reflen, *rest) for length, _, *rest in rows.tolist())
-        rows = Rows(rows.width, [value for row in altered for value in row])
-    if verbose > 1:
-        orders = max(n, 4)
-        for candidate, group, length in zip(candidates, references, rows.column(1), strict=True):
-            cooked = cook_test(candidate, cook_refs(group, n=orders), n=orders)
-            print(cooked, length_type(length))
+    """The scores, the candidates' length and the references'. Prints what the original prints.
 
-    totals = _scoring.totals(rows)
-    sums = totals.sums()
+    `items` are ids, candidates and references. `fixed` replaces every reference length.
+    """
+    ids, candidates, references = items
+    option = option or ("average" if len(candidates) == 1 else "closest")
+    metric, formula = _metric(n, option)
+    rows = statistics(metric, candidates, references, ids)
+    length_type = float if option == "average" and candidates else int
+    if fixed is not None:
+        length_type = int if isinstance(fixed, int) else float
+        altered = [value for row in rows.tolist() for value in (row[0], fixed, *row[2:])]
+        rows = Rows(rows.width, altered)
+    if verbose > 1:
+        for candidate, group, length in zip(candidates, references, rows.column(1), strict=True):
+            cooked = cook_test(candidate, cook_refs(group, n=max(n, 4)), n=max(n, 4))
+            print(cooked, length_type(length))
+    total = totals(rows)
+    sums = total.sums()
     testlen, reflen = int(sums[0]), length_type(sums[1])
     if verbose > 0:
-        counts = [*map(int, sums)]
-        correct, guess = counts[2 : 2 + n], counts[2 + n : 2 + 2 * n]
-        print(
-            f"{{'testlen': {testlen}, 'reflen': {reflen}, 'guess': {guess}, 'correct': {correct}}}"
-            f"\nratio: {_ratio(testlen, reflen)}\n",
-            end="",
-        )
-    corpus = formula.corpus(totals)[:n] if candidates else [0.0] * n
-    per_item = _scoring.item_scores(formula, rows)
+        correct, guess = [*map(int, sums[2 : 2 + n])], [*map(int, sums[2 + n :])]
+        counts = {"testlen": testlen, "reflen": reflen, "guess": guess, "correct": correct}
+        print(f"{counts}\nratio: {_ratio(testlen, reflen)}")
+    corpus = formula.corpus(total)[:n] if candidates else [0.0] * n
+    per_item = formula.items(rows, threads_for(len(rows)))
     return (corpus, [*map(per_item.column, range(n))]), testlen, reflen
 
 
@@ -145,9 +131,8 @@ class BleuScorer(Collecting):
         """
         if self._score is not None:
             return self._score
-        scores, self._testlen, self._reflen = _score(
-            *self._items(), None, self.n, option, verbose, self.special_reflen
-        )
+        items = range(self.size()), *self._items()
+        scores, *self._lengths = _score(items, self.n, option, verbose, self.special_reflen)
         self._score = scores[0]
         return scores
 
@@ -157,15 +142,15 @@ class BleuScorer(Collecting):
 
     def testlen(self, option: str | None = None) -> int:
         self.compute_score(option)
-        return self._testlen
+        return int(self._lengths[0])
 
     def reflen(self, option: str | None = None) -> float:
         self.compute_score(option)
-        return self._reflen
+        return self._lengths[1]
 
     def single_reflen(self, option: str = "average") -> float:
         """The first item's reference length."""
-        return _score([""], self._texts("crefs")[:1], None, self.n, option, 0)[2]
+        return _score((None, [""], self._texts("crefs")[:1]), self.n, option, 0)[2]
 
     def ratio(self, option: str | None = None) -> float:
         return _ratio(self.testlen(option), self.reflen(option))

@@ -3,9 +3,8 @@
 import os
 from typing import Any
 
-from capscore.compat._arrays import Scores, with_mean
 from capscore.compat._cider import Source, load, pooled, scores
-from capscore.compat._scoring import Captions, Scorer, pair
+from capscore.compat._scoring import Captions, Scorer, Scores, pair, with_mean
 from capscore.compat.pycocoevalcap.cider.cider_scorer import CiderScorer
 from capscore.metrics import cider
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from capscore.compat._arrays import Scores, with_mean
 from capscore.compat._cider import Weighing, scores
 from capscore.compat._cooking import Collecting, Counts, count_ngrams
 from capscore.compat._errors import CaptionsError
+from capscore.compat._scoring import Scores, with_mean
 from capscore.errors import warn
 
 _FIXED = "To score against a fixed table, use capscore.metrics.Cider(df=...)."
@@ -68,7 +68,8 @@ class CiderScorer(Collecting, Weighing):
         if candidates:
             self._set_ref_len()
         own = not candidates or (self._mapping is None and self._counted == references)
-        return scores(self._metric(not own, candidates, *references), candidates, references, None)
+        metric = self._metric(not own, candidates, *references)
+        return scores(metric, candidates, references, range(len(candidates)))
 
     def compute_cider(self) -> list[np.float64]:
         """Each item's score with `document_frequency` as it stands."""

@@ -1,46 +1,133 @@
-"""`Meteor`."""
+"""`Meteor`, with the line protocol of its Java process for the callers that speak it."""
 
+import re
 import threading
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
-from capscore.compat._scoring import Captions, Scorer, pair, statistics
-from capscore.compat.pycocoevalcap.meteor import _pipe
-from capscore.compat.pycocoevalcap.meteor._pipe import SEPARATOR
+from capscore import resources
+from capscore._native import Corpus, MeteorReferences, Rows
+from capscore.compat._errors import MissingAttributeError
+from capscore.compat._scoring import Captions, Scorer, pair, statistics, threads_for, totals
+from capscore.errors import InputError
+from capscore.metrics import meteor
+
+_COUNTS = 23
+
+
+class _InAnyLanguage(meteor.Meteor):
+    """The original does not ask whether captions are English, and asking slows small calls."""
+
+    def prepare(self, references: Corpus, threads: int) -> MeteorReferences:
+        return MeteorReferences(resources.lexicon(), references)
+
+
+_METRIC = _InAnyLanguage()
+_FORMULA = _METRIC.formula
+
+
+def _scores(rows: Rows) -> tuple[float, list[float]]:
+    if not len(rows):
+        raise InputError("METEOR needs at least one item")
+    return _FORMULA.corpus(totals(rows))[0], _FORMULA.items(rows, threads_for(len(rows))).column(0)
+
+
+def _line(candidate: str, references: Sequence[str]) -> str:
+    (row,) = statistics(_METRIC, [candidate], [references]).tolist()
+    return " ".join(map(str, row[:_COUNTS]))
+
+
+def _evaluate(lines: Sequence[str]) -> tuple[float, list[float]]:
+    values: list[float] = []
+    for line in lines:
+        if not re.fullmatch(rf"(\d+(\.\d*)?\s+){{{_COUNTS}}}", f"{line.strip()} "):
+            raise InputError(f"METEOR's statistics are {_COUNTS} counts, not {line.strip()!r:.80}")
+        *row, chunks, ours, theirs = map(float, line.split())
+        values += [*row, chunks, ours, theirs, chunks == 1 and [ours, theirs] == row[:2]]
+    return _scores(Rows(_COUNTS + 1, values))
+
+
+class _Pipe:
+    """Stands in for the Java process and for both its streams. It answers as it is written to."""
+
+    def __init__(self) -> None:
+        self.stdin = self.stdout = self
+        self._unfinished = bytearray()
+        self._answers: deque[str] = deque()
+        self._is_text = False
+
+    def write(self, data: bytes | str) -> int:
+        self._is_text = isinstance(data, str)
+        encoded = data.encode(errors="replace") if isinstance(data, str) else data
+        self._unfinished += encoded
+        if b"\n" in encoded:
+            *lines, self._unfinished = self._unfinished.split(b"\n")
+            for line in lines:
+                self._answer(line.decode(errors="replace"))
+        return len(data)
+
+    def _answer(self, line: str) -> None:
+        command, *fields = (field.strip(" \r") for field in line.split("|||"))
+        if command == "SCORE" and len(fields) > 1:
+            self._answers.append(_line(fields[-1], fields[:-1]))
+        elif command == "EVAL":
+            corpus, per_item = _evaluate(fields)
+            self._answers += map(str, [*per_item, corpus])
+        else:
+            raise InputError(
+                "METEOR takes the lines 'SCORE ||| reference ||| ... ||| candidate' and 'EVAL ||| "
+                f"statistics ||| ...', not {line!r:.80}. Remove line breaks from captions."
+            )
+
+    def readline(self) -> bytes | str:
+        """The next answer: bytes, unless text was written."""
+        if not self._answers:
+            raise InputError(
+                "METEOR has no answer left to read, and the Java process would wait for ever. "
+                "SCORE gives one line; EVAL gives one for each item, then one for the corpus."
+            )
+        line = f"{self._answers.popleft()}\n"
+        return line if self._is_text else line.encode()
+
+    def flush(self) -> None:
+        """There is nothing to flush, close or stop."""
+
+    close = kill = terminate = poll = flush
+
+    def wait(self, timeout: float | None = None) -> int:
+        return 0
+
+    def __getattr__(self, name: str) -> Any:
+        raise MissingAttributeError(f"{name} of METEOR's Java process, since it runs no Java")
 
 
 # The original writes captions into a line of fields, and these two are what reaches Java. Anything
 # that is not text passes through, to be refused by name.
 def _candidate(caption: Any) -> Any:
-    return (
-        caption.replace(SEPARATOR, "").replace("  ", " ") if isinstance(caption, str) else caption
-    )
+    return caption.replace("|||", "").replace("  ", " ") if isinstance(caption, str) else caption
 
 
-def _references(captions: Any) -> Any:
-    if isinstance(captions, str | dict):
-        return captions
+def _references(group: Any) -> Any:
     try:
-        return f" {SEPARATOR} ".join(captions).split(SEPARATOR)
+        return group if isinstance(group, str | dict) else " ||| ".join(group).split("|||")
     except TypeError:
-        return captions
+        return group
 
 
 class Meteor(Scorer):
     def __init__(self, verbose: int = True) -> None:
-        self.meteor_p = _pipe.Pipe()
+        self.meteor_p = _Pipe()
         self.lock = threading.Lock()
 
-    def compute_score(
-        self, gts: Captions, res: Captions, verbose: int = 1
-    ) -> tuple[float, list[float]]:
-        """The score of the pooled statistics, and each item's in the order of `gts`."""
+    def compute_score(self, gts: Captions, res: Captions, verbose: int = 1) -> tuple[float, Any]:
+        """The score of the pooled statistics, and a list of the items' in the order of `gts`."""
         ids, candidates, references = pair(gts, res)
         if getattr(self._stat, "__func__", None) is not _STAT:
             with self.lock:
-                return _pipe.evaluate([*map(self._stat, candidates, references)])
+                return _evaluate([*map(self._stat, candidates, references)])
         candidates, references = [*map(_candidate, candidates)], [*map(_references, references)]
-        return _pipe.scores(statistics(_pipe.METRIC, candidates, references, ids))
+        return _scores(statistics(_METRIC, candidates, references, ids))
 
     def method(self) -> str:
         return "METEOR"
@@ -51,10 +138,10 @@ class Meteor(Scorer):
     __del__ = close
 
     def _stat(self, hypothesis_str: str, reference_list: Sequence[str]) -> str:
-        return _pipe.statistics_line(_candidate(hypothesis_str), _references(reference_list))
+        return _line(_candidate(hypothesis_str), _references(reference_list))
 
     def _score(self, hypothesis_str: str, reference_list: Sequence[str]) -> float:
-        return _pipe.evaluate([_STAT(self, hypothesis_str, reference_list)])[0]
+        return _evaluate([_STAT(self, hypothesis_str, reference_list)])[0]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "lock"}

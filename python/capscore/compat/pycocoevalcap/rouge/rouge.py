@@ -3,8 +3,15 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from capscore.compat._arrays import Scores, with_mean
-from capscore.compat._scoring import Captions, Scorer, only_captions, pair, statistics
+from capscore.compat._scoring import (
+    Captions,
+    Scorer,
+    Scores,
+    only_captions,
+    pair,
+    statistics,
+    with_mean,
+)
 from capscore.metrics.rouge import RougeL
 
 _metric = lru_cache(maxsize=16)(RougeL)

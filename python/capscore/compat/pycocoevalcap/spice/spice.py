@@ -3,30 +3,26 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from capscore._native import Corpus, SceneGraphs
-from capscore.compat._arrays import with_mean
 from capscore.compat._errors import CaptionsError
-from capscore.compat._scoring import VERBATIM, Captions, Scorer, checked_ids, named, threads_for
+from capscore.compat._scoring import (
+    VERBATIM,
+    Captions,
+    Scorer,
+    checked_ids,
+    named,
+    threads_for,
+    with_mean,
+)
 from capscore.compat.pycocoevalcap.spice.get_stanford_models import get_stanford_models
 from capscore.errors import ItemError
 from capscore.metrics import spice
 
 __all__ = ["Spice", "get_stanford_models"]
 
-# Both in the order of the Java tool's output.
+# Both in the order of the Java tool's output. `numImages` is always 1.
 _CATEGORIES = ("All", "Relation", "Cardinality", "Attribute", "Size", "Color", "Object")
 _FIELDS = ("pr", "re", "f", "fn", "numImages", "fp", "tp")
-
-Categories = dict[str, dict[str, float]]
-
-
-def _laid_out(item: Categories) -> Categories:
-    return {
-        name: {field: 1.0 if field == "numImages" else item[name][field] for field in _FIELDS}
-        for name in _CATEGORIES
-    }
 
 
 def _graphs(captions: Captions, ids: list[Any], are_references: bool) -> SceneGraphs:
@@ -41,9 +37,7 @@ def _graphs(captions: Captions, ids: list[Any], are_references: bool) -> SceneGr
 class Spice(Scorer):
     """SPICE, close to the Java tool's but not identical."""
 
-    def compute_score(
-        self, gts: Captions, res: Captions, verbose: int = 1
-    ) -> tuple[np.float64, list[Categories]]:
+    def compute_score(self, gts: Captions, res: Captions, verbose: int = 1) -> tuple[float, Any]:
         """The mean F-score, and each item's counts by category in **sorted** order of id.
 
         Several candidates for one item make one scene graph, as in ruotianluo/coco-caption.
@@ -54,7 +48,11 @@ class Spice(Scorer):
             raise CaptionsError("SPICE sorts the ids, so they must be of one type") from None
         candidates, references = _graphs(res, ids, False), _graphs(gts, ids, True)
         items = spice.categories(references.statistics(candidates, None, threads_for(len(ids))))
-        return with_mean([item["All"]["f"] for item in items])[0], [*map(_laid_out, items)]
+        laid_out = [
+            {name: {field: item[name].get(field, 1.0) for field in _FIELDS} for name in _CATEGORIES}
+            for item in items
+        ]
+        return with_mean([item["All"]["f"] for item in items])[0], laid_out
 
     def float_convert(self, obj: Any) -> float:
         try:

@@ -6,9 +6,10 @@ from typing import Any, NoReturn
 
 from capscore import _native, tokenizers
 from capscore._native import Corpus, Rows
-from capscore.compat import _scoring
+from capscore.compat._scoring import totals
 from capscore.compat.sacrebleu.results import BLEUScore, BLEUSignature
 from capscore.engine import count_threads
+from capscore.engine.kernel import measure
 from capscore.errors import CapscoreError, InputError, warn
 from capscore.metrics.bleu import SMOOTHING_VALUES, Bleu
 
@@ -60,15 +61,14 @@ def _metric(orders: int, method: Any, value: float | None, effective_order: bool
 def _score(metric: Bleu, sums: Sequence[float]) -> BLEUScore:
     # Scored as one item, because only there can orders be skipped.
     values = metric.formula.items(Rows(len(sums), sums), 1).tolist()[0]
-    sys_len, ref_len, *both = map(int, sums)
-    counts: list[float] = list(both[: metric.n])
-    totals: list[float] = list(both[metric.n :])
+    sys_len, ref_len, *both = list[Any](map(int, sums))
+    counts, guesses = both[: metric.n], both[metric.n :]
     if metric.smoothing == "add-k" and counts[0]:
         k = metric.smoothing_value or 0.0
-        for smoothed in (counts, totals):
+        for smoothed in (counts, guesses):
             smoothed[1:] = [count + (int(k) if k.is_integer() else k) for count in smoothed[1:]]
     score, *precisions = [100 * value for value in values[metric.n - 1 : -1]]
-    return BLEUScore(score, counts, totals, precisions, values[-1], sys_len, ref_len)
+    return BLEUScore(score, counts, guesses, precisions, values[-1], sys_len, ref_len)
 
 
 def _listed(values: Iterable[Any], role: str) -> list[Any]:
@@ -174,8 +174,8 @@ class BLEU:
     def _against(self, references: Corpus, hypotheses: list[str], threads: int) -> BLEUScore:
         metric = self._metric()
         candidates = Corpus.of_candidates(hypotheses, references, self._tokenizer, threads)
-        rows = metric.statistics(references, candidates, None, threads)
-        return _score(metric, _scoring.totals(rows).sums())
+        rows = measure(metric, references, candidates, threads)
+        return _score(metric, totals(rows).sums())
 
     @staticmethod
     def compute_bleu(
