@@ -16,5 +16,6 @@ from .errors import ResourceError as ResourceError
 from .frequencies import DocumentFrequencies as DocumentFrequencies
 from .readers import ReadOptions as ReadOptions
 from .result import Result as Result
-from .reward import Reward as Reward
+from .rewards import Reward as Reward
+from .rewards import TextReward as TextReward
 from .scenegraph import scene_graph as scene_graph
