@@ -122,26 +122,19 @@ def test_concurrent_processes(tmp_path):
     assert cache.load(TEXTS) == PARSES
 
 
-# One thread keeps SQLite busy while the other forks. A child that hangs is ended by its alarm.
+# Forks while another thread is in the middle of a write. The child would inherit its locks.
 FORKING = """
 import os, pathlib, signal, sys, threading
-from capscore.scenegraph._cache import Cache
-parses = {f"dog {n}": [("dog",)] for n in range(300)}
-cache, own = (Cache(pathlib.Path(sys.argv[1], name), "parser") for name in "ab")
-def work():
-    while True:
-        cache.store(parses)
-        cache.load(list(parses))
-threading.Thread(target=work, daemon=True).start()
-for _ in range(150):
-    if os.fork() == 0:
-        signal.alarm(20)
-        for one in cache, own:
-            one.store({"hay": []})
-        os._exit(own.load(["hay"]) != {"hay": []})
-    if os.wait()[1]:
-        os._exit(1)
-os._exit(0)
+from capscore.scenegraph import _cache
+cache, writing = _cache.Cache(pathlib.Path(sys.argv[1]), "parser"), threading.Event()
+_cache._used_bytes = lambda _: writing.set() or threading.Event().wait(0.5)
+threading.Thread(target=cache.store, args=[{"dog": []}]).start()
+writing.wait()
+if os.fork() == 0:
+    signal.alarm(30)
+    cache.store({"hay": []})
+    os._exit(len(cache.load(["dog", "hay"])) != 2)
+sys.exit(bool(os.wait()[1]))
 """
 
 
