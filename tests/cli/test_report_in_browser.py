@@ -229,7 +229,9 @@ def test_the_address_holds_what_was_chosen(opened):
 def test_the_difference_and_p_are_readable_at_every_width(opened):
     systems = {f"a_long_name_{n}" * 4: own for n, own in enumerate([*THREE.values()] * 2)}
     page, _ = opened(systems, metrics="bleu,cider", by=GROUPS)
+    page.select_option("select.system", index=1)
     row = page.locator("#scores tbody tr").last
+    assert texts(row, ".p")[0] == "<0.001"
     for width in 360, 420, 519, 521, 721, 768, 1001, 1151, 1400:
         page.set_viewport_size({"width": width, "height": 900})
         row.scroll_into_view_if_needed()

@@ -57,7 +57,7 @@ _NEEDS = (
     "ctex)."
 )
 _UNICODE_ENGINE = r"\ifdefined\Umathcode"
-_WIDE = 8
+_WIDE = 6
 
 
 def _character(char: str) -> str:

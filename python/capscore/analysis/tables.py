@@ -131,8 +131,8 @@ def notes(table: Table, symbols: Symbols = Symbols()) -> list[str]:  # noqa: B00
             f"Related {found.noun}s are resampled together, as {counted(found.units, 'unit')}."
         )
     if found.runs:
-        runs = listed(f"{name} {count}" for name, count in found.runs.items())
-        lines.append(f"{symbols.deviation} is the standard deviation of the runs ({runs}).")
+        runs = listed(f"{count} runs of {name}" for name, count in found.runs.items())
+        lines.append(f"{symbols.deviation} is the standard deviation over {runs}.")
     if found.untested:
         lines.append(
             f"{listed(found.untested)}: each reference against the item's others; not tested."
