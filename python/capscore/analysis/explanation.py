@@ -10,7 +10,7 @@ from capscore.batch import Batch
 from capscore.engine import Aggregator, AnyTokenizer, NamingItems, Plan, Prepared
 from capscore.engine.checks import review_text
 from capscore.engine.subset import take
-from capscore.errors import InputError
+from capscore.errors import InputError, ItemError
 from capscore.metrics.base import Metric
 from capscore.metrics.registry import Metrics
 from capscore.readers import ReadOptions, References, ReferenceSet, load_references
@@ -152,10 +152,18 @@ def _explain(
         label(metric): {
             "scores": {key: item_values(result, key)[0] for key in metric.keys},
             **({} if metric.percent else {"percent": False}),
-            **metric.explain(state, encoded[view], position),
+            **_part(metric, state, encoded[view], position),
         }
         for metric, state, view in zip(plan.metrics, prepared.states, plan.views, strict=True)
     }
+
+
+def _part(metric: Metric, state: Any, candidate: Any, position: int) -> dict[str, Any]:
+    try:
+        return metric.explain(state, candidate, position)
+    except InputError as error:
+        remedy = f"Shorten them, or leave {metric.name} out of --metrics."
+        raise ItemError(0, f"{getattr(error, 'problem', error)}. {remedy}") from None
 
 
 def _add_unweighted(plan: Plan, own: Batch, explained: dict[str, dict[str, Any]]) -> None:

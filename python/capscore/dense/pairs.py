@@ -22,7 +22,7 @@ class Pairs(dict[tuple[str, str], int]):
         items = [places.setdefault(reference, len(places)) for _, reference in self]
         candidates = [candidate for candidate, _ in self]
         prepared = Prepared.of(plan, [(text,) for text in places])
-        with NamingItems(candidates, "the events"):
+        with NamingItems([text[:60] for text in candidates], "the events' sentences"):
             views = prepared.encode(candidates)
             return prepared, views, items, prepared.statistics(views, items)
 

@@ -188,7 +188,7 @@ def _score_paragraphs(plan: Plan, videos: list[Video]) -> list[Rows]:
         return " ".join(event.sentence for event in events)
 
     ids = [video.id for video in videos]
-    with NamingItems(ids):
+    with NamingItems(ids, "the paragraphs, each of which joins a video's sentences"):
         prepared = Prepared.of(
             plan, [list(map(paragraph, video.references)) for video in videos], ids
         )
