@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import warnings
 from pathlib import Path
@@ -117,6 +118,34 @@ def test_a_system_after_the_references_flag_gets_a_warning(capsys):
         warnings.simplefilter("always")
         assert main(["compare", SYSTEMS[0], *REFERENCES, SYSTEMS[1], *METRICS]) == 0
     assert "put it before --references" in capsys.readouterr().err
+
+
+def test_an_alignment_past_the_limit_is_refused_but_leaves_a_report(capsys):
+    long = "a dog " * 16_500
+    Path("long.json").write_text(json.dumps({"long": long, "short": "a dog"}))
+    assert (
+        main(["explain", long, "--corpus", "long.json", "--id", "long", "--metrics", "rouge-l"])
+        == 2
+    )
+    assert re.search("item 'long'.*limit.*leave ROUGE-L out", capsys.readouterr().err)
+    with pytest.warns(capscore.CapscoreWarning) as caught:
+        comparison = capscore.report("long.json", "long.json", "rouge-l", output="out.html")
+    assert any("explanation of 1 item ('long')" in str(one.message) for one in caught)
+    assert comparison["long"]["ROUGE-L"].score == 1
+    assert Path("out.html").exists()
+
+
+def test_explain_shows_users_metrics_in_their_units(printed):
+    rows = [{"id": id_, "references": ["a dog"], "clip": 0.25} for id_ in "ab"]
+    Path("rows.json").write_text(json.dumps(rows))
+    flags = ["--corpus", "rows.json", "--id", "b", "--metrics", "length,column:clip"]
+    lines = printed("explain", "a small dog", *flags).splitlines()
+    assert "Length 3.00" in lines
+    assert json.loads(printed("explain", "a", *flags, "--json"))["scores"] == {
+        "Length": 1,
+        "clip": 0.25,
+    }
+    assert main(["explain", "a", "--reference", "a", "--metrics", "column:clip"]) == 2
 
 
 def test_dense_help_names_its_own_default_metrics(capsys):

@@ -126,7 +126,7 @@ def test_holm():
 
 def test_intervals_of_related_items_cover_the_truth_only_if_resampled_together():
     """Videos of 2 to 10 items, whose scores are mostly the video's. Every true mean is 0."""
-    chance, trials = np.random.default_rng(0), 400
+    chance, trials = np.random.default_rng(0), 1000
     covered, alarms = {"apart": 0, "together": 0}, {"apart": 0, "together": 0}
 
     class Given(capscore.metrics.TextMetric):
@@ -136,20 +136,19 @@ def test_intervals_of_related_items_cover_the_truth_only_if_resampled_together()
             return list(map(float, batch.candidates))
 
     for seed in range(trials):
-        videos = np.repeat(np.arange(80), chance.integers(2, 11, 80))
-        values = chance.normal(0, 1, (2, 80))[:, videos] + chance.normal(0, 0.5, (2, len(videos)))
+        videos = np.repeat(np.arange(30), chance.integers(2, 11, 30))
+        values = chance.normal(0, 1, (2, 30))[:, videos] + chance.normal(0, 0.5, (2, len(videos)))
         systems = [list(map(str, row)) for row in values]
         for how, units in ("together", videos), ("apart", None):
             if units is not None or seed < 50:
                 one = capscore.compare(
-                    systems, None, Given(), resample_by=units, resamples=499, seed=seed, threads=1
+                    systems, None, Given(), resample_by=units, resamples=2000, seed=seed, threads=1
                 )["system 1"]["Given"]
                 covered[how] += (one.low < 0 < one.high) + (
                     one.difference_low < 0 < one.difference_high
                 )
                 alarms[how] += one.p < 0.05
-    print(covered, alarms)
-    assert 0.92 <= covered["together"] / (2 * trials) <= 0.97
+    assert 0.93 <= covered["together"] / (2 * trials) <= 0.97
     assert 0.02 <= alarms["together"] / trials <= 0.08
     assert covered["apart"] / 100 < 0.8
 
@@ -161,5 +160,7 @@ def test_copies_of_items_in_one_unit_add_nothing():
     thrice = capscore.compare(
         tripled, references * 3, "bleu,rouge-l", resamples=300, resample_by=[*range(40)] * 3
     )
-    for key, one in once["second"].items():
-        assert vars(thrice["second"][key]) == pytest.approx(vars(one), nan_ok=True), key
+    for key in "BLEU-1", "ROUGE-L":
+        one, other = once["second"][key], thrice["second"][key]
+        assert other.p == one.p
+        assert 1 < (other.high - other.low) / (one.high - one.low) < 1.15  # Expanded, for 40 units

@@ -106,7 +106,7 @@ def test_each_group_equals_a_call_on_its_items_alone(options):
     assert [one.p_adjusted for one in tests] == significance.holm([one.p for one in tests])
 
 
-@pytest.mark.parametrize("side", ["candidates", "both"])
+@pytest.mark.parametrize("side", ["candidates", "references", "images", "both"])
 def test_the_field_may_be_on_either_side(tmp_path, side, capsys):
     extra = {"domain": GROUPS} if side in ("candidates", "both") else {}
     both = {"references": REFERENCES} if side == "both" else {}
@@ -140,6 +140,15 @@ def test_files_of_both_sides_must_agree_on_the_references(tmp_path):
     ]
     with pytest.raises(InputError, match="'i7' has other references in 'b' than in 'a'"):
         compare(files, None)
+
+
+def test_a_system_may_be_a_pattern_a_folder_a_list_or_a_url(tmp_path):
+    parts = [write(tmp_path / "b" / f"rank{n}.jsonl", rows_of(B)[n::2]) for n in range(2)]
+    forms = [str(tmp_path / "b" / "rank*.jsonl"), tmp_path / "b", parts]
+    url = write(tmp_path / "whole.jsonl", rows_of(B)).as_uri()
+    comparison = compare([B, *forms, url])
+    assert len(comparison) == 5
+    assert all(own["CIDEr"] == comparison["baseline"]["CIDEr"] for own in comparison.values())
 
 
 def test_runs_give_a_mean_and_a_deviation(tmp_path, capsys):
@@ -220,6 +229,22 @@ def test_the_human_score_leaves_each_reference_out_in_turn():
 def test_each_item_weighs_the_same_in_the_human_score():
     references = {"alike": ["a dog"] * 2, "apart": ["one", "two", "three", "four"]}
     assert compare([], references, "rouge-l", human=True)["Human"]["ROUGE-L"].score == 0.5
+
+
+def test_columns_get_intervals_and_tests_without_their_undefined_items(tmp_path):
+    values = {id_: n / 100 if n % 5 else math.nan for n, id_ in enumerate(IDS)}
+    higher = {id_: value + 0.1 for id_, value in values.items()}
+    files = [
+        write(tmp_path / f"{name}.jsonl", rows_of(A, clip=own)[::step])
+        for name, own, step in (("a", values, 1), ("b", higher, -1))
+    ]
+    for references in (REFERENCES, None):
+        (one,) = compare(files, references, "column:clip")["b"].values()
+        assert one.low < one.score == pytest.approx(np.nanmean(list(higher.values())))
+        assert (one.difference_low, one.difference_high) == pytest.approx((0.1, 0.1))
+        assert one.p == 1 / 301
+    with pytest.raises(InputError, match="human score needs the field 'clip'"):
+        compare(files, metrics="column:clip", human=True)
 
 
 def test_references_are_counted_once_for_all_systems(monkeypatch):

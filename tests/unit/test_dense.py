@@ -201,6 +201,17 @@ def test_bad_thresholds(thresholds):
         rouge((0, 5, "a"), thresholds=thresholds)
 
 
+def test_a_paragraph_past_a_metrics_limit_is_refused():
+    with pytest.raises(InputError, match=r"'v_1' of the paragraphs.*leave METEOR out"):
+        capscore.score_dense({"v_1": events((0, 9, "a " * 60)) * 900}, REFERENCES, "meteor")
+
+
+def test_users_metrics_score_events_and_paragraphs():
+    result = capscore.score_dense({"v_1": TWO}, REFERENCES, "length")
+    assert (result["Length"], result["Paragraph-Length"]) == (6.5, 13)
+    assert ">6.50<" in result._repr_html_()
+
+
 def test_a_reference_video_needs_events():
     with pytest.raises(InputError, match="'v_1' has 0 events"):
         capscore.score_dense(REFERENCES, {"v_1": []}, "bleu")

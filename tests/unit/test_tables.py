@@ -103,7 +103,7 @@ def test_published_rows(tmp_path):
     sheet = "Method;CIDEr;near BLEU-4;BLEU-4\r\nPaper;999,9;1,25;-\r\n"
     (tmp_path / "rows.csv").write_bytes(sheet.encode("utf-16"))
     comparison = compare(by=HALVES)
-    for given in (rows, tmp_path / "rows.json"):
+    for given in (rows, tmp_path / "rows.json", tmp_path / "rows.csv"):
         table = cells(comparison.to_markdown(compact=True, decimals=2, published=given))
         assert list(table["Paper"].values()) == ["-", "-", "1.25", "-", "-", "**999.90**"]
         assert "**" not in table["good"]["Overall CIDEr"]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from capscore.batch import Batch
@@ -101,6 +102,8 @@ def align(
     if runs or known is None:
         positions = _shared_positions(runs, common)
         items = take(runs[0].batch, [runs[0].rows[position][0] for position in positions])
+        if isinstance(runs[0].batch.ids, range) and len(items) == len(runs[0].batch):
+            items = replace(items, ids=runs[0].batch.ids)  # They still have no ids of their own.
     else:
         positions = list(range(len(known.ids)))
         items = Batch(known.ids, (), known.captions, known.columns)

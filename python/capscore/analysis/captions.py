@@ -146,7 +146,7 @@ def _folds(plan: Plan, aligned: Aligned) -> list[tuple[list[list[str]], Entry]]:
             f"the human score needs two references for each item, and {len(lone):,} have fewer: "
             f"{examples(lone)}. Remove those items, or leave --human out."
         )
-    fields: Mapping[str, Sequence[Any]] = getattr(aligned.known, "columns", {})
+    fields: Mapping[str, Sequence[Any]] = aligned.known.columns if aligned.known else {}
     if lacking := [name for name in plan.columns if name not in fields]:
         raise InputError(
             f"the human score needs the field {lacking[0]!r} in a file of references. Leave out "

@@ -1,13 +1,16 @@
 """Rows of numbers copied from papers."""
 
 import math
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
+from capscore.analysis.systems import distinct
 from capscore.errors import InputError, warn
-from capscore.readers.files import read_json
+from capscore.readers.files import File, read_json
+from capscore.readers.formats import read_table
 from capscore.readers.ids import examples, show
-from capscore.readers.options import DEFAULTS, FilePath
+from capscore.readers.options import DEFAULTS, FilePath, ReadOptions
 from capscore.result import fold
 
 Published: TypeAlias = FilePath | Mapping[str, Mapping[str, float | None]]
@@ -24,15 +27,15 @@ def read_published(
     """Each row's numbers by their place. A group's column is headed `GROUP KEY`."""
     if given is None:
         return {}
-    source = "the published rows" if isinstance(given, Mapping) else str(given)
-    rows = given if isinstance(given, Mapping) else read_json(given, DEFAULTS)
-    if not isinstance(rows, Mapping) or not all(isinstance(row, Mapping) for row in rows.values()):
-        raise InputError(f'{source}: expected {{"a system": {{"CIDEr": 113.5}}, ...}}.')
     headings = {
         f"{'overall' if group is None else group} {key}": (group, key) for group, key in places
     }
     headings |= {key: (group, key) for group, key in places if group is None}
     known = {fold(heading): place for heading, place in headings.items()} | headings
+    source = "the published rows" if isinstance(given, Mapping) else str(given)
+    rows = given if isinstance(given, Mapping) else _read(given, tuple(headings))
+    if not isinstance(rows, Mapping) or not all(isinstance(row, Mapping) for row in rows.values()):
+        raise InputError(f'{source}: expected {{"a system": {{"CIDEr": 113.5}}, ...}}.')
     found: dict[str, dict[_Place, float]] = {str(name): {} for name in rows}
     unused = {}
     for name, row in rows.items():
@@ -49,6 +52,23 @@ def read_published(
             f"or with a group, a space and a key, such as {next(iter(headings))!r}."
         )
     return found
+
+
+def _read(path: FilePath, headings: tuple[str, ...]) -> Any:
+    """A JSON document, or a sheet whose first column holds the names."""
+    if os.fspath(path).lower().endswith(".json"):
+        return read_json(path, DEFAULTS)
+    header = ReadOptions(id_field=("system", "method", "model", "name"), caption_field=headings)
+    rows: list[tuple[Any, dict[Any, Any]]] = []
+    for chunk in read_table(File(os.fspath(path)), "candidates", header).chunks:
+        if chunk.faults:
+            row, fault = min(chunk.faults.items())
+            raise InputError(f"{path}, row {chunk.places[row]}{fault}")
+        for name, *cells in zip(*map(chunk.column, chunk.fields), strict=True):
+            rows.append((name, dict(zip(chunk.fields[1:], cells, strict=True))))
+    if not any(own for _, own in rows):
+        raise InputError(f"{path} has no numbers. Start it with a row such as System,CIDEr.")
+    return dict(zip(distinct(str(name) for name, _ in rows), (own for _, own in rows), strict=True))
 
 
 def _number(value: Any, where: str) -> float:

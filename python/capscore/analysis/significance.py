@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -153,6 +154,7 @@ def _resample(
     """Each system's estimates, with p-values that are not yet corrected."""
     baseline, base_samples = next(iter(means.values())), None
     drawn = _bootstrap([run for runs in lineup.systems.values() for run in runs], draws)
+    tail = _tail(float(resampling.confidence), draws[3])
     found: _Estimates = {}
     for name, runs in lineup.systems.items():
         own, samples = means[name], next(drawn)
@@ -174,9 +176,9 @@ def _resample(
             noise = _native.RESAMPLING_TIE * abs(score)
             other = math.nan if name in lineup.untested else baseline.result[key]
             difference = _snap(score - other, 0.0, noise)
-            scores = _interval(samples[row], resampling.confidence)
+            scores = _interval(samples[row], tail)
             gaps = samples[row] - base_samples[row] + 0 * difference  # NaN, if that is.
-            differences = _interval(gaps, resampling.confidence)
+            differences = _interval(gaps, tail)
             found[name][key] = Estimate(
                 score=score,
                 low=_snap(scores[0], score, noise),
@@ -213,12 +215,26 @@ def _deviation(scores: list[float]) -> float:
     return float(np.std(scores, ddof=1)) if len(scores) > 1 else math.nan
 
 
-def _interval(samples: Array, confidence: float) -> tuple[float, float]:
+def _tail(confidence: float, units: list[int] | None) -> float:
+    """The share of resamples to leave out at each end of an interval.
+
+    Units are often few, and percentiles of few are too narrow. So they are expanded (Hesterberg
+    2015), to Student's quantile for Kish's effective number of units, by its usual series.
+    """
+    tail = (1 - confidence) / 2
+    if units is None or len(sizes := np.bincount(units)) == len(units):
+        return tail
+    freedom = max(len(units) ** 2 / float(sizes @ sizes) - 1, 1)
+    z = NormalDist().inv_cdf(tail)
+    t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+    return NormalDist().cdf(t * math.sqrt(1 + 1 / freedom))
+
+
+def _interval(samples: Array, tail: float) -> tuple[float, float]:
     """The percentile interval of the resamples in which the score is defined."""
     defined = samples[np.isfinite(samples)]
     if not len(defined):
         return math.nan, math.nan
-    tail = (1 - float(confidence)) / 2
     low, high = np.quantile(defined, [tail, 1 - tail]).tolist()
     return low, high
 

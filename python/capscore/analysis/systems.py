@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from capscore.errors import InputError
-from capscore.readers import Candidates, find_files
+from capscore.readers import Candidates, are_files, find_files
 from capscore.readers.ids import show
+from capscore.readers.names import CAPTION, stem
 from capscore.readers.options import FilePath
 
 Systems: TypeAlias = FilePath | Mapping[str, Any] | Sequence[Any]
@@ -22,21 +23,11 @@ def name_runs(systems: Systems, runs: bool) -> dict[str, list[Candidates]]:
 
 
 def _runs(system: Any) -> list[Candidates]:
-    if isinstance(system, str | os.PathLike):
+    if are_files(system, captions=True):
         return [file.name for file in find_files(system)]
-    if isinstance(system, list | tuple) and system and all(map(_is_run, system)):
-        return [run for part in system for run in (_runs(part) if _is_path(part) else [part])]
-    return [system]
-
-
-def _is_path(value: object) -> bool:
-    if isinstance(value, str):
-        return os.path.exists(value) or "://" in value or "*" in value
-    return isinstance(value, os.PathLike)
-
-
-def _is_run(value: object) -> bool:
-    return not isinstance(value, str) or _is_path(value)
+    first = system[0] if isinstance(system, list | tuple) and system else ""
+    record = isinstance(first, Mapping) and any(stem(str(key)) in CAPTION for key in first)
+    return [system] if record or isinstance(first, str) else list(system)
 
 
 def name_systems(systems: Systems) -> dict[str, Candidates]:
@@ -59,7 +50,7 @@ def _values(systems: Iterable[Any]) -> Iterable[Any]:
 
 
 def _is_caption(value: object) -> bool:
-    if not isinstance(value, str) or _is_path(value):
+    if not isinstance(value, str) or os.path.exists(value) or "*" in value:
         return False
     return " " in value and not os.path.splitext(value)[1][1:].isalnum()
 
@@ -84,10 +75,10 @@ def _default_names(systems: Sequence[Candidates]) -> list[str]:
 
 
 def _spellings(path: Path) -> list[str]:
-    stem = Path(path.stem).stem if path.suffix in _COMPRESSED else path.stem
+    short = Path(path.stem).stem if path.suffix in _COMPRESSED else path.stem
     folders = path.parts[1:-1]
-    longer = ("/".join([*folders[-depth:], stem]) for depth in range(1, len(folders) + 1))
-    return [stem, path.name, *longer]
+    longer = ("/".join([*folders[-depth:], short]) for depth in range(1, len(folders) + 1))
+    return [short, path.name, *longer]
 
 
 def distinct(names: Iterable[str]) -> list[str]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
-from math import fsum, nan
+from itertools import chain, compress
+from math import fsum, isnan, nan
+from operator import mul
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from capscore._native import Rows
@@ -126,8 +127,9 @@ def score_videos(plan: Plan, videos: list[Video], rules: Rules) -> Scored:
 
 
 def _mean(values: list[float], weights: list[float]) -> float:
-    defined = [pair for pair in zip(values, weights, strict=True) if pair[0] == pair[0]]
-    return fsum(v * weight for v, weight in defined) / (fsum(w for _, w in defined) or nan)
+    if any(map(isnan, values)):
+        weights = [0.0 if isnan(v) else weight for v, weight in zip(values, weights, strict=True)]
+    return fsum(compress(map(mul, values, weights), weights)) / (fsum(weights) or nan)
 
 
 def _batches(videos: list[Video]) -> Iterator[list[Video]]:
