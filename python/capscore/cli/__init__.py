@@ -19,7 +19,7 @@ _COMMANDS = {
     "compare": "test whether systems differ from a baseline",
     "explain": "show why one caption scores as it does",
     "report": "write an HTML report on one or more systems",
-    "data": "fetch, import or inspect the lexical data of METEOR and SPICE",
+    "data": "fetch, import or inspect the data of METEOR and SPICE",
     "run": "run a program with pycocoevalcap replaced by capscore",
 }
 _WRITING = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EIO)
