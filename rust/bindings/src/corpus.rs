@@ -173,8 +173,19 @@ impl PyCorpus {
     }
 
     #[pyo3(signature = (item=None))]
-    fn texts(&self, item: Option<usize>) -> PyResult<Vec<String>> {
-        Ok(self.sentences_of(item)?.map(|n| self.0.text(n)).collect())
+    fn texts<'py>(&self, py: Python<'py>, item: Option<usize>) -> PyResult<Bound<'py, PyList>> {
+        // One buffer for all, since allocating for each sentence takes longer than tokenizing it.
+        let mut text = String::new();
+        let sentences = self.sentences_of(item)?.map(|number| {
+            text.clear();
+            for &id in self.0.sentence(number) {
+                text.push_str(self.0.vocabulary().word(id));
+                text.push(' ');
+            }
+            text.pop();
+            PyString::new(py, &text)
+        });
+        PyList::new(py, sentences)
     }
 
     #[pyo3(signature = (item=None))]
