@@ -39,7 +39,7 @@ def parsed(name):
 
 
 def test_rules_on_real_captions():
-    assert sum(map(differs, islice(parsed("parses"), 20_000))) <= 1
+    assert [row["text"] for row in islice(parsed("parses"), 20_000) if differs(row)] == []
 
 
 def test_tokens_heads_labels_and_lemmas_on_the_java_tools_phrase_trees():
@@ -48,7 +48,7 @@ def test_tokens_heads_labels_and_lemmas_on_the_java_tools_phrase_trees():
         assert words(row["text"]) == row["words"]
         expected = {tuple(map(str.lower, parts)) for parts in row["tuples"]}
         wrong += set(tuples_of(map(convert, row["tree"]))) != expected
-    assert wrong <= 15
+    assert wrong <= 7
 
 
 def agreement(name, metric, count=None):

@@ -28,6 +28,11 @@ TREES = {
     "(S (NP (NNS elves)) (VP (VBP want) (S (NP (NNS owls)) (VP (TO to) (VP (VB fly))))))": (
         "2/nsubj 0/root 2/dobj 5/dep 2/ccomp"
     ),
+    "(NP (NP (NN elf)) (NP (PRP itself)))": "0/root 1/nmod:npmod",
+    "(ADJP (ADJP (JJ wet)) (CC but) (RB not) (ADJP (JJ cold)))": "0/root 1/cc 1/conj 1/dep",
+    "(S (NP (EX there)) (VP (VBP are) (NP (NNS owls)) (NP (NN flying))))": (
+        "2/dep 0/root 2/dobj 2/nsubj"
+    ),
     "(S (NP (EX there)) (VP (VBZ is) (NP (NN jam))))": "2/dep 0/root 2/nsubj",
     "(S (NP (NN owl)) (VP (VBZ flies) (PP (IN in) (NP (NN fog))) (PP (IN above))))": (
         "2/nsubj 0/root 4/case 2/nmod 4/case"

@@ -40,6 +40,10 @@ def _is_object(s: Site) -> bool:
     )
 
 
+def _is_indirect_object(s: Site) -> bool:
+    return has(s.right, "NP") and not (has(s.right, "time") or is_a(s.child, "time possessed"))
+
+
 def _is_inverted_subject(s: Site) -> bool:
     leads = "SINV" in s.phrase and not s.before and not has(s.after, "NP")
     return leads or (is_a(s.child, "NP WHNP") and has(s.left, "VP verb MD"))
@@ -56,6 +60,12 @@ _ROWS: tuple[_Row, ...] = (
     ("acl", "nominal", "to-clause holds-to-clause", lambda s: has(s.before, "NP noun")),
     ("acl:relcl", "nominal", "relative", lambda s: not s.linked),
     ("advcl", "VP S SQ ADJP ADVP", "adverbial", lambda s: not s.linked),
+    (
+        "conj",
+        "ADJP prepositional",
+        "RB",
+        lambda s: s.linked and "=then" not in s.child and bool(s.after),
+    ),
     ("advmod", _ANY, "RB RBR RBS WRB ADVP WHADVP", lambda s: "UCP" not in s.phrase),
     (
         "amod",
@@ -87,6 +97,7 @@ _ROWS: tuple[_Row, ...] = (
     ("conj", _ANY, _ANY, _is_conjunct),
     ("det", "nominal", "DT", None),
     ("dobj", "VP", "NP WHNP", _is_object),
+    ("dobj", "VP", "NP", _is_indirect_object),
     ("mwe", "MWE", _ANY, None),
     (
         "nmod",
@@ -103,6 +114,7 @@ _ROWS: tuple[_Row, ...] = (
         "NP NP-TMP",
         lambda s: s.before_head and has(s.right, "JJ JJR RB RBR IN"),
     ),
+    ("nmod:npmod", "nominal", "reflexive", None),
     ("nmod:poss", "nominal", "PRP$ WP$ possessor", None),
     ("nmod:tmod", "VP ADJP", "time", None),
     ("nmod:tmod", "NP S prepositional", "NP-TMP", None),

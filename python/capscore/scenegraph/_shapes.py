@@ -57,6 +57,7 @@ _PERIODS = (
 # A class, the class that a word must be in already, and its spellings.
 _SPELLED_CLASSES = (
     ("be", "verb", "be being been am are is was were 'm 're 's ai ar art m r s"),
+    ("reflexive", "PRP", "myself yourself himself herself itself ourselves yourselves themselves"),
     ("get", "verb", "get gets getting got gotten"),
     ("auxiliary", "verb", "get gets getting got gotten have has had having 've do does did 'd"),
     (
@@ -97,8 +98,9 @@ def _is_bare(children: Shapes) -> bool:
 
 
 def _lacks_subject(children: Shapes) -> bool:
-    predicates = [child for child in children if "be" not in child]
-    return has(predicates, "VP PP verb") and not has(before_first(children, "VP"), "NP")
+    if has(children, "VP"):
+        return not has(before_first(children, "VP"), "NP")
+    return has([child for child in children if "be" not in child], "PP verb")
 
 
 # A trait, the phrases that can have it, and the test of their children.
@@ -134,7 +136,8 @@ _TRAITS: tuple[tuple[str, str, Callable[[Shapes], bool]], ...] = (
     ("holds-to-clause", "SBAR", lambda c: has(c, "to-clause")),
     ("relative", "SBAR", lambda c: has(c, "WHNP WHPP") or (len(c) == 1 and has(c, "S"))),
     ("subjectless", "S SQ", _lacks_subject),
-    ("possessor", "NP WHNP", lambda c: has(c, "POS")),
+    ("possessor", "NP WHNP", lambda c: has(c, "POS") or (has(c, "CC") and "possessor" in c[-1])),
+    ("reflexive", "NP", lambda c: len(c) == 1 and has(c, "reflexive")),
     ("possessed", "NP WHNP", lambda c: has(c, "PRP$")),
     ("expletive", "NP WHNP", lambda c: has(c, "EX")),
 )
