@@ -1,7 +1,7 @@
 """What scoring returns."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
@@ -22,6 +22,7 @@ Value = TypeVar("Value")
 _IGNORED = str.maketrans("", "", "-_")
 
 
+@lru_cache(maxsize=1024)
 def fold(key: str) -> str:
     """The form in which keys are compared: without case, `-` or `_`."""
     return key.lower().translate(_IGNORED)

@@ -146,7 +146,7 @@ def _explain(
     plan = prepared.plan
     encoded = plan.encode_candidates(own, prepared.references)
     if review:
-        review_text(prepared, encoded, [position])
+        review_text(prepared, encoded)
     result = Aggregator(plan).add(prepared.statistics(encoded, [position])).result(own.ids)
     return {
         label(metric): {

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from capscore.engine.kernel import Prepared
 from capscore.engine.plan import RAW, Plan, Views
-from capscore.engine.summary import Note, Side, Summary, of_candidates, of_references
+from capscore.engine.summary import Note, Side, Summary, note_copies, of_candidates, of_references
 from capscore.errors import warn
 from capscore.metrics.base import FEW_DOCUMENTS, Doubt, Outline
 from capscore.readers.ids import examples
@@ -61,7 +61,9 @@ def review(
     if first:
         _reviewed[prepared] = of_references(plan, prepared.references), set()
     theirs, given = _reviewed[prepared]
-    summary = Summary(theirs, of_candidates(plan, candidates, prepared.references, items))
+    summary = Summary(theirs, of_candidates(plan, candidates))
+    if summary.candidates.size >= _TELLING_ITEMS and (source, "copied") not in given:
+        note_copies(summary.candidates, candidates, prepared.references, items)
     found = {source: _once(_about_candidates(plan, summary))}
     if first:
         found[""] = found.get("", {}) | _once(_about_references(summary, unused))
@@ -74,10 +76,10 @@ def review(
                 warn(f"{key[0]}: {message}" if key[0] else message)
 
 
-def review_text(prepared: Prepared, candidates: Views, items: Sequence[int] | None = None) -> None:
+def review_text(prepared: Prepared, candidates: Views) -> None:
     """Warn only about how the text is written, for callers whose items are not a test set."""
     plan, references = prepared.plan, prepared.references
-    ours = _about_text("candidates", of_candidates(plan, candidates, references, items))
+    ours = _about_text("candidates", of_candidates(plan, candidates))
     theirs = _about_text("references", of_references(plan, references))
     for message in _once([*ours, *theirs]).values():
         warn(message)
@@ -120,7 +122,7 @@ def _about_candidates(plan: Plan, summary: Summary) -> Iterator[Doubt]:
     yield from sorted(by_metric)
     if ours.size < _TELLING_ITEMS or documents < _TELLING_ITEMS:
         return
-    sample = ours.even("sample")
+    sample = ours.sample()
     for text, times in Counter(note.value[0] for note in sample).most_common(1):
         if text.strip() and times >= max(_TELLING_ITEMS, 0.9 * len(sample)):
             yield (
@@ -129,7 +131,8 @@ def _about_candidates(plan: Plan, summary: Summary) -> Iterator[Doubt]:
                 f"({_items(note for note in sample if note.value[0] == text)}). If it is a prompt "
                 "or a placeholder, choose the model's output with --caption-field.",
             )
-    copied = [note for note in ours.even("copied") if note.value]
+    positions = {note.position for note in sample}
+    copied = [note for note in ours.notes["copied"] if note.position in positions]
     if len(copied) >= max(_TELLING_ITEMS, 0.75 * len(sample)):
         yield (
             "copied",
@@ -173,7 +176,7 @@ def _about_references(summary: Summary, unused: Unused) -> Iterator[Doubt]:
 
 
 def _capitalised(side: Side) -> float:
-    sample = side.even("sample")
+    sample = side.sample()
     return sum(note.value[0][:1].isupper() for note in sample) / max(len(sample), 1)
 
 
@@ -189,16 +192,12 @@ def _about_empty(name: str, side: Side, effect: str) -> Iterator[Doubt]:
 
 def _about_text(name: str, side: Side) -> Iterator[Doubt]:
     """Each kind is of one side, so that both can be told of."""
-    sample = side.even("sample")
+    sample = side.sample()
     text = "\n".join(note.value[0] for note in sample)
-
-    def widespread(test: Callable[[str, dict[str, str]], object]) -> list[Note]:
-        found = [note for note in sample if test(*note.value)]
-        return found if 4 * len(found) >= len(sample) else []
 
     markers = side.notes["markers"] or side.recurring("tags")
     if not markers and "unk" in text.lower():
-        unknown = widespread(lambda raw, _: re.search(r"(?i)[<\[]unk[>\]]", raw))
+        unknown = _widespread(sample, lambda raw, _: re.search(r"(?i)[<\[]unk[>\]]", raw))
         markers = [note._replace(value="<unk>") for note in unknown if len(unknown) > 1]
     if markers:
         shown = markers[0].value.replace("-lsb-", "[").replace("-rsb-", "]").replace(" ", "")
@@ -214,27 +213,15 @@ def _about_text(name: str, side: Side) -> Iterator[Doubt]:
             "match no whole word. Decode them with the model's tokenizer first.",
         )
     if "whitespace" in side.counts and "." in text:
-        stopped = widespread(lambda _, texts: re.search(r"[^\W\d]{2}\.$", texts["whitespace"]))
+        stopped = _widespread(sample, lambda raw, _: re.search(r"[^\W\d]{2}\.\s*$", raw))
         if stopped:
             evidence = f"the {name} have full stops attached to words ({_items(stopped)})"
             yield f"raw {name}", _raw(evidence)
     if text.isascii():
         return
-    for tokenizer in (one for one in side.counts if not one.startswith(("spacy", "custom"))):
-        if found := widespread(lambda _, texts: re.search(_UNSEGMENTED, texts[tokenizer])):  # noqa: B023
-            yield (
-                "unsegmented",
-                f"the {name} are in a script without spaces between words ({_items(found)}), so "
-                f"the {tokenizer} tokenizer takes whole phrases for words and scores are near 0. "
-                "Use --tokenizer char, or spacy:LANG.",
-            )
-        elif found := widespread(lambda raw, texts: _letters(texts[tokenizer]) < _letters(raw)):  # noqa: B023
-            yield (
-                "damaged",
-                f"the {tokenizer} tokenizer deletes letters or vowel signs of the {name} "
-                f"({_items(found)}), so different words may match. Use --tokenizer whitespace, "
-                "intl or spacy:LANG.",
-            )
+    for tokenizer in side.counts:
+        if not tokenizer.startswith(("spacy", "custom")):
+            yield from _about_script(name, sample, tokenizer)
     apart = "[a-zA-Z][\u0300-\u0308\u030a\u030c\u0327]"
     if found := [note for note in sample if re.search(apart, note.value[0])]:
         yield (
@@ -242,6 +229,31 @@ def _about_text(name: str, side: Side) -> Iterator[Doubt]:
             f"the {name} store accents apart from their letters ({_items(found)}), and such words "
             "do not match their usual spelling. Pass both sides through "
             'unicodedata.normalize("NFC", text).',
+        )
+
+
+def _widespread(
+    sample: list[Note], test: Callable[[str, str], object], tokenizer: str = ""
+) -> list[Note]:
+    """The items whose raw and tokenized text pass `test`, if they are a quarter or more."""
+    found = [note for note in sample if test(note.value[0], note.value[1].get(tokenizer, ""))]
+    return found if 4 * len(found) >= len(sample) else []
+
+
+def _about_script(name: str, sample: list[Note], tokenizer: str) -> Iterator[Doubt]:
+    if found := _widespread(sample, lambda _, text: re.search(_UNSEGMENTED, text), tokenizer):
+        yield (
+            "unsegmented",
+            f"the {name} are in a script without spaces between words ({_items(found)}), so the "
+            f"{tokenizer} tokenizer takes whole phrases for words and scores are near 0. Use "
+            "--tokenizer char, or spacy:LANG.",
+        )
+    elif found := _widespread(sample, lambda raw, text: _letters(text) < _letters(raw), tokenizer):
+        yield (
+            "damaged",
+            f"the {tokenizer} tokenizer deletes letters or vowel signs of the {name} "
+            f"({_items(found)}), so different words may match. Use --tokenizer whitespace, intl "
+            "or spacy:LANG.",
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from capscore import _native
-from capscore._native import Corpus, Rows, Totals
+from capscore._native import Corpus, Formula, Rows, Totals
 from capscore.batch import Batch
 from capscore.engine.plan import RAW, Plan, Views
 from capscore.errors import ItemError
@@ -91,26 +91,27 @@ class Aggregator:
     def __init__(self, plan: Plan, *, items: bool = True) -> None:
         self._plan = plan
         self._items = items
-        self._totals: list[Totals] = []
+        self._totals: list[tuple[Formula, Totals]] = []
         self.scores: list[list[Rows]] = [[] for _ in plan.metrics]
 
-    def _sums(self) -> list[Totals]:
+    def _sums(self) -> list[tuple[Formula, Totals]]:
         """Made late, since a `TextMetric` may tell its keys only by scoring."""
         if not self._totals:
-            self._totals = [Totals(metric.formula.width) for metric in self._plan.metrics]
+            formulas = (metric.formula for metric in self._plan.metrics)
+            self._totals = [(formula, Totals(formula.width)) for formula in formulas]
         return self._totals
 
     def add(self, statistics: Sequence[Rows]) -> "Aggregator":
-        for metric, totals, scores, rows in zip(
-            self._plan.metrics, self._sums(), self.scores, statistics, strict=True
+        for (formula, totals), scores, rows in zip(
+            self._sums(), self.scores, statistics, strict=True
         ):
             totals.add(rows)
             if self._items:
-                scores.append(metric.formula.items(rows, self._plan.threads))
+                scores.append(formula.items(rows, self._plan.threads))
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        sent = self._plan.found, [totals.state() for totals in self._totals]
+        sent = self._plan.found, [totals.state() for _, totals in self._totals]
         return {"_sent": sent, "scores": self.scores}
 
     def merge(self, other: "Aggregator") -> None:
@@ -118,7 +119,7 @@ class Aggregator:
         found, states = vars(other).get("_sent") or other.__getstate__()["_sent"]
         if states:
             self._plan.adopt(found)
-            for totals, state, ours, theirs in zip(
+            for (_, totals), state, ours, theirs in zip(
                 self._sums(), states, self.scores, other.scores, strict=True
             ):
                 totals.merge(state)
@@ -138,12 +139,12 @@ class Aggregator:
         plain: list[str] = []
         if RAW in plan.views:
             plan.check_keys()
-        for metric, keys, totals, parts in zip(
+        for metric, keys, (formula, totals), parts in zip(
             plan.metrics, plan.outputs, self._sums(), self.scores, strict=True
         ):
-            scores.update(zip(keys, metric.formula.corpus(totals), strict=True))
+            scores.update(zip(keys, formula.corpus(totals), strict=True))
             if self._items:
-                columns.update((key, (tuple(parts), column)) for column, key in enumerate(keys))
+                columns |= {key: (parts, column) for column, key in enumerate(keys)}
             if not metric.percent:
                 plain += keys
         signature = signature or plan.signature

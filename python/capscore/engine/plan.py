@@ -25,7 +25,8 @@ class Plan:
     """Metrics, the tokenizer of each, and threads, all checked before any work starts.
 
     Text is tokenized once by each of `tokenizers`, and `views` says which each metric reads.
-    `split` only goes into the signature.
+    `columns` are the other fields of the input that the metrics read. `split` only goes into
+    the signature.
     """
 
     def __init__(
@@ -53,6 +54,9 @@ class Plan:
         for metric in self.metrics:
             if not (isinstance(metric.name, str) and metric.name and metric.name.isprintable()):
                 raise InputError(f"a metric's name must be one line of text, not {metric.name!r}")
+        self.columns = tuple({name: None for metric in self.metrics for name in metric.columns})
+        self.needs_references = any(metric.needs_references for metric in self.metrics)
+        self._known: tuple[list[str], list[tuple[str, ...]]] | None = None
         self.check_keys()
         for metric, view in zip(self.metrics, self.views, strict=True):
             metric.check()
@@ -63,21 +67,19 @@ class Plan:
     @property
     def keys(self) -> list[str]:
         """The main keys. A `TextMetric` that declares none has its own once it has scored."""
-        return [key for metric in self.metrics for key in metric.keys]
+        return self._names()[0]
 
     @property
     def outputs(self) -> list[tuple[str, ...]]:
         """For each metric, the names of its formula's outputs."""
-        return [(*metric.keys, *metric.details) for metric in self.metrics]
+        return self._names()[1]
 
-    @property
-    def columns(self) -> tuple[str, ...]:
-        """The other fields of the input that the metrics read."""
-        return tuple({name: None for metric in self.metrics for name in metric.columns})
-
-    @property
-    def needs_references(self) -> bool:
-        return any(metric.needs_references for metric in self.metrics)
+    def _names(self) -> tuple[list[str], list[tuple[str, ...]]]:
+        if self._known is None or RAW in self.views:
+            keys = [metric.keys for metric in self.metrics]
+            outputs = [(*own, *m.details) for own, m in zip(keys, self.metrics, strict=True)]
+            self._known = [key for own in keys for key in own], outputs
+        return self._known
 
     @property
     def found(self) -> list[tuple[str, ...]]:

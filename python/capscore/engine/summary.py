@@ -6,8 +6,8 @@ finds, and an even sample. Patterns are compiled only when a cheaper test lets t
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from capscore.engine.plan import RAW, Plan, Views
@@ -23,6 +23,7 @@ _LEFTOVERS = {
     "tags": r"(?i:</?(?!unk>)[a-z][\w:-]{0,30}>|\[(?:/?inst|unused\d+)\])|\bASSISTANT:",
     "subwords": r"\b\w{1,30}@@(?= |$)|(?<= )##[^\W_]+|(?<!\S)▁\w+|(?<!\S)Ġ[a-z]+\b",
 }
+_KINDS = ("sample", "copied", "empty", *_LEFTOVERS)
 
 
 class Note(NamedTuple):
@@ -43,10 +44,10 @@ class Side(NamedTuple):
     Attributes:
         size: The number of items.
         counts: By tokenizer, the numbers of tokens and of captions.
-        notes: By kind. `"sample"` has a caption and its text by tokenizer. `"copied"` says if a
-            sampled candidate is one of its references. `"distinct"` has the first few different
-            sets of references. `"empty"` has every such caption, and `"markers"`, `"tags"` and
-            `"subwords"` the first few.
+        notes: By kind. `"sample"` has a caption and, unless it is ASCII, its text by tokenizer.
+            `"copied"` has the sampled candidates that are among their references, `"distinct"` the
+            first few different sets of references, `"empty"` every such caption, and `"markers"`,
+            `"tags"` and `"subwords"` the first few.
     """
 
     size: int
@@ -58,9 +59,9 @@ class Side(NamedTuple):
         tokens, captions = self.counts[tokenizer]
         return tokens / captions
 
-    def even(self, kind: str) -> list[Note]:
+    def sample(self) -> list[Note]:
         """A sample that is even over the whole, though early parts were sampled more densely."""
-        notes = self.notes[kind]
+        notes = self.notes["sample"]
         if len(notes) <= _SAMPLED_ITEMS:
             return notes
         positions = [note.position for note in notes]
@@ -112,18 +113,21 @@ class Summary(NamedTuple):
 
 def summarise(plan: Plan, references: Views, candidates: Views, seen: int = 0) -> Summary:
     """The summary of a batch that follows `seen` items."""
-    ours = of_candidates(plan, candidates, references, seen=seen)
+    ours = of_candidates(plan, candidates, seen)
+    note_copies(ours, candidates, references)
     return Summary(of_references(plan, references, seen), ours)
 
 
 def of_references(plan: Plan, views: Views, seen: int = 0) -> Side:
     raw, corpora = views[RAW].references, views[:RAW]
-    sampled = _sampled(len(raw), seen) if corpora else range(0)
-    marked = any(corpus.count(marker) for corpus in corpora for marker in _COMMON_MARKERS)
-    texts = {item: "\n".join(raw[item]) for item in (range(len(raw)) if marked else sampled)}
-    side = _side(plan, views, {item: next(iter(raw[item]), "") for item in sampled}, texts.items())
+    items = range(len(raw) if corpora else 0)
+    sample = {item: list(raw[item]) or [""] for item in _sampled(len(items), seen)}
+    texts = {item: "\n".join(group) for item, group in sample.items()}
+    if len(sample) < len(items) and any(c.count(m) for c in corpora for m in _COMMON_MARKERS):
+        texts = {item: "\n".join(raw[item]) for item in items}
+    side = _side(plan, views, {item: group[0] for item, group in sample.items()}, texts)
     distinct: dict[frozenset[str], int] = {}
-    for item in range(len(raw) if corpora else 0):
+    for item in items:
         distinct.setdefault(frozenset(raw[item]), item)
         if len(distinct) == FEW_DOCUMENTS:
             break
@@ -131,27 +135,27 @@ def of_references(plan: Plan, views: Views, seen: int = 0) -> Side:
     return side
 
 
-def of_candidates(
-    plan: Plan, views: Views, references: Views, items: Sequence[int] | None = None, seen: int = 0
-) -> Side:
-    """`items` is as in `Metric.statistics`."""
-    raw, theirs = list(views[RAW].candidates), references[RAW].references
-    sample = {item: raw[item] for item in _sampled(len(raw), seen)}
-    joined = "".join(raw)
-    hinted = {n for h in _HINTS if h in joined for n, text in enumerate(raw) if h in text}
-    side = _side(plan, views, sample, ((item, raw[item]) for item in sorted(hinted | set(sample))))
-    side.notes["copied"] = [
-        note._replace(
-            value=any(
-                ours.texts(at)[0] in corpus.texts(items[at] if items else at)
-                for ours, corpus in zip(views[:RAW], references, strict=False)
-            )
-            or raw[at] in list(theirs[items[at] if items else at])
-        )
-        for note in side.notes["sample"]
-        for at in [note.position]
-    ]
-    return side
+def of_candidates(plan: Plan, views: Views, seen: int = 0) -> Side:
+    raw = list(views[RAW].candidates)
+    texts = sample = {item: raw[item] for item in _sampled(len(raw), seen)}
+    if len(sample) < len(raw):
+        joined = "".join(raw)
+        hinted = {n for h in _HINTS if h in joined for n, text in enumerate(raw) if h in text}
+        texts = {item: raw[item] for item in sorted(hinted.union(sample))}
+    return _side(plan, views, sample, texts)
+
+
+def note_copies(
+    side: Side, candidates: Views, references: Views, items: Sequence[int] | None = None
+) -> None:
+    """Add which of the sampled candidates are references. `items` is as in `Metric.statistics`."""
+    for at, id_, (text, _) in side.notes["sample"]:
+        item = items[at] if items else at
+        pairs = zip(candidates[:RAW], references, strict=False)
+        if text in list(references[RAW].references[item]) or any(
+            ours.texts(at)[0] in theirs.texts(item) for ours, theirs in pairs
+        ):
+            side.notes["copied"].append(Note(at, id_))
 
 
 def _sampled(size: int, seen: int) -> range:
@@ -159,28 +163,29 @@ def _sampled(size: int, seen: int) -> range:
     return range(-seen % step, size, step)
 
 
-def _side(
-    plan: Plan, views: Views, sample: dict[int, str], texts: Iterable[tuple[int, str]]
-) -> Side:
+def _side(plan: Plan, views: Views, sample: dict[int, str], searched: dict[int, str]) -> Side:
     ids = views[RAW].ids
 
     def note(position: int, value: Any = None) -> Note:
-        return Note(position, None if isinstance(ids, range) else ids[position], value)
+        return Note(position, None if type(ids) is range else ids[position], value)
 
     corpora = {one.name: corpus for one, corpus in zip(plan.tokenizers, views, strict=False)}
-    notes: dict[str, list[Note]] = {kind: [] for kind in _LEFTOVERS}
-    notes["sample"] = [
-        note(item, (text, {name: corpus.texts(item)[0] for name, corpus in corpora.items()}))
-        for item, text in sample.items()
-    ]
-    empty = (corpus.empty_items() for _, corpus in sorted(corpora.items(), key=lambda one: one[0]))
-    notes["empty"] = list(map(note, max(empty, key=len, default=[])))
-    texts = list(texts)
-    joined = "".join(text for _, text in texts)
-    if any(hint in joined for hint in chain(_HINTS, ("seq", "-lsb-", "ASSISTANT"))):
-        for item, text in texts:
+    notes: dict[str, list[Note]] = {kind: [] for kind in _KINDS}
+    counts = {}
+    for name in sorted(corpora):
+        counts[name] = corpora[name].token_count, corpora[name].sentence_count
+        if len(empty := corpora[name].empty_items()) > len(notes["empty"]):
+            notes["empty"] = list(map(note, empty))
+    for item, text in sample.items():
+        tokens = {} if text.isascii() else {n: one.texts(item)[0] for n, one in corpora.items()}
+        notes["sample"].append(note(item, (text, tokens)))
+    if _hint("".join(searched.values())):
+        for item, text in searched.items():
             for kind, pattern in _LEFTOVERS.items():
                 if len(notes[kind]) < _SAMPLED_ITEMS and (found := re.search(pattern, text)):
                     notes[kind].append(note(item, found[0]))
-    counts = {name: (one.token_count, one.sentence_count) for name, one in corpora.items()}
     return Side(len(ids), counts, notes)
+
+
+def _hint(text: str) -> bool:
+    return any(map(text.__contains__, (*_HINTS, "seq", "-lsb-", "ASSISTANT")))
