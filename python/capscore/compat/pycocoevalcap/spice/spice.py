@@ -46,6 +46,7 @@ class Spice(Scorer):
             ids = sorted(checked_ids(gts, res))
         except TypeError:
             raise CaptionsError("SPICE sorts the ids, so they must be of one type") from None
+        spice.Spice().check()
         candidates, references = _graphs(res, ids, False), _graphs(gts, ids, True)
         items = spice.categories(references.statistics(candidates, None, threads_for(len(ids))))
         laid_out = [
