@@ -213,9 +213,9 @@ def test_a_batch_costs_the_same_however_many_references_there_are():
 
         keys = values = items = __iter__
 
-    lists = {str(n): [{"caption": f"a {n}"}] for n in range(9)}
+    lists = {str(n): [{"caption": f"a {n}"}] for n in range(99)}
     for references in (Endless(lists), types.SimpleNamespace(imgToAnns=Endless(lists))):
-        assert load_items({3: "b"}, references)[:4] == ([3], ["b"], [["a 3"]], 8)
+        assert load_items({3: "b"}, references)[:4] == ([3], ["b"], [["a 3"]], 98)
 
 
 def test_native_json_agrees_with_python():

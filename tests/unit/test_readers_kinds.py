@@ -133,6 +133,13 @@ def test_two_fields_that_could_hold_the_candidates(saved, field, other):
     assert both(path, BY_ID, caption_field=other) == (GUESSES, CAPTIONS)
 
 
+def test_fields_that_leave_no_doubt(saved):
+    path = saved(rows_of(output=GUESSES, question=PROMPTS, caption=CAPTIONS))
+    assert both(path) == (GUESSES, CAPTIONS)
+    notes = ["checked once more", "is it not blurred?", "fine by me"]
+    assert both(saved(rows_of(id=NUMBERS, caption=GUESSES, notes=notes)), BY_ID)[0] == GUESSES
+
+
 def test_a_prompt_is_taken_for_neither_side(saved):
     answers = saved(rows_of(question_id=NUMBERS, prompt=PROMPTS, text=GUESSES))
     questions = saved(rows_of(question_id=NUMBERS, text=PROMPTS, expert=CAPTIONS), "b")

@@ -152,7 +152,7 @@ class _Parquet:
             text = leaf.converted_type in ("UTF8", "JSON")
             light = text or size + 4 * values <= _HEAVY * (file.metadata.num_rows + 4 * len(parts))
             self._leaves.append((field, leaf.path, light, size + _BYTES_FOR_EACH_VALUE * values))
-            if leaf.physical_type == "BYTE_ARRAY" and any(p.has_dictionary_page for p in parts):
+            if leaf.physical_type == "BYTE_ARRAY" and any(map(_is_coded, parts)):
                 coded.append(leaf.path)
         # Text that repeats is stored once, and is measured in that form before it is spelled out.
         self._file = ParquetFile(source, read_dictionary=coded, buffer_size=1 << 20)
@@ -168,6 +168,14 @@ class _Parquet:
             for batch in self._file.iter_batches(rows, [group], list(sizes), use_threads=False):
                 self._check(size := size + sum(map(_spelled_out, batch.columns)))
                 yield batch
+
+
+def _is_coded(part: Any) -> bool:
+    """Whether a leaf's values in a row group are little more than numbers in its dictionary."""
+    if not part.has_dictionary_page:
+        return False
+    rest = part.total_compressed_size - (part.data_page_offset - part.dictionary_page_offset)
+    return bool(rest < 4 * part.num_values + 1000)
 
 
 def _spelled_out(array: Any) -> int:

@@ -47,6 +47,19 @@ def are_files(given: Any, *, captions: bool = False) -> bool:
     return bool(found) and all(paths)
 
 
+def plain_candidates(given: Any) -> tuple[Sequence[Any], Sequence[str]] | None:
+    """The ids and captions of a list or dict of strings, or of lists of one string."""
+    if type(given) is dict:
+        ids, captions = list(given), list(given.values())
+    elif type(given) in _LISTS and not are_files(given, captions=True):
+        ids, captions = range(len(given)), given  # type: ignore[assignment]
+    else:
+        return None
+    if (kinds := set(map(type, captions))) == {list} and set(map(len, captions)) == {1}:
+        kinds = set(map(type, captions := [caption for (caption,) in captions]))
+    return (ids, captions) if kinds == {str} else None
+
+
 def read_side(
     given: Any,
     side: Side,

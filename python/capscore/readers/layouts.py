@@ -217,7 +217,7 @@ class Chooser:
                 return any(" " in text for text in fields.texts(field)) or fields.are_sentences(
                     field
                 )
-            if suggests(field, theirs) or not fields.are_sentences(field):
+            if not rank or suggests(field, theirs) or not fields.are_sentences(field):
                 return False
             if suggests(field, names.CAPTION) and field not in known:
                 return not suggests(field, names.ASIDE - {"model"})
@@ -285,7 +285,8 @@ class Chooser:
         if known or KEY in fields:
             return [[(field,)] for field in known or [KEY]]
         # Rows pair in order only if no field is left that could identify them.
-        free = [f for f in free if f in usable or plain(f) in names.ID]
+        single = [f for f in usable if all(len(entries(value)) == 1 for value in fields[f])]
+        free = [f for f in free if f in simple + single or plain(f) in names.ID]
         free = [
             f for f in (free if self.side in PAIRED else simple) if stem(f) not in names.CAPTION
         ]

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice, pairwise, starmap
+from functools import cached_property, partial
+from itertools import chain, filterfalse, islice, pairwise, starmap
 from typing import Any
 
 from capscore._native import Column
@@ -17,6 +18,7 @@ from capscore.readers.inputs import (
     are_files,
     check_applied,
     narrowed,
+    plain_candidates,
     read_side,
     without_repeating_index,
 )
@@ -59,6 +61,12 @@ class ReferenceSet:
         self.captions: Sequence[Sequence[str]] = self.columns.pop(REFERENCES)
         check_references(self.captions, self.ids, self.name)
 
+    @cached_property
+    def positions(self) -> dict[Any, int]:
+        """Each id's position, if an item has one id."""
+        ids = self.ids if len(self.other_ids) == 1 else ()
+        return dict(zip(ids, range(len(ids)), strict=True))
+
 
 def read_items(
     candidates: Candidates,
@@ -72,6 +80,10 @@ def read_items(
 
     `columns` are other fields to carry. Without `need_references`, candidates may come alone.
     """
+    if not (options or columns) and (batch := _plain(candidates, references)):
+        sides: Any = candidates, references
+        others = partial(filterfalse, sides[0].__contains__, sides[1])
+        return Stream([batch], True, len(sides[1]) - len(batch), others)
     options = options or DEFAULTS
     if not are_files(candidates, captions=True):
         return _whole(candidates, references, options, columns, need_references, None)
@@ -89,6 +101,8 @@ def load_items(
     need_references: bool = True,
 ) -> tuple[Batch, int]:
     """All the items of `read_items` at once, and the number of unused references."""
+    if not (options or columns) and (batch := _plain(candidates, references)):
+        return batch, len(references) - len(batch)  # type: ignore[arg-type]
     stream = _whole(candidates, references, options or DEFAULTS, columns, need_references, None)
     return next(iter(stream)), stream.unused
 
@@ -102,8 +116,6 @@ def _whole(
     store: Store | None,
 ) -> Stream:
     """Read all, and then pair. With a `store`, only the ids need to fit in memory."""
-    if options is DEFAULTS and not columns and (plain := _plain(candidates, references)):
-        return plain
     if references is None:
         side: Side = "both" if need_references else "alone"
         check_applied(options, ours := read_side(candidates, side, options, columns, store=store))
@@ -114,7 +126,7 @@ def _whole(
     known = getattr(references, "imgToAnns", references)  # pycocotools' COCO
     by_key = len(ours.ids) == 1 and not any(getattr(options, option) for option in OPTIONS)
     by_key &= isinstance(known, Mapping) and all(name in ours.values for name in columns)
-    some = narrowed(known, ours.main_ids) if by_key else None
+    some = narrowed(known, ours.main_ids) if by_key and len(known) > 8 * ours.size else None
     theirs = _read_references(some or references, options, columns, store, ours.size - ours.padding)
     check_applied(options, ours, theirs)
     ours, positions = _pair(ours, theirs, options, repeats=False)
@@ -125,30 +137,15 @@ def _whole(
     return stream
 
 
-def _plain(candidates: Any, references: Any) -> Stream | None:
-    """The commonest calls, lists or dicts of strings, at the least cost; None for any other."""
-    if type(candidates) is not type(references) or type(candidates) not in (list, dict):
+def _plain(candidates: Any, references: Any) -> Batch | None:
+    """The commonest calls, on lists or dicts of strings, at the least cost; None for any other."""
+    if type(candidates) is not type(references) or not (found := plain_candidates(candidates)):
         return None
-    ids: Sequence[Any] = range(len(candidates))
-    captions, lists = candidates, references
-    if type(candidates) is dict:
-        ids, captions = list(candidates), list(candidates.values())
-        lists = list(map(references.get, ids))
-    if len(captions) != len(lists) or set(map(type, lists)) != {list} or not lists[0]:
+    ids, captions = found
+    lists = references if isinstance(ids, range) else list(map(references.get, ids))
+    if len(ids) != len(lists) or set(map(type, lists)) != {list}:
         return None
-    if (
-        type(captions[0]) is not str
-        or type(lists[0][0]) is not str
-        or are_files(captions, captions=True)
-    ):
-        return None
-    unused = len(references) - len(ids)
-    return Stream(
-        [Batch(ids, captions, lists)],
-        True,
-        unused,
-        lambda: (key for key in references if key not in candidates),
-    )
+    return Batch(ids, captions, lists) if lists[0] and type(lists[0][0]) is str else None
 
 
 def _others(every: Iterable[Any], ids: Sequence[Any], used: Sequence[int]) -> Callable[[], Any]:
@@ -302,6 +299,11 @@ def match_candidates(
     systems are gathered in `among`, for `check_applied`: an option need apply to only one.
     """
     options, theirs = options or DEFAULTS, reference_set.rows
+    if options is DEFAULTS and not columns and (found := plain_candidates(candidates)):
+        ids, captions = found
+        at: Any = ids if isinstance(ids, range) else list(map(reference_set.positions.get, ids))
+        if ids == reference_set.ids if at is ids else None not in at:
+            return Batch(ids, captions, sizes.take(reference_set.captions, at)), at
     ours = read_side(candidates, "candidates", options, columns, repeats=repeats)
     if among is None:
         check_applied(options, ours, theirs)
