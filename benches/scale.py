@@ -31,8 +31,7 @@ print(json.dumps(dict(capscore.score(*sys.argv[2:], metrics=sys.argv[1]))))
 
 
 def stream(paths: Sequence[Path], metrics: str) -> Timing[Any]:
-    command = [sys.executable, "-c", _SCORE, metrics, *paths]
-    return timed_process(command, 1)
+    return timed_process([sys.executable, "-c", _SCORE, metrics, *paths], 1)
 
 
 def show(label: str, items: int, run: Timing[Any]) -> None:
@@ -57,7 +56,10 @@ def same(what: str, ours: Any, theirs: Any) -> None:
 def beside_lists(folder: Path, items: int) -> None:
     """One call on a file against one on its parsed lists, in turns."""
     files = {"JSON Lines": corpus(folder, items), "Parquet": as_parquet(folder, items)}
-    inputs = [load(files["JSON Lines"], items), *((path, None) for path in files.values())]
+    inputs: list[Any] = [
+        load(files["JSON Lines"], items),
+        *((path, None) for path in files.values()),
+    ]
     jobs = [partial(capscore.score, ours, theirs, THREE) for ours, theirs in inputs]
     lists, *others = zip(*([timed(job, 1) for job in jobs] for _ in range(5)), strict=True)
     header(f"{items:,} items", "Parsed lists", "File", "Times as long")

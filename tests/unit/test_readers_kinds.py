@@ -318,6 +318,31 @@ def test_the_sheet_with_the_captions(tmp_path):
     assert both(path, sheet="Old") == (["c"], [["d"]])
 
 
+def test_a_stray_cell_far_from_the_table_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD9000"] = "caption"
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="reaches XFD9000"):
+        both(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize("text", [arrow.string(), arrow.large_string(), arrow.string_view()])
+def test_any_arrow_stream(text):
+    class Stream:
+        def __arrow_c_stream__(self, requested_schema=None):
+            refs = arrow.array([["x"], *CAPTIONS], arrow.large_list(text))
+            columns = arrow.table({"pred": arrow.array(["x", *GUESSES], text), "refs": refs})
+            return arrow.concat_tables([columns[1:2], columns[2:]]).__arrow_c_stream__()
+
+    assert both(Stream()) == (GUESSES, CAPTIONS)
+
+
+def test_a_further_field_of_references_is_not_dropped(saved):
+    path = saved(rows_of(pred=GUESSES, reference=PROMPTS, alt_reference=GUESSES))
+    with pytest.raises(InputError, match="any of 'reference', 'alt_reference'"):
+        both(path)
+
+
 def test_other_fields_come_from_either_side(saved):
     images = [image | {"domain": "in" if image["id"] > 9 else "out"} for image in COCO["images"]]
     references = COCO | {"images": images}

@@ -213,7 +213,9 @@ def _in_memory(
 def _is_frame(given: Any) -> bool:
     if hasattr(given, "with_format"):  # Of `datasets`, where only one held in Arrow has `data`
         return hasattr(given, "data") and hasattr(given, "column_names")
-    return hasattr(given, "iloc") or hasattr(given, "columns") or hasattr(given, "schema")
+    if hasattr(given, "iloc") or hasattr(given, "columns"):
+        return True
+    return hasattr(given, "__arrow_c_stream__") and not hasattr(given, "__len__")
 
 
 def _holds_records(value: Any) -> bool:
@@ -224,7 +226,7 @@ def _as_list(value: Any) -> Any:
     """Any collection as a list; other values are left for the caller to refuse."""
     if isinstance(value, list | tuple | str | bytes | bytearray | Mapping):
         return value
-    for method in ("tolist", "to_pylist"):
+    for method in ("tolist", "to_pylist", "to_list"):
         if hasattr(value, method):
             return getattr(value, method)()
     if isinstance(value, Iterable):

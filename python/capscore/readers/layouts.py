@@ -72,16 +72,9 @@ class Fields(dict[Any, list[Any]]):
 
     def called(self, name: str) -> list[Path]:
         """The field of this name, or the numbered fields of this name, or else those of a path."""
-        for matches in (
-            lambda field: (
-                str(field) == name or re.fullmatch(rf"{re.escape(name)}\.\d+", str(field))
-            ),
-            lambda field: plain(name) in (plain(field), plain(re.sub(r"\.\d+$", "", str(field)))),
-            lambda field: stem(field) == plain(name),
-        ):
-            if found := [
-                (f,) for f in self if f != VALUE and matches(f) and (plain(name) or f == name)
-            ]:
+        for spell in (_unnumbered, lambda field: plain(_unnumbered(field)), plain, stem):
+            wanted = name if spell is _unnumbered else plain(name) or None
+            if found := [(f,) for f in self if f != VALUE and (f == name or spell(f) == wanted)]:
                 return found
         for dot in re.finditer(r"\.", name):
             for outer in self.called(name[: dot.start()])[:1]:
@@ -95,11 +88,7 @@ class Fields(dict[Any, list[Any]]):
 
     def are_numbers(self, field: Any) -> bool:
         """As for a `ref` that counts the references."""
-        numbers = (
-            isinstance(v, int | float | str) and re.fullmatch(r"[\d.]+", str(v))
-            for v in self[field]
-        )
-        return bool(self[field]) and all(numbers)
+        return bool(self[field]) and all(re.fullmatch(r"[\d.]+", str(v)) for v in self[field])
 
     def are_fractions(self, field: Any) -> bool:
         """As for a score, unless its name says that it is an id."""
@@ -184,9 +173,8 @@ class Chooser:
             references = references or self._known(fields, "references", candidate)
         if candidate and candidate[0] in references:
             raise self._several("candidates and the references", references)
-        return self._deeper(fields, candidate, "candidates"), self._deeper(
-            fields, references, "references"
-        )
+        candidate = self._deeper(fields, candidate, "candidates")
+        return candidate, self._deeper(fields, references, "references")
 
     def _deeper(self, fields: Fields, paths: list[Path], side: Side) -> list[Path]:
         """The paths, led on to the captions wherever they end at records."""
@@ -213,20 +201,23 @@ class Chooser:
             """Whether this could as well hold them as a field of that rank in `groups`."""
             if plain(field).endswith(names.ID_ENDINGS) or plain(field) in names.ID:
                 return False
-            if suggests(field, ours) and not suggests(field, names.ASIDE - {"model"}):
-                return any(" " in text for text in fields.texts(field)) or fields.are_sentences(
-                    field
-                )
-            if not rank or suggests(field, theirs) or not fields.are_sentences(field):
+            if suggests(field, names.ASIDE):
                 return False
-            if suggests(field, names.CAPTION) and field not in known:
-                return not suggests(field, names.ASIDE - {"model"})
-            return not suggests(field, names.ASIDE) and (rank > 1 or side == "candidates")
+            if plain(field).startswith("model"):
+                return side == "candidates" and fields.are_sentences(field)
+            if suggests(field, ours):
+                return fields.are_sentences(field) or " " in "".join(fields.texts(field))
+            if not rank or suggests(field, theirs):
+                return False
+            vague = rank > 1
+            if field in known and vague and stem(field) not in names.LABEL:
+                return bool(fields.texts(field))
+            hinted = field not in known and suggests(field, names.CAPTION)
+            return (hinted or vague or side == "candidates") and fields.are_sentences(field)
 
         for rank, group in enumerate(groups):
             if found := _among(known, group):
-                if rank or stem(found[0]) in names.DOUBTFUL:
-                    found += [f for f in free if f not in found and rivals(f, rank)]
+                found += [field for field in free if field not in found and rivals(field, rank)]
                 if len(set(map(stem, found))) > 1:
                     raise self._several(side, [(field,) for field in found])
                 return [(field,) for field in found]
@@ -287,9 +278,7 @@ class Chooser:
         # Rows pair in order only if no field is left that could identify them.
         single = [f for f in usable if all(len(entries(value)) == 1 for value in fields[f])]
         free = [f for f in free if f in simple + single or plain(f) in names.ID]
-        free = [
-            f for f in (free if self.side in PAIRED else simple) if stem(f) not in names.CAPTION
-        ]
+        free = [field for field in free if stem(field) not in names.CAPTION]
         if len(free) == 1 and plain(free[0]) in names.INDEX:
             return [[(free[0],)]]
         if free and self.side in PAIRED:
@@ -302,12 +291,17 @@ class Chooser:
         return []
 
 
+def _unnumbered(field: Any) -> str:
+    """A name without the number that is put after a repeated column's."""
+    return re.sub(r"\.\d+$", "", str(field))
+
+
 def _among(fields: Iterable[Any], group: frozenset[str]) -> list[Any]:
     return [field for field in fields if stem(field) in group]
 
 
 def _id_fields(fields: list[Any]) -> list[Any]:
-    spelled = {field: plain(re.sub(r"\.\d+$", "", str(field))) for field in fields}
+    spelled = {field: plain(_unnumbered(field)) for field in fields}
     known = [field for field in fields if spelled[field] in names.ITEM_ID]
     groups = (names.FILE_NAME,) if known else (names.GENERIC_ID, names.FILE_NAME)
     known += [field for group in groups for field in fields if spelled[field] in group]

@@ -5,6 +5,7 @@ from capscore.errors import InputError
 LINE_CHARACTERS = 16_000_000
 DOCUMENT_SIZE = 2_000_000_000
 COLUMNS = 20_000
+CELLS = 30_000_000
 REFERENCES_PER_ITEM = 10_000
 # Captions compress about fivefold, indented JSON about thirtyfold, and a bomb a thousandfold.
 EXPANSION = 200

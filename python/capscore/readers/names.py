@@ -55,12 +55,10 @@ NEUTRAL = (
 # Names of references only if there is no other, as they are as often those of classes.
 LABEL = _set("label labels")
 CAPTION = CANDIDATE.union(REFERENCE, LABEL, *NEUTRAL)
-# Names that data sets also give to what people wrote, so that a likelier field is asked about.
-DOUBTFUL = _set("output response target targets")
 # Words in the names of fields whose text is about a row, not a caption.
 ASIDE = _set(
     "prompt prompts question questions instruction instructions input inputs query system context "
-    "arguments comment comments note notes remark remarks title source license category model "
+    "arguments comment comments note notes remark remarks title source license category "
     "date time author tags error token tokens tokenized"
 )
 # Words that are taken for a header even as the only word on the first line of a text file.

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain, filterfalse, islice, pairwise, starmap
+from itertools import chain, filterfalse, islice, pairwise
 from typing import Any
 
 from capscore._native import Column
@@ -133,7 +133,7 @@ def _whole(
     stream = _cut(ours, theirs.take(positions), columns, store)
     all_ids = known if some else theirs.main_ids
     stream.unused = len(all_ids) - ours.size
-    stream._unused_ids = _others(all_ids, theirs.main_ids, positions)
+    stream._unused_ids = _others(all_ids, theirs.main_ids, sizes.compact(positions))
     return stream
 
 
@@ -177,7 +177,7 @@ def _pair(ours: Rows, theirs: Rows, options: ReadOptions, repeats: bool) -> tupl
         if len(kept) < len(positions):
             ours.ids = ours.ids or {"": range(ours.size)}
             return ours.take(kept), sizes.take(positions, kept)
-    return ours.take(range(len(positions))) if ours.padding else ours, positions
+    return (ours.take(range(len(positions))) if ours.padding else ours), positions
 
 
 def _cut(ours: Rows, theirs: Rows | None, columns: Sequence[str], store: Store | None) -> Stream:
@@ -190,11 +190,12 @@ def _cut(ours: Rows, theirs: Rows | None, columns: Sequence[str], store: Store |
         found = to_batch(ours[cut], theirs and theirs[cut], columns)
         return replace(found, ids=ours.main_ids[cut], place=place)
 
-    cuts, stop = {}, 0
+    cuts: dict[tuple[int, int], slice] = {}
+    stop = 0
     for shard, size in Counter(ours.values.pop(SHARD, {0: ours.size})).items():
         starts = range(stop, stop := stop + size, sizes.BATCH_ITEMS)
         cuts |= {(shard, n): slice(*ends) for n, ends in enumerate(pairwise([*starts, stop]))}
-    return Stream(starmap(batch, cuts.items()), len(cuts) == 1)
+    return Stream((batch(*cut) for cut in cuts.items()), len(cuts) == 1)
 
 
 def _streamed(source: Any, options: ReadOptions, columns: Sequence[str]) -> Stream:
@@ -302,7 +303,7 @@ def match_candidates(
     if options is DEFAULTS and not columns and (found := plain_candidates(candidates)):
         ids, captions = found
         at: Any = ids if isinstance(ids, range) else list(map(reference_set.positions.get, ids))
-        if ids == reference_set.ids if at is ids else None not in at:
+        if (ids == reference_set.ids) if at is ids else (None not in at):
             return Batch(ids, captions, sizes.take(reference_set.captions, at)), at
     ours = read_side(candidates, "candidates", options, columns, repeats=repeats)
     if among is None:
