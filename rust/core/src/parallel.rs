@@ -45,9 +45,9 @@ impl<'a> Workers<'a> {
         self.threads
     }
 
-    /// The same workers with one thread, for use inside a task.
-    pub fn alone(&self) -> Self {
-        Self::interruptible(1, self.interrupted)
+    /// The same workers with no more than `threads`: one, for use inside a task.
+    pub fn at_most(&self, threads: usize) -> Self {
+        Self::interruptible(self.threads.min(threads), self.interrupted)
     }
 
     /// Fails if the caller asked for a stop. Long loops call this every few milliseconds.

@@ -1,22 +1,33 @@
 //! SPICE's parser: the trees of Stanford's `englishPCFG` grammar, exactly as CoreNLP 3.6 gives them.
+//!
+//! `plain` defines the result. The fast parser gets the same in two passes: `fill` bounds every
+//! score in 16 bits, for many sentences at once, and `replay` scores the few nodes that can win.
 
+mod batches;
+mod fill;
 mod java;
 mod lists;
 mod plain;
+mod program;
+mod recipes;
+mod replay;
 mod rules;
 mod source;
 mod spelling;
 mod tags;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, Workers};
+use program::Program;
 use rules::Rules;
-use tags::Tagger;
+use tags::{Tagger, Word};
 
 /// Raised whenever the compiled form or its meaning changes.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 pub const MAX_TOKENS: usize = 300;
 /// The compiled form is this, the version, the checksum of the rest, and the [`Grammar`].
 const MAGIC: &[u8; 8] = b"CAPSPCFG";
@@ -25,12 +36,24 @@ const MAGIC: &[u8; 8] = b"CAPSPCFG";
 pub struct Grammar {
     rules: Rules,
     tagger: Tagger,
+    /// For sentences without punctuation, which need a third less work, and for any.
+    programs: [Program; 2],
 }
 
 impl Grammar {
+    fn new(rules: Rules, tagger: Tagger) -> Option<Self> {
+        let program = |punctuation| Program::new(&rules, &tagger.tags(punctuation));
+        let programs = [program(false)?, program(true)?];
+        Some(Self {
+            rules,
+            tagger,
+            programs,
+        })
+    }
+
     /// Turns the bytes of `englishPCFG.ser.gz` into the form that [`Grammar::load`] takes.
     pub fn compile(zipped: &[u8]) -> Result<Vec<u8>> {
-        let grammar = source::read(zipped).map(|(rules, tagger)| Self { rules, tagger });
+        let grammar = source::read(zipped).and_then(|(rules, tagger)| Self::new(rules, tagger));
         let body = grammar.and_then(|grammar| postcard::to_allocvec(&grammar).ok());
         let body = body.ok_or(Error::Stored(
             "it is damaged, or not Stanford's grammar".into(),
@@ -59,7 +82,7 @@ impl Grammar {
     pub fn parse(
         &self,
         sentences: &[Vec<&str>],
-        _plain: bool,
+        plain: bool,
         workers: Workers,
     ) -> Result<Vec<String>> {
         let refused = |words: &Vec<_>| !(1..=MAX_TOKENS).contains(&words.len());
@@ -69,25 +92,29 @@ impl Grammar {
                 "Sentence {index} has {length} tokens. The parser takes 1 to {MAX_TOKENS}."
             )));
         }
-        workers.map(
-            sentences.iter(),
-            || (),
-            |(), words| self.parse_plainly(words, workers.alone()),
-        )
+        if plain {
+            let parse = |(): &mut (), text: &Vec<_>| self.parse_plainly(text, workers.at_most(1));
+            return workers.map(sentences.iter(), || (), parse);
+        }
+        batches::parse(self, sentences, workers)
     }
 
-    fn parse_plainly(&self, words: &[&str], workers: Workers) -> Result<String> {
+    fn words(&self, text: &[&str], lenient: bool) -> Vec<Word> {
+        let word = |(word, place): (&&str, _)| self.tagger.word(word, place == 0, lenient);
+        text.iter().zip(0..).map(word).collect()
+    }
+
+    fn parse_plainly(&self, text: &[&str], workers: Workers) -> Result<String> {
         for lenient in [false, true] {
-            let tags = |(word, place): (&&str, _)| self.tagger.tags(word, place == 0, lenient);
-            let tags: Vec<_> = words.iter().zip(0..).map(tags).collect();
-            let tags: Vec<_> = tags.iter().collect();
-            if let Some(tree) = plain::parse(&self.rules, words, &tags, workers)? {
+            let words = self.words(text, lenient);
+            let words: Vec<_> = words.iter().collect();
+            if let Some(tree) = plain::parse(&self.rules, text, &words, workers)? {
                 return Ok(tree);
             }
         }
         Err(Error::Input(format!(
             "The grammar has no tree of {} words.",
-            words.len()
+            text.len()
         )))
     }
 }

@@ -4,7 +4,7 @@
 
 use super::lists::Lists;
 use super::rules::{Rules, State};
-use super::tags::Tags;
+use super::tags::Word;
 use super::tree::{self, Chart, Node, Step};
 use crate::{Result, Workers};
 
@@ -23,7 +23,7 @@ struct Plain<'a> {
 pub fn parse(
     rules: &Rules,
     words: &[&str],
-    tags: &[&Tags],
+    tags: &[&Word],
     workers: Workers,
 ) -> Result<Option<String>> {
     let count = rules.kinds.len();
@@ -44,10 +44,12 @@ pub fn parse(
         let fill = |rights: &mut Vec<f32>, start: usize| {
             let mut scores = vec![IMPOSSIBLE; count];
             let raise = |scores: &mut [f32], state: State, score: f32| {
-                scores[usize::from(state)] = scores[usize::from(state)].max(score);
+                if score > scores[usize::from(state)] {
+                    scores[usize::from(state)] = score;
+                }
             };
             if width == 1 {
-                (tags[start].iter()).for_each(|&(tag, score)| raise(&mut scores, tag, score));
+                (tags[start].tags.iter()).for_each(|&(tag, score)| raise(&mut scores, tag, score));
             }
             for split in 1..width {
                 rights.fill(IMPOSSIBLE);

@@ -19,8 +19,24 @@ const LAST_RESORT: f32 = -1000.0;
 /// A word, a tag and their count. `None` stands for any word or any tag.
 pub type Count = (Option<usize>, Option<usize>, f64);
 
-/// The possible tags of one word, as states, with their scores.
-pub type Tags = Vec<(State, f32)>;
+pub struct Word {
+    /// The possible tags, as states in rising order, with their scores.
+    pub tags: Vec<(State, f32)>,
+    pub best: f32,
+}
+
+impl Word {
+    pub fn new(mut tags: Vec<(State, f32)>) -> Self {
+        tags.sort_by_key(|tag| tag.0);
+        let best = tags.iter().map(|tag| tag.1).fold(LAST_RESORT, f32::max);
+        Self { tags, best }
+    }
+
+    pub fn score(&self, tag: State) -> Option<f32> {
+        let place = self.tags.binary_search_by_key(&tag, |tag| tag.0).ok()?;
+        Some(self.tags[place].1)
+    }
+}
 
 /// Counts by word and tag. The last list is for any word, and the last tag for any tag.
 #[derive(Serialize, Deserialize)]
@@ -70,6 +86,20 @@ impl Tagger {
         }
     }
 
+    /// All tags or, without `punctuation`, those that words with a letter or digit can have.
+    pub fn tags(&self, punctuation: bool) -> Vec<State> {
+        let is_text = |word: &[u8]| word.iter().any(u8::is_ascii_alphanumeric) && word[0] != b'-';
+        let words = (0..self.words.len()).filter(|&word| is_text(&self.words[word]));
+        let counts = words.flat_map(|word| &self.seen.0[word]);
+        let mut kept = vec![punctuation; self.states.len() + 1];
+        for &(tag, _) in counts.chain(&self.unseen.0[self.words.len()]) {
+            kept[usize::from(tag)] = true;
+        }
+        let tags = self.states.iter().zip(kept);
+        tags.filter_map(|(&state, kept)| kept.then_some(state))
+            .collect()
+    }
+
     fn find(&self, word: &str) -> Option<usize> {
         let (mut low, mut high) = (0, self.words.len());
         while low < high {
@@ -84,7 +114,7 @@ impl Tagger {
     }
 
     /// With `lenient`, every tag is possible: that is for a sentence that has no parse otherwise.
-    pub fn tags(&self, word: &str, starts_sentence: bool, lenient: bool) -> Tags {
+    pub fn word(&self, word: &str, starts_sentence: bool, lenient: bool) -> Word {
         let (word, any) = (american(word), self.states.len());
         let all = self.seen.of(Some(self.words.len()), any);
         let new = self.unseen.of(Some(self.words.len()), any);
@@ -114,6 +144,6 @@ impl Tagger {
             (score > LOWEST && score.is_finite()).then_some(score)
         };
         let scored = |(tag, &state)| Some((state, score(tag).or(lenient.then_some(LAST_RESORT))?));
-        self.states.iter().enumerate().filter_map(scored).collect()
+        Word::new(self.states.iter().enumerate().filter_map(scored).collect())
     }
 }
