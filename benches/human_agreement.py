@@ -36,9 +36,9 @@ def settled(scores: Any) -> Any:
 
 
 def available() -> list[str]:
-    """The metrics whose data and models are installed."""
+    """The metrics whose data and models are installed, and that need no pictures or GPU."""
     names = []
-    for name in NAMED:
+    for name in (name for name in NAMED if name not in ("bertscore", "clipscore", "refclipscore")):
         try:
             capscore.score(["a dog"], [["a dog"]], name)
         except capscore.ResourceError as error:
@@ -98,7 +98,7 @@ def pascal(metrics: Sequence[str], theirs: Sequence[str]) -> list[dict[str, list
 
     sides = (
         capscore.score(candidates, references, metrics).per_item,
-        their_items(candidates, references, theirs),
+        their_items(candidates, references, theirs) if theirs else {},
     )
     return [{key: accuracies(scores) for key, scores in side.items()} for side in sides]
 
@@ -110,13 +110,15 @@ def main() -> None:
         metavar="FOLDER",
         help="the folder of Java 8's java, as spice_oracle.py prints it",
     )
+    parser.add_argument("--metrics", help="names with commas between; by default all quick ones")
     args = parser.parse_args()
     if args.spice:
         os.environ["PATH"] = os.pathsep.join([args.spice, os.environ["PATH"]])
     warnings.simplefilter("ignore", capscore.CapscoreWarning)
-    metrics = available()
+    metrics = args.metrics.split(",") if args.metrics else available()
     our_taus, their_taus = flickr(metrics)
-    ours, theirs = pascal(metrics, [name for name in peer.SCORERS if args.spice or name != "spice"])
+    shared = [name for name in peer.SCORERS if name in metrics and (args.spice or name != "spice")]
+    ours, theirs = pascal(metrics, shared)
 
     header("Key", "Flickr8k τc", "pycocoevalcap", *GROUPS, "PASCAL-50S mean", "pycocoevalcap")
     for key, tau in our_taus.items():

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capscore._progress import progress
-from capscore.errors import InputError, warn
+from capscore.errors import checked_count, warn
 from capscore.metrics.neural.loading import find_device, find_revision, loading, need
 from capscore.metrics.text import TextBatch, TextMetric
 
@@ -86,11 +86,10 @@ class NeuralMetric(TextMetric):
         name: str | None,
     ) -> None:
         super().__init__(name=name)
-        if not isinstance(batch_size, int) or batch_size < 1:
-            raise InputError(f"batch_size must be a whole number above 0, not {batch_size!r}.")
+        self.keys = (self.name,)
         model = os.path.expanduser(model)
         self.model = os.path.abspath(model) if os.path.isdir(model) else model
-        self.revision, self.batch_size = revision, batch_size
+        self.revision, self.batch_size = revision, checked_count("batch_size", batch_size)
         self.device = None if device is None else str(device)
         self._found_revision: str | None = None
 

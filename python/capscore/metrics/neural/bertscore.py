@@ -90,7 +90,6 @@ class BertScore(NeuralMetric):
     ) -> None:
         super().__init__(model, revision, device, batch_size, name)
         self.details = (f"{self.name}-P", f"{self.name}-R")
-        self.keys = (self.name, *self.details)
         layer = LAYERS.get(os.path.basename(self.model)) if layer is None else layer
         if not isinstance(layer, int) or layer < 0:
             raise InputError(
@@ -157,7 +156,7 @@ class BertScore(NeuralMetric):
         ]
         floor = np.array(self.baseline or 0.0)
         scores = (np.reshape(best, (-1, 3)) - floor) / (1 - floor)
-        return dict(zip(self.keys, scores.T, strict=True))
+        return dict(zip((self.name, *self.details), scores.T, strict=True))
 
 
 def _read_baseline(path: str | os.PathLike[str], layer: int) -> tuple[float, ...]:

@@ -24,10 +24,8 @@ class _ClipEncoder(Encoder):
             raise ValueError(f"it is a {config.model_type} model, not a CLIP")
         processor = transformers.CLIPProcessor.from_pretrained(model, revision=revision)
         self._pixels = processor.image_processor
-        network, limit = (
-            pretrained("CLIPModel", model, revision),
-            config.text_config.max_position_embeddings,
-        )
+        network = pretrained("CLIPModel", model, revision)
+        limit = config.text_config.max_position_embeddings
         super().__init__(network, processor.tokenizer, limit, device)
 
     def embed_texts(self, texts: list[str]) -> Iterable[Array]:
@@ -68,10 +66,10 @@ class ClipScore(NeuralMetric):
         name: str | None = None,
     ) -> None:
         super().__init__(model, revision, device, batch_size, name)
-        self.keys = (self.name,)
         self._folder = None if images is None else PictureFolder(images)
         self.columns = () if column is None and images is not None else (column or "image",)
-        # A first pass finds every picture before any is embedded. It would hold a column's all.
+        # A first pass finds every picture before any is embedded. Not so for a column, whose
+        # pictures would all have to be kept until the second.
         self.counts_corpus = not self.columns
 
     def _recipe(self) -> tuple[Any, ...]:

@@ -47,7 +47,6 @@ class Sbert(NeuralMetric):
         name: str | None = None,
     ) -> None:
         super().__init__(model, revision, device, batch_size, name)
-        self.keys = (self.name,)
 
     def _recipe(self) -> tuple[Any, ...]:
         return (_SentenceEncoder,)
