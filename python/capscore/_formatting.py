@@ -1,7 +1,7 @@
 """Numbers and users' text, as people read them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 UNDEFINED = "n/a"
 
@@ -16,6 +16,16 @@ def hundredfold(value: float, digits: int = 2, *, signed: bool = False) -> str:
     if not math.isfinite(value):
         return UNDEFINED
     return f"{100 * value:{'+' if signed and value else ''}.{digits}f}"
+
+
+def percentage(share: float) -> str:
+    return f"{hundredfold(share, 1)}%"
+
+
+def listed(label: str, entries: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """A labelled line of the entries, if there are any."""
+    if joined := ", ".join(entries):
+        yield label, joined
 
 
 def counted(count: int, noun: str) -> str:

@@ -35,6 +35,7 @@ class Explanation:
     scores: Mapping[str, float]
     metrics: Mapping[str, dict[str, Any]]
     signature: str
+    _account: str = ""
 
     def to_dict(self) -> dict[str, Any]:
         """What `capscore explain --json` prints."""
@@ -50,7 +51,7 @@ class Explanation:
         }
 
     def __repr__(self) -> str:
-        return wording.account(self.candidate, self.references, self.metrics, self.signature)
+        return self._account
 
 
 def explain(
@@ -81,12 +82,14 @@ def explain(
         if len(corpus) == 1:
             _add_unweighted(plan, own, explained)
     scores = {key: value for part in explained.values() for key, value in part["scores"].items()}
+    parts = zip(plan.metrics, explained.values(), strict=True)
     return Explanation(
         candidate=candidate,
         references=tuple(own.references[0]),
         scores=Keyed(list(scores), scores),
         metrics=Keyed(list(explained), explained),
         signature=plan.signature,
+        _account=wording.account(candidate, own.references[0], parts, plan.signature),
     )
 
 
@@ -151,7 +154,6 @@ def _explain(
     return {
         label(metric): {
             "scores": {key: item_values(result, key)[0] for key in metric.keys},
-            **({} if metric.percent else {"percent": False}),
             **_part(metric, state, encoded[view], position),
         }
         for metric, state, view in zip(plan.metrics, prepared.states, plan.views, strict=True)

@@ -22,10 +22,10 @@ from capscore.analysis.pictures import Pictures
 from capscore.analysis.significance import CONFIDENCE, RESAMPLES, Resampling
 from capscore.analysis.systems import Systems, name_runs
 from capscore.analysis.tables import OVERALL
-from capscore.analysis.wording import summary
 from capscore.engine import RAW, AnyTokenizer, Plan, Views
 from capscore.engine.groups import By
 from capscore.errors import InputError, warn
+from capscore.metrics.base import Metric
 from capscore.metrics.bleu import Bleu
 from capscore.metrics.registry import Metrics
 from capscore.readers import ReadOptions, References
@@ -172,7 +172,7 @@ def _explanations(captions: Captions, aligned: Aligned) -> list[str]:
         encoded, parts = prepared.encode([caption]), []
         for metric, state, view in zip(plan.metrics, prepared.states, plan.views, strict=True):
             try:
-                parts.append(_for_page(metric.explain(state, encoded[view], item)))
+                parts.append(_for_page(metric, metric.explain(state, encoded[view], item)))
             except InputError as error:
                 skipped[ids[item]] = problem = getattr(error, "problem", str(error))
                 parts.append({"kind": "text", "summary": f"Not explained: {problem}"})
@@ -193,10 +193,12 @@ def _explanations(captions: Captions, aligned: Aligned) -> list[str]:
     return blocks
 
 
-def _for_page(part: dict[str, Any]) -> dict[str, Any]:
+def _for_page(metric: Metric, part: dict[str, Any]) -> dict[str, Any]:
     """A part with its summary, less the digits and entries that the page does not show."""
     shown = {
-        key: _for_page(value) if isinstance(value, dict) and "kind" in value else value
+        key: _for_page(getattr(metric, key), value)
+        if isinstance(value, dict) and "kind" in value
+        else value
         for key, value in part.items()
         if not isinstance(value, float) and key not in ("length_penalties", "categories")
     }
@@ -206,7 +208,7 @@ def _for_page(part: dict[str, Any]) -> dict[str, Any]:
             for one in part["ngrams"]
             if one["score"]
         ]
-    return {**shown, "summary": summary(part)}
+    return {**shown, "summary": next(metric.describe(part), ("", ""))[1]}
 
 
 def _json(value: object) -> str:

@@ -11,6 +11,8 @@ from capscore.tokenizers import Tokenizer
 
 # A kind of doubt about the input, and the warning that tells of it.
 Doubt = tuple[str, str]
+# Lines of text, each after its label.
+Lines = Iterator[tuple[str, str]]
 
 # CIDEr drifts with the size of any set. Below this, one item moves an n-gram's weight a lot.
 FEW_DOCUMENTS = 10
@@ -158,6 +160,10 @@ class Metric(ABC):
 
         `"kind"` names the layout of the rest.
         """
+
+    def describe(self, part: dict[str, Any]) -> Lines:
+        """What `explain` gave, in words: first a summary, without a label, and then details."""
+        yield from ()
 
 
 def _spell(value: object) -> str:

@@ -5,9 +5,10 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 from capscore import _native
+from capscore._formatting import counted, listed, percentage
 from capscore._native import Corpus, Formula, Rows
 from capscore.errors import InputError, checked_number
-from capscore.metrics.base import Metric, set_orders
+from capscore.metrics.base import Lines, Metric, set_orders
 
 SMOOTHING_VALUES = {"floor": 0.1, "add-k": 1.0, "add-all": 1.0}
 
@@ -108,3 +109,22 @@ class Bleu(Metric):
             "reference_length": row[1],
             "brevity_penalty": penalty,
         }
+
+    def describe(self, part: dict[str, Any]) -> Lines:
+        summary = (
+            "The geometric mean of the n-gram precisions, times a brevity penalty of "
+            f"{part['brevity_penalty']:.3f} ({counted(part['length'], 'token')} against "
+            f"{part['reference_length']:g})."
+        )
+        yield "", summary
+        for order in part["orders"]:
+            ngrams = order["ngrams"]
+            fraction = f"{order['matched']} of {order['total']}"
+            yield f"{order['n']}-grams", f"{fraction}, precision {percentage(order['precision'])}"
+            yield from listed("  matched", (one["ngram"] for one in ngrams if one["matched"]))
+            clipped = (one for one in ngrams if 0 < one["matched"] < one["count"])
+            counts = (f"{one['ngram']} ({one['count']} to {one['matched']})" for one in clipped)
+            yield from listed("  clipped", counts)
+            if order["n"] == 1:
+                missing = (one["ngram"] for one in ngrams if not one["matched"])
+                yield from listed("  unmatched", missing)

@@ -5,13 +5,15 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from capscore._formatting import counted, hundredfold
 from capscore._native import CiderReferences, Corpus, Formula, Rows
 from capscore.errors import InputError, checked_number, warn
-from capscore.metrics.base import FEW_DOCUMENTS, Doubt, Metric, Outline, set_orders
+from capscore.metrics.base import FEW_DOCUMENTS, Doubt, Lines, Metric, Outline, set_orders
 from capscore.metrics.frequencies import FrequencyTable, NgramPool, PooledFrequencies
 
 # These take text that any tokenizer may have made.
 _PRETOKENIZED = frozenset({"whitespace", "verbatim"})
+_SHARES_SHOWN = 12
 _FOREIGN = (
     "the document frequencies hold few of the {}, so CIDEr means little. Check that the table is "
     "of the same language, tokenizer and vocabulary, and is not one of token ids where the "
@@ -137,3 +139,17 @@ class Cider(Metric):
             "ngrams": [{"ngram": ngram, "idf": idf, "score": part} for ngram, idf, part in ngrams],
             "length_penalties": penalties,
         }
+
+    def describe(self, part: dict[str, Any]) -> Lines:
+        penalties = ", ".join(f"{penalty:.2f}" for penalty in part["length_penalties"])
+        summary = (
+            "The sum of the n-grams' shares, which include each reference's length penalty "
+            f"({penalties})."
+        )
+        yield "", summary
+        earning = [one for one in part["ngrams"] if one["score"]]
+        for one in earning[:_SHARES_SHOWN]:
+            yield f"{hundredfold(one['score']):>7}", f"{one['ngram']} (idf {one['idf']:.2f})"
+        if rest := earning[_SHARES_SHOWN:]:
+            share = hundredfold(sum(one["score"] for one in rest))
+            yield f"{share:>7}", f"({counted(len(rest), 'more n-gram')})"

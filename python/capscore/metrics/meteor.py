@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from capscore import resources
+from capscore._formatting import counted, listed, percentage
 from capscore._native import (
     Corpus,
     Formula,
@@ -17,7 +18,7 @@ from capscore._native import (
 )
 from capscore.errors import InputError, checked_number, warn
 from capscore.metrics._english import warn_unless_english
-from capscore.metrics.base import Metric
+from capscore.metrics.base import Lines, Metric
 from capscore.resources import descriptions, wordnet
 
 _Prepared = MeteorReferences | StagedMeteorReferences
@@ -40,6 +41,32 @@ class _Aligning(Metric):
         `candidate_words` and `reference_words` that it pairs.
         """
         return {"kind": "meteor", **prepared.explain(candidates, item)}
+
+    def describe(self, part: dict[str, Any]) -> Lines:
+        shares = (
+            f"precision {percentage(part['precision'])} and recall {percentage(part['recall'])}"
+        )
+        summary = (
+            f"Against reference {part['reference'] + 1}, {shares} have a "
+            f"weighted mean of {percentage(part['f_mean'])}. It loses "
+            f"{percentage(part['penalty'])} for being in {counted(len(part['chunks']), 'chunk')}."
+        )
+        yield "", summary
+
+        def spelled(match: dict[str, Any]) -> str:
+            ours, theirs = (
+                " ".join(part[f"{side}_words"][slice(*match[side])])
+                for side in ("candidate", "reference")
+            )
+            return ours if match["module"] == "exact" else f"({ours} = {theirs}: {match['module']})"
+
+        for number, chunk in enumerate(part["chunks"], 1):
+            yield f"chunk {number}", " ".join(map(spelled, chunk))
+        matches = [match for chunk in part["chunks"] for match in chunk]
+        for label, side in ("extra", "candidate"), ("missed", "reference"):
+            used = {place for match in matches for place in range(*match[side])}
+            words = enumerate(part[f"{side}_words"])
+            yield from listed(label, (word for place, word in words if place not in used))
 
 
 def _check_language(references: Corpus) -> None:

@@ -7,9 +7,10 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 from capscore import _native, tokenizers
+from capscore._formatting import percentage
 from capscore._native import Corpus, Formula, Rows
 from capscore.errors import InputError, checked_count, checked_number
-from capscore.metrics.base import Metric
+from capscore.metrics.base import Lines, Metric
 
 References = Literal["separate", "best", "pooled"]
 
@@ -71,6 +72,11 @@ class RougeN(_Rouge):
         references = [{"matched": matched, "total": total} for matched, total in counts]
         return {"kind": "rouge-n", "n": self.n, "references": references}
 
+    def describe(self, part: dict[str, Any]) -> Lines:
+        yield "", f"The overlap of {part['n']}-grams with the references."
+        for number, one in enumerate(part["references"], 1):
+            yield f"reference {number}", f"{one['matched']} of its {one['total']} are matched"
+
 
 @dataclass(frozen=True, kw_only=True)
 class RougeL(_Rouge):
@@ -124,3 +130,26 @@ class RougeL(_Rouge):
             "recall": recall,
             "beta": self.beta,
         }
+
+    def describe(self, part: dict[str, Any]) -> Lines:
+        shares = (
+            f"precision {percentage(part['precision'])} and recall {percentage(part['recall'])}"
+        )
+        summary = (
+            f"The F-score (beta {part['beta']:g}) of {shares}, from the "
+            "longest common subsequences."
+        )
+        yield "", summary
+        for number, one in enumerate(part["references"], 1):
+            tokens, pairs = one["tokens"], one["pairs"]
+            marked = _bracketed(tokens, {theirs for _, theirs in pairs})
+            yield f"reference {number}", f"{marked} ({len(pairs)} of {len(tokens)})"
+
+
+def _bracketed(tokens: Sequence[str], places: set[int]) -> str:
+    return " ".join(
+        "[" * (place - 1 not in places) + token + "]" * (place + 1 not in places)
+        if place in places
+        else token
+        for place, token in enumerate(tokens)
+    )

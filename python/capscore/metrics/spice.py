@@ -9,10 +9,11 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from capscore import resources
+from capscore._formatting import counted, listed, percentage
 from capscore._native import Corpus, Formula, Rows, SceneGraphs
 from capscore.errors import InputError
 from capscore.metrics._english import warn_unless_english
-from capscore.metrics.base import Metric
+from capscore.metrics.base import Lines, Metric
 from capscore.scenegraph import _parsers
 from capscore.scenegraph._extractor import Extractor
 from capscore.scenegraph._pipeline import Pipeline
@@ -120,6 +121,19 @@ class Spice(Metric):
                 for name, fields in scores.items()
             },
         }
+
+    def describe(self, part: dict[str, Any]) -> Lines:
+        counts = part["categories"]["All"]
+        matched, extra, missed = (int(counts[field]) for field in ("tp", "fp", "fn"))
+        summary = (
+            f"The F-score of precision {percentage(counts['pr'])} and recall "
+            f"{percentage(counts['re'])}: {matched} of the candidate's "
+            f"{counted(matched + extra, 'tuple')} matched, and the references have "
+            f"{matched + missed}."
+        )
+        yield "", summary
+        for label in "matched", "extra", "missed":
+            yield from listed(label, (f"({', '.join(words)})" for words in part[label]))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from capscore._native import Corpus, Formula, Rows
 from capscore.errors import InputError
-from capscore.metrics.base import Doubt, Metric, Outline, Pool
+from capscore.metrics.base import Doubt, Lines, Metric, Outline, Pool
 from capscore.metrics.cider import Cider
 from capscore.metrics.spice import Spice
 
@@ -82,3 +82,8 @@ class Spider(Metric):
             "cider": self.cider.explain(prepared[0], candidates, item),
             "spice": self.spice.explain(prepared[1], candidates, item),
         }
+
+    def describe(self, part: dict[str, Any]) -> Lines:
+        yield "", "The mean of SPICE and CIDEr."
+        for label, metric in ("SPICE", self.spice), ("CIDEr", self.cider):
+            yield from ((own or label, text) for own, text in metric.describe(part[label.lower()]))
