@@ -75,7 +75,6 @@ def test_copies_under_any_parent_and_on_the_path(tmp_path, regular):
         "pycocoevalcap",
     ]
     assert str(tmp_path / "lib" / "tools" / "pycocoevalcap") in notices[1]
-    assert "".join(notices).count("SPICE is close to the Java tool's, not identical") == 1
 
 
 def test_a_copy_that_is_missing_or_broken(tmp_path):
@@ -211,11 +210,12 @@ def test_renamed_copies(tmp_path):
         **copy("evalcap", regular=True),
         **copy("lib/eval_func"),
         **copy("tools/pycxevalcap"),
+        **copy("tfidf", ["ciderD/ciderD"]),
         **{f"metrics/{name}.py": THEIRS for name in flat},
         "metrics/__init__.py": "from .own import Bleu as Own",
         "other/metrics/bleu.py": THEIRS,
     }
-    names = ["evalcap", "eval_func", "metrics", "pycxevalcap", "absent", "misspelled"]
+    names = ["evalcap", "eval_func", "metrics", "pycxevalcap", "absent", "tfidf", "misspelled"]
     seen, notices = owners(
         tmp_path,
         files,
@@ -232,11 +232,13 @@ def test_renamed_copies(tmp_path):
         from eval import COCOEvalCap
         whose(Meteor, PTBTokenizer, Rouge, Cider, COCOEvalCap)
         whose(cider.Cider, meteor.Meteor, ptbtokenizer.PTBTokenizer, Own, Bleu)
+        from tfidf.cider.cider import Cider
+        assert "pyciderevalcap" in Cider.__module__
         """,
         command=launch(*(f"--replace={name}" for name in names)),
     )
     assert seen == ["ours"] * 8 + ["theirs"] * 2
-    copies = ["evalcap", "lib.eval_func", "absent.", "metrics", "pycxevalcap"]
+    copies = ["evalcap", "lib.eval_func", "absent.", "metrics", "pycxevalcap", "tfidf"]
     assert [line.split()[2] for line in notices[:-1]] == copies
     assert notices[-1].startswith("capscore: nothing was replaced in misspelled")
 

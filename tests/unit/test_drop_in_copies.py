@@ -207,7 +207,7 @@ def sides(candidate=None, reference=None):
         (Cider, ({4: GTS[4]}, {4: RES[4]}), "CIDEr is 0 for a single item"),
         (CiderD, sides(candidate="a dog " * 20), "length penalty"),
         (Bleu, sides(candidate="A dog runs."), "full stops attached.*Run PTBTokenizer"),
-        (Rouge, sides(candidate="A dog runs"), "capitals.*Run PTBTokenizer"),
+        (Rouge, sides(candidate="A dog"), "capitals.*Run PTBTokenizer"),
         (Meteor, sides(reference=""), "4 of the references are empty.*30, 4"),
     ],
 )

@@ -3,7 +3,7 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -20,7 +20,7 @@ from capscore.metrics.cider import Cider
 Frequencies = dict[tuple[str, ...], float]
 Source = str | os.PathLike[str]
 
-pooled = lru_cache(maxsize=16)(Cider)
+pooled = lru_cache(maxsize=16)(lambda n, sigma, clip: Cider(n, sigma=sigma, clip=clip))
 
 
 class MissingTableError(InputError, FileNotFoundError):
@@ -37,7 +37,7 @@ def load(name: Source) -> DocumentFrequencies:
     )
 
 
-def scores(metric: Cider, candidates: Sequence[str], references: Groups, ids: Any) -> list[float]:
+def scores(metric: Cider, candidates: list[str], references: Groups, ids: Any) -> list[float]:
     if not candidates:
         raise CaptionsError("CIDEr needs at least one item")
     return statistics(metric, candidates, references, ids).column(0)
@@ -96,4 +96,4 @@ class Weighing(Partial):
         sigma = self.sigma if self._clip else None
         if fixed:
             return Cider(self.n, sigma=sigma, clip=self._clip, df=self._table(chain(*groups)))
-        return pooled(self.n, sigma=sigma, clip=self._clip)
+        return pooled(self.n, sigma, self._clip)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from importlib.machinery import ModuleSpec
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _SCORERS = "bleu.bleu cider.cider meteor.meteor rouge.rouge"
 _INNER = f"{_SCORERS} bleu.bleu_scorer cider.cider_scorer spice.spice tokenizer.ptbtokenizer"
@@ -17,34 +17,21 @@ _EVALUATORS = ("eval", "eval_spice", "refEvaluation")
 
 
 def _mirror(package: str, modules: str) -> dict[str, str]:
-    return {inner: f"{package}.{inner}" for inner in modules.split()}
-
-
-def _packages(package: str, names: str) -> dict[str, str]:
-    return {f"{inner}/": stand_in for inner, stand_in in _mirror(package, names).items()}
+    return {inner: f"{package}.{inner.rstrip('/')}" for inner in modules.split()}
 
 
 # Each table maps a module's name within a copy to its stand-in in `capscore.compat`, or to "" for
 # an empty one. A package's name ends in a slash.
-_PARTS = {
-    **_packages("pycocoevalcap", "bleu cider meteor rouge spice tokenizer"),
-    **_mirror("pycocoevalcap", f"{_INNER} eval eval_spice spice.get_stanford_models"),
-}
-_NAMED = {
-    "pycocoevalcap": {"/": "", **_PARTS},
-    "pyciderevalcap": {
-        **dict.fromkeys(["/", "cider/", "ciderD/", "tokenizer/"], ""),
-        **_mirror("pyciderevalcap", "cider.cider cider.cider_scorer tokenizer.ptbtokenizer"),
-        **_mirror("pyciderevalcap", "ciderD.ciderD ciderD.ciderD_scorer"),
-    },
-}
+_COCO = _mirror("pycocoevalcap", "bleu/ cider/ meteor/ rouge/ spice/ tokenizer/ eval eval_spice")
+_COCO |= _mirror("pycocoevalcap", f"{_INNER} spice.get_stanford_models")
+_CIDER = _mirror("pyciderevalcap", "cider/ cider.cider cider.cider_scorer ciderD/ ciderD.ciderD")
+_CIDER |= _mirror("pyciderevalcap", "ciderD.ciderD_scorer tokenizer/ tokenizer.ptbtokenizer")
+_NAMED = {"pycocoevalcap": {"/": "", **_COCO}, "pyciderevalcap": {"/": "", **_CIDER}}
 _NLG_EVAL = dict.fromkeys(["bleu/", "bleu.bleu", "meteor/", "meteor.meteor"], "nlgeval")
 # Some renamed copies have all their files in one folder.
-_RENAMED = {inner.split(".")[1]: _PARTS[inner] for inner in _INNER.split()} | _PARTS
-_REFER = {
-    **_mirror("pycocoevalcap", f"{_SCORERS} tokenizer.ptbtokenizer"),
-    "refEvaluation": "refer",
-}
+_FLAT = {inner.split(".")[1]: _COCO[inner] for inner in _INNER.split()}
+_REFER = _mirror("pycocoevalcap", f"{_SCORERS} tokenizer.ptbtokenizer")
+_REFER["refEvaluation"] = "refer"
 _MESHED_MEMORY = dict.fromkeys([*_SCORERS.split(), "tokenizer"], "meshed_memory")
 # Supplied only where the real thing is missing.
 _MISSING_PACKAGES = {"coco_caption": "", "nlgeval": "nlgeval"}
@@ -99,9 +86,7 @@ def _readings(name: str, found: ModuleSpec | None) -> Iterator[tuple[str, str, s
             yield above.name, ".".join(path.parts[-depth:]), str(above)
 
 
-def _stand_ins(
-    name: str, copy: str, folder: str | None, renamed: Collection[str]
-) -> dict[str, str]:
+def _stand_ins(name: str, copy: str, folder: Any, renamed: Collection[str]) -> dict[str, str]:
     def holds(*files: str) -> bool:
         return folder is not None and all(Path(folder, file).is_file() for file in files)
 
@@ -113,7 +98,9 @@ def _stand_ins(
         (copy in renamed and name.startswith(f"{copy}."))
         or any(map(holds, ["bleu/bleu.py", "cider/cider.py", "cider_scorer.py", "bleu_scorer.py"]))
     ):
-        return _MESHED_MEMORY if holds("tokenizer.py", "cider/cider.py") else _RENAMED
+        if holds("ciderD/ciderD.py"):
+            return _CIDER
+        return _MESHED_MEMORY if holds("tokenizer.py", "cider/cider.py") else _FLAT | _COCO
     if last != "evaluation" or folder is None:
         return {}
     if holds("bleu/bleu_scorer.py", "cider/cider_scorer.py", "meteor/meteor.py", "rouge/rouge.py"):

@@ -13,7 +13,7 @@ from typing import Any
 RECORD = "CAPSCORE_NOTICES"
 _JAVA = r"(?i)\bjava\b.*(meteor|spice|stanford)"
 
-_said: list[str] = []
+_said: set[str] = set()
 
 
 def begin(renamed: Collection[str]) -> None:
@@ -30,12 +30,9 @@ def announce(copy: str, folder: str | None) -> None:
     if not _said:
         sys.addaudithook(_watch_for_java)
     earlier = _earlier()
-    _said.append(notice)
-    if notice in earlier or (not folder and f"replacing {copy} (" in earlier):
-        return
-    if "pycocoevalcap" in copy and "Our SPICE" not in earlier:
-        notice += " Our SPICE is close to the Java tool's, not identical."
-    _say(notice)
+    if notice not in earlier and (folder or f"replacing {copy} (" not in earlier):
+        _say(notice)
+    _said.add(notice)
 
 
 def _earlier() -> str:
@@ -45,7 +42,7 @@ def _earlier() -> str:
 
 
 def _say(notice: str) -> None:
-    _said.append(notice)
+    _said.add(notice)
     with suppress(OSError, KeyError), open(os.environ[RECORD], "ab") as file:
         file.write(os.fsencode(f"{notice}\n"))
     if sys.stderr is not None:

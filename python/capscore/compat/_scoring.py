@@ -1,8 +1,7 @@
 """What the scorer classes share: their arguments, their call of the kernel, and their warnings."""
 
-import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from capscore._native import Corpus, Rows, Totals
 from capscore.batch import Batch
@@ -13,12 +12,8 @@ from capscore.errors import ItemError, collecting, warn
 from capscore.metrics.base import Metric
 from capscore.tokenizers import Tokenizer
 
-if TYPE_CHECKING:
-    import numpy as np
-
 Captions = Mapping[Any, Sequence[str]]
 Groups = Sequence[Sequence[str]]
-Scores = tuple["np.float64", "np.typing.NDArray[np.float64]"]
 
 # Each metric splits as its original does. The name says that the text should be tokenized already.
 VERBATIM = Tokenizer("whitespace", "verbatim")
@@ -66,9 +61,6 @@ def checked_ids(gts: Any, res: Any) -> list[Any]:
 
 def only_captions(groups: Sequence[Any], ids: Sequence[Any]) -> list[str]:
     """The one caption in each group."""
-    captions = [group[0] for group in groups if type(group) is list and len(group) == 1]
-    if len(captions) == len(groups):
-        return captions
     for key, group in zip(ids, groups, strict=True):
         if not isinstance(group, list | tuple) or len(group) != 1:
             raise CaptionsError(
@@ -79,9 +71,12 @@ def only_captions(groups: Sequence[Any], ids: Sequence[Any]) -> list[str]:
 
 def pair(gts: Captions, res: Captions) -> tuple[list[Any], list[str], Groups]:
     """The ids in the order of `gts`, the candidate of each, and its references."""
+    if type(gts) is type(res) is dict:
+        found = [one[0] for one in map(res.get, gts) if type(one) is list and len(one) == 1]
+        if len(found) == len(gts) == len(res):
+            return [*gts], found, [*gts.values()]
     ids = checked_ids(gts, res)
-    references = gts if isinstance(gts, list) else list(gts.values())
-    return ids, only_captions([res[key] for key in ids], ids), references
+    return ids, only_captions([res[key] for key in ids], ids), [gts[key] for key in ids]
 
 
 def named(error: ItemError, ids: Sequence[Any] | None, role: str = "reference") -> CaptionsError:
@@ -91,14 +86,10 @@ def named(error: ItemError, ids: Sequence[Any] | None, role: str = "reference") 
 
 
 def statistics(
-    metric: Metric,
-    candidates: Sequence[str],
-    references: Groups,
-    ids: Any = None,
-    items: Any = None,
+    metric: Metric, candidates: list[str], references: Groups, ids: Any = None, items: Any = None
 ) -> Rows:
     """One row for each candidate. With `ids`, these are a caller's whole set, and are reviewed."""
-    threads = 1 if len(candidates) <= _FEW_ITEMS else count_threads(None)
+    threads = threads_for(size := len(candidates))
     try:
         theirs = Corpus.of_references(references, VERBATIM, threads)
         ours = Corpus.of_candidates(candidates, theirs, VERBATIM, threads)
@@ -107,11 +98,8 @@ def statistics(
         raise named(error, ids) from None
     if ids:
         # A review costs as much as ten small calls, so only the first call of each look has one.
-        size, first, other = len(ids), candidates[0], theirs.texts(0)[0]
-        excess = ours.token_count / size - theirs.token_count / theirs.sentence_count
-        raw = first[-1:] == ".", other[-1:] == ".", first.islower(), other.islower()
-        kind = metric.name, getattr(metric, "df", None) is None
-        look = kind, raw, size.bit_length(), excess // 6, not theirs.empty_items()
+        raw, length = candidates[0][-1:] == ".", ours.token_count // (6 * size)
+        look = metric.name, size.bit_length(), raw, length, not theirs.empty_items()
         if look not in _reviewed:
             _reviewed.add(look)
             batch = Batch(ids, candidates, references)
@@ -141,10 +129,3 @@ def totals(rows: Rows) -> Totals:
     sums = Totals(rows.width)
     sums.add(rows)
     return sums
-
-
-def with_mean(scores: list[float]) -> Scores:
-    """In the originals' types. `np.mean` would double the time of a small call."""
-    import numpy as np
-
-    return np.float64(math.fsum(scores) / len(scores) if scores else math.nan), np.array(scores)

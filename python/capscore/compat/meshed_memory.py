@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from capscore.compat._arrays import Scores, with_mean
 from capscore.compat._cider import Weighing, scores
 from capscore.compat._errors import Partial
-from capscore.compat._scoring import Captions, Scores, pair, with_mean
+from capscore.compat._scoring import Captions, pair
 from capscore.compat.pycocoevalcap import bleu, meteor, rouge
 from capscore.compat.pycocoevalcap.tokenizer import ptbtokenizer
 

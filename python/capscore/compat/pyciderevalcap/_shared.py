@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from capscore.compat._arrays import Scores, with_mean
 from capscore.compat._cider import Source, load, scores
 from capscore.compat._errors import CaptionsError, Partial
-from capscore.compat._scoring import Captions, Groups, Scores, only_captions, statistics, with_mean
+from capscore.compat._scoring import Captions, Groups, only_captions, statistics
 from capscore.compat.pycocoevalcap.cider.cider_scorer import CiderScorer
 
 

@@ -3,8 +3,9 @@
 import os
 from typing import Any
 
+from capscore.compat._arrays import Scores, with_mean
 from capscore.compat._cider import Source, load, pooled, scores
-from capscore.compat._scoring import Captions, Scorer, Scores, pair, with_mean
+from capscore.compat._scoring import Captions, Scorer, pair
 from capscore.compat.pycocoevalcap.cider.cider_scorer import CiderScorer
 from capscore.metrics import cider
 
@@ -36,7 +37,7 @@ class Cider(Scorer):
     def compute_score(self, gts: Captions, res: Captions, verbose: int = 1) -> Scores:
         """The mean, and each item's score in the order of `gts`."""
         ids, candidates, references = pair(gts, res)
-        metric = self._fixed or pooled(self._n, sigma=self._sigma)
+        metric = self._fixed or pooled(self._n, self._sigma, True)
         return with_mean(scores(metric, candidates, references, ids))
 
     def method(self) -> str:

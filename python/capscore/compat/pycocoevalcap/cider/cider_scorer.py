@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from capscore.compat._arrays import Scores, with_mean
 from capscore.compat._cider import Weighing, scores
 from capscore.compat._cooking import Collecting, Counts, count_ngrams
 from capscore.compat._errors import CaptionsError
-from capscore.compat._scoring import Scores, with_mean
 from capscore.errors import warn
 
 _FIXED = "To score against a fixed table, use capscore.metrics.Cider(df=...)."

@@ -4,16 +4,9 @@ import math
 from typing import Any
 
 from capscore._native import Corpus, SceneGraphs
+from capscore.compat._arrays import with_mean
 from capscore.compat._errors import CaptionsError
-from capscore.compat._scoring import (
-    VERBATIM,
-    Captions,
-    Scorer,
-    checked_ids,
-    named,
-    threads_for,
-    with_mean,
-)
+from capscore.compat._scoring import VERBATIM, Captions, Scorer, checked_ids, named, threads_for
 from capscore.compat.pycocoevalcap.spice.get_stanford_models import get_stanford_models
 from capscore.errors import ItemError
 from capscore.metrics import spice
@@ -35,8 +28,6 @@ def _graphs(captions: Captions, ids: list[Any], are_references: bool) -> SceneGr
 
 
 class Spice(Scorer):
-    """SPICE, close to the Java tool's but not identical."""
-
     def compute_score(self, gts: Captions, res: Captions, verbose: int = 1) -> tuple[float, Any]:
         """The mean F-score, and each item's counts by category in **sorted** order of id.
 
