@@ -1,7 +1,8 @@
-"""A step of self-critical training: `Reward` beside pycocoevalcap's CIDEr with a fixed table.
+"""Steps of training: `Reward` and `TextReward` beside pycocoevalcap's CIDEr with a fixed table.
 
-100,000 COCO images are prepared. A step scores six captions for each of ten random images, and
-every step takes other images, so the table is as cold as in training.
+100,000 COCO images are prepared, and every step takes other images, so the table is as cold as in
+training. A step of ids has six samples for each of ten images. A step of text has eight completions
+for each of eight, and pycocoevalcap tokenizes only those, which needs Java.
 """
 
 import math
@@ -18,16 +19,18 @@ from numpy.typing import NDArray
 from pycocoevalcap.cider import cider_scorer
 
 import capscore
+import peer
 from capscore.metrics import Cider
-from harness import Answer, Timing, agree, duration, header, row, timed
+from harness import Answer, Timing, agree, duration, header, row, silenced, timed
 from scale_data import REFERENCES, coco_images
 
 ITEMS, WIDTH, IMAGES, SAMPLES, STEPS = 100_000, 16, 10, 6, 200
+GROUP, TEXT_STEPS = 8, 11
 Ids = NDArray[np.int64]
 
 
-def reference_ids() -> Ids:
-    captions = [text for image in coco_images()[:ITEMS] for text in image[:REFERENCES]]
+def reference_ids(images: list[list[str]]) -> Ids:
+    captions = [text for image in images for text in image[:REFERENCES]]
     ids, numbers = np.zeros((len(captions), WIDTH), np.int64), dict[str, int]()
     for cells, words in zip(ids, capscore.tokenize(captions), strict=True):
         kept = [numbers.setdefault(word, len(numbers) + 1) for word in words[:WIDTH]]
@@ -64,8 +67,39 @@ class _FixedScorer(cider_scorer.CiderScorer):  # type: ignore[misc]
     ref_len = property(lambda _: math.log(ITEMS), lambda *_: None)
 
 
+def text_steps(images: list[list[str]]) -> None:
+    """Completions are other images' captions, with the first words of one of the image's own."""
+    references = {n: image[:REFERENCES] for n, image in enumerate(images)}
+    reward = capscore.TextReward(references, "cider")
+    table = defaultdict(float, capscore.DocumentFrequencies.from_references(references).to_dict())
+    chance, ours, theirs = np.random.default_rng(0), [], []
+
+    def their_step(completions: list[str], groups: list[list[str]]) -> list[float]:
+        tokenized = peer.tokenize([[text] for text in completions])
+        return peer_step(table, [text for (text,) in tokenized.values()], groups)
+
+    for _ in range(TEXT_STEPS):
+        ids = chance.integers(ITEMS, size=GROUP).repeat(GROUP).tolist()
+        others = [images[n][0].split()[4:] for n in chance.integers(ITEMS, size=len(ids))]
+        texts = [
+            " ".join(images[n][1].split()[:4] + end) for n, end in zip(ids, others, strict=True)
+        ]
+        ours.append(once(partial(reward, completions=texts, image_id=ids)))
+        groups = [[" ".join(one) for one in capscore.tokenize(references[n])] for n in ids]
+        with silenced():
+            theirs.append(once(partial(their_step, texts, groups)))
+    agree("text", [one.answer for one in ours], [one.answer for one in theirs])
+    header(f"A step of {GROUP**2} completions", "pycocoevalcap", "capscore", "Ratio")
+    row("`TextReward`", *(median(one.seconds for one in side) for side in (theirs, ours)))
+
+
 def main() -> None:
-    references = reference_ids()
+    images = coco_images()[:ITEMS]
+    text_steps(images)
+    id_steps(reference_ids(images))
+
+
+def id_steps(references: Ids) -> None:
     texts = [list(map(spell, group)) for group in references]
     df = capscore.DocumentFrequencies.from_references(texts, tokenizer="whitespace")
     table = defaultdict(float, df.to_dict())

@@ -1,0 +1,180 @@
+import math
+import pickle
+import tracemalloc
+import warnings
+
+import numpy as np
+import pytest
+
+import capscore
+from capscore import CapscoreWarning, InputError, Scorer, TextReward
+from capscore.metrics import TextMetric
+
+pytestmark = pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
+
+THINGS = ["dog", "cat", "bus", "kite", "heron", "boat", "horse", "train", "goat", "owl", "bike"]
+REFERENCES = {
+    10 * n: [f"A {thing} on the grass.", f"The small {thing} is near a wall, in the sun."]
+    for n, thing in enumerate(THINGS)
+}
+IDS = [20, 0, 20, 100, 0]
+CAPTIONS = ["A bus on the grass.", "A small dog!", "", "The bike is near a wall", "A cat."]
+
+
+class Words(TextMetric):
+    """Undefined for an empty caption."""
+
+    columns = ("bonus",)
+
+    def score_batch(self, batch):
+        pairs = zip(batch.candidates, batch.columns["bonus"], strict=True)
+        return [len(text.split()) + bonus if text else math.nan for text, bonus in pairs]
+
+
+def alone(metric, key):
+    scorer = Scorer(REFERENCES, metric)
+    results = [scorer.score(dict([pair])) for pair in zip(IDS, CAPTIONS, strict=True)]
+    return np.array([result.per_item[key][0] for result in results])
+
+
+@pytest.fixture(scope="module")
+def reward():
+    return TextReward(REFERENCES, "cider", id_field="image_id")
+
+
+def test_rewards_are_those_of_a_scorer_and_warn_of_nothing(reward):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        rewards = reward(prompts=["?"] * 5, completions=CAPTIONS, image_id=IDS, trainer_state=None)
+    assert rewards == alone("cider", "CIDEr").tolist()
+    assert {type(one) for one in rewards} == {float}
+    assert len(set(rewards)) == 4
+    for ids in np.array(IDS), list(map(str, IDS)), tuple(map(np.int32, IDS)):
+        assert reward(CAPTIONS, image_id=ids) == rewards
+    assert reward([], image_id=[]) == []
+    assert (reward.__name__, len(reward)) == ("CIDEr", 11)
+
+
+def test_any_metrics_with_any_weights():
+    weights = {"cider": 1, "meteor": 0.5, "bleu-sacre": 2, Words(): -0.25}
+    reward = TextReward(REFERENCES, weights, id_field="id")
+    wanted = alone("cider", "CIDEr") + 0.5 * alone("meteor", "METEOR")
+    wanted += 2 * alone("bleu-sacre", "BLEU-sacre-4") - 0.25 * np.array([6, 5, 0, 10, 7])
+    assert reward(CAPTIONS, id=IDS, bonus=[1, 2, 3, 4, 5]) == pytest.approx(wanted, abs=1e-12)
+    for part in "0.5*METEOR", "@13a", "-0.25*Words", "tokenizer:ptb", "documents:11":
+        assert part in reward.signature
+
+
+def said(content, role="assistant"):
+    return {"role": role, "content": content}
+
+
+@pytest.mark.parametrize(
+    "completion",
+    [
+        "<think>A cat? <answer>A cat.</answer></think>\n<answer>\nA small dog\n</answer> Bye.",
+        "<answer>A cat.</answer> No: <answer>A small dog</answer>",
+        "A small<think>\ncat\n</think>dog<think>or a cat</think>",
+        "a cat, in a block that the prompt opened</think>A small dog",
+        "A small dog <think>a cat, cut off",
+        "<think>a cat <answer>A small dog",
+        "A small dog</answer>",
+        [said("A small dog")],
+        said("<answer>A small dog</answer>"),
+        [said("A cat."), said("A small dog"), said("A goat.", "tool"), said(None)],
+        [said([{"type": "image"}, {"type": "text", "text": "A small dog"}])],
+    ],
+)
+def test_what_is_scored(reward, completion):
+    assert reward([completion], image_id=[0]) == reward(["A small dog"], image_id=[0]) != [0]
+
+
+def test_a_function_can_choose_the_caption(reward):
+    own = TextReward(REFERENCES, extract=lambda text: text.partition("Caption:")[2] or None)
+    rewards = own(["<answer>A cat</answer> Caption: A dog", "A dog"], image_id=[0, 0])
+    assert rewards == reward(["A dog", ""], image_id=[0, 0])
+
+
+def test_the_call_shapes_of_verl(reward):
+    wanted = reward(CAPTIONS, image_id=IDS)
+    assert reward.compute_score("coco", CAPTIONS[0], "20") == wanted[0]
+    for call in reward, reward.compute_score:
+        one = {"data_source": "coco", "solution_str": CAPTIONS[0], "ground_truth": "A bus."}
+        assert call(**one, extra_info={"image_id": 20, "num_turns": None}) == wanted[0]
+        many = {"solution_strs": CAPTIONS, "ground_truths": IDS, "extra_infos": [None] * 5}
+        assert call(data_sources=["coco"] * 5, **many) == wanted
+
+
+def test_no_completion_stops_training():
+    reward = TextReward(REFERENCES, {"cider": 1, "bleu": 1, "rouge-l": 1, "meteor": 1})
+    odd = [
+        "",
+        " \n",
+        "...",
+        [],
+        "<think>" * 300_000,
+        "a dog " * 500_000,
+        "猫" * 2_000_000,
+        "\ud800\0",
+    ]
+    with pytest.warns(CapscoreWarning, match="too long to score whole"):
+        good, *others = reward(["A dog on the grass.", *odd], image_id=[0] * 9)
+    assert [good] == reward(["A dog on the grass."], image_id=[0])
+    assert all(0 <= one < 0.1 for one in others)
+
+
+def test_a_caption_that_a_metric_refuses_is_shortened():
+    references = {0: ["dog " * 6000], 1: ["a cat"]}
+    with pytest.raises(InputError, match="METEOR takes"):
+        Scorer(references, "meteor").score({0: "x " * 9000})
+    assert TextReward(references, "meteor")(["x " * 9000, "a cat"], image_id=[0, 1]) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("completions", "fields", "message"),
+    [
+        (["a"], {"id": [0], "prompts": ["?"]}, "ids in 'image_id', but was given id, prompts"),
+        (["a"], {"image_id": [7]}, "no references for.*7"),
+        (["a"], {"image_id": [["A dog."]]}, "numbers or strings"),
+        (["a", "b"], {"image_id": [0]}, "2 completions but 1 of image_id"),
+        (["a"], {"image_id": 0}, "image_id must be a list"),
+        ("a", {"image_id": [0]}, "completions must be a list"),
+        ([[4, 7]], {"image_id": [0]}, "use Reward"),
+    ],
+)
+def test_bad_calls_are_refused(reward, completions, fields, message):
+    with pytest.raises(InputError, match=message):
+        reward(completions, **fields)
+
+
+def test_bad_settings():
+    for options in {"metrics": "cider,bleu"}, {"metrics": {"cider": math.nan}}, {"extract": "x"}:
+        with pytest.raises(InputError, match=r"weight|extract"):
+            TextReward(REFERENCES, **options)
+    with pytest.warns(CapscoreWarning, match="single item"):
+        TextReward({1: ["a dog"]})
+
+
+def test_it_pickles_and_does_not_grow(reward):
+    def steps(numbers):
+        for n in numbers:
+            reward(
+                [f"a dog{'x' * k}{chr(97 + n % 26) * (n // 26)}" for k in range(8)],
+                image_id=[0] * 8,
+            )
+
+    rewards = reward(CAPTIONS, image_id=IDS)
+    stored = pickle.dumps(reward)
+    tracemalloc.start()
+    steps(range(50))
+    before = tracemalloc.get_traced_memory()[0]
+    steps(range(50, 400))
+    growth = tracemalloc.get_traced_memory()[0] - before
+    tracemalloc.stop()
+    assert growth < 20_000
+    assert len(pickle.dumps(reward)) == len(stored)
+    assert pickle.loads(stored)(CAPTIONS, image_id=IDS) == rewards
+
+
+def test_the_first_release_s_path_to_reward():
+    assert pickle.loads(b"ccapscore.reward\nReward\n.") is capscore.Reward
