@@ -1,4 +1,4 @@
-"""The original downloads Stanford's parser. Ours is part of capscore."""
+"""Stanford's grammar is fetched when SPICE first scores."""
 
 
 def get_stanford_models() -> None:
