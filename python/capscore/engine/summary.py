@@ -159,7 +159,7 @@ def note_copies(
 
 
 def _sampled(size: int, seen: int) -> range:
-    step = 1 + (seen + size - 1) // _SAMPLED_ITEMS
+    step = 1 + max(seen + size - 1, 0) // _SAMPLED_ITEMS
     return range(-seen % step, size, step)
 
 
