@@ -1,11 +1,10 @@
 """Models with random weights, small enough to build in a test."""
 
 import json
-from collections import Counter
 
 import pytest
 
-from capscore.metrics.text import TextBatch
+import capscore
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -65,13 +64,11 @@ def clip(folder, sign=1):
 
 def scores(metric, candidates, references=None, *, ids=None, **columns):
     """The items' scores, by key."""
-    metric.check()
-    references = references or [[] for _ in candidates]
-    batch = TextBatch(ids or range(len(candidates)), candidates, references, columns, Counter())
-    if getattr(metric, "counts_corpus", False):
-        batch.counts.update(metric.count(batch))
-    found = metric.score_batch(batch)
-    return found if isinstance(found, dict) else {metric.name: found}
+    rows = {"id": ids or range(len(candidates)), "caption": candidates, **columns}
+    if references:
+        rows["references"] = references
+    records = [dict(zip(rows, row, strict=True)) for row in zip(*rows.values(), strict=True)]
+    return {k: list(v) for k, v in capscore.score(records, metrics=metric).per_item.items()}
 
 
 def watch(metric, method):

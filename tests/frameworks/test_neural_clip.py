@@ -7,7 +7,7 @@ import pytest
 
 import tiny_models
 from capscore import CapscoreWarning, InputError, ResourceError
-from capscore.metrics.neural import ClipScore, RefClipScore
+from capscore.metrics import ClipScore, RefClipScore
 from tiny_models import scores, torch, transformers, watch
 
 Image = pytest.importorskip("PIL.Image")

@@ -6,13 +6,13 @@ import sys
 import pytest
 
 from capscore import InputError, ResourceError
-from capscore.metrics.neural import BertScore, ClipScore, RefClipScore, Sbert
+from capscore.metrics import BertScore, ClipScore, RefClipScore, Sbert
 
 
 def test_making_one_imports_nothing_of_the_extra():
     program = """
 import pickle, sys
-from capscore.metrics.neural import BertScore, ClipScore, RefClipScore, Sbert
+from capscore.metrics import BertScore, ClipScore, RefClipScore, Sbert
 pickle.loads(pickle.dumps([BertScore(), ClipScore(), RefClipScore(), Sbert()]))
 heavy = {"PIL", "huggingface_hub", "sentence_transformers", "torch", "transformers"}
 assert not heavy & set(sys.modules)
