@@ -37,7 +37,9 @@ def measured(job: Callable[[], Any]) -> tuple[Any, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=500)
-    count = parser.parse_args().items
+    parser.add_argument("--compared", type=int, default=500, help="items for the three systems")
+    args = parser.parse_args()
+    count, few = args.items, min(args.items, args.compared)
     read = {name: coco(name) for name in SYSTEMS}
     ids = [each["image_id"] for each in read["blip2"][:count]]
     known = coco("references")["annotations"]
@@ -47,22 +49,22 @@ def main() -> None:
 
     peer = partial(import_module("bert_score").score, lang="en")
     measured(partial(peer, ["a dog"], ["a cat"]))  # Imports and downloads are not timed.
-    theirs = {name: measured(partial(peer, systems[name], references)) for name in SYSTEMS}
+    alone, first = measured(partial(peer, systems["blip2"], references))
     one, result = measured(lambda: capscore.score(systems["blip2"], references, BertScore()))
-    answers = [("blip2", [result.per_item[key] for key in KEYS])]
-    del result
-    three, comparison = measured(lambda: capscore.compare(systems, references, BertScore()))
-    answers += [(name, [comparison.results[name].per_item[k] for k in KEYS]) for name in SYSTEMS]
-
-    ours = [answer for _, answer in answers]
-    expected = [[part.numpy() for part in theirs[name][1]] for name, _ in answers]
+    ours, expected = [result.per_item[key] for key in KEYS], [part.numpy() for part in first]
+    systems = {name: captions[:few] for name, captions in systems.items()}
+    theirs = {name: measured(partial(peer, systems[name], references[:few])) for name in SYSTEMS}
+    three, comparison = measured(lambda: capscore.compare(systems, references[:few], BertScore()))
+    for name, (_, parts) in theirs.items():
+        found = [comparison.results[name].per_item[key] for key in KEYS]
+        agree(f"BERTScore of {name}", found, [part.numpy() for part in parts], 1e-4)
     agree("BERTScore", ours, expected, 1e-4)
     print(f"Largest difference over {count} items: {np.abs(np.subtract(ours, expected)).max():.1e}")
     header("Job", "bert-score", "capscore", "Ratio")
     for clock, name in enumerate(("wall", "CPU")):
-        row(f"One system, {name} time", theirs["blip2"][0][clock], one[clock])
+        row(f"One system, {name} time", alone[clock], one[clock])
         total = sum(seconds[clock] for seconds, _ in theirs.values())
-        row(f"Three systems, {name} time", total, three[clock])
+        row(f"Three systems on {few} items, {name} time", total, three[clock])
 
 
 if __name__ == "__main__":

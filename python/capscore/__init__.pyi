@@ -14,8 +14,8 @@ from .errors import CapscoreWarning as CapscoreWarning
 from .errors import InputError as InputError
 from .errors import ResourceError as ResourceError
 from .frequencies import DocumentFrequencies as DocumentFrequencies
+from .graphs import scene_graph as scene_graph
 from .readers import ReadOptions as ReadOptions
 from .result import Result as Result
 from .rewards import Reward as Reward
 from .rewards import TextReward as TextReward
-from .scenegraph import scene_graph as scene_graph

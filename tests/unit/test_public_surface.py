@@ -7,13 +7,17 @@ from pathlib import Path
 
 import capscore
 from capscore import cli
-from capscore.metrics import Metric, registry
+from capscore.metrics import Metric, TextMetric, registry
 
 RECORD = Path(__file__).parents[1] / "fixtures" / "public-surface.txt"
 MODULES = [
     "capscore",
-    *(f"capscore.{name}" for name in ("analysis", "compat", "metrics", "scenegraph")),
+    *(
+        f"capscore.{name}"
+        for name in ("analysis", "compat", "integrations", "metrics", "scenegraph")
+    ),
 ]
+MADE_BY_USERS = ("Accumulator", "ReadOptions", "Reward", "Scorer", "TextMetric", "TextReward")
 
 
 def parameters(name, function):
@@ -30,12 +34,12 @@ def members(name, value):
         yield from parameters(name, value)
     elif not inspect.isclass(value) or issubclass(value, Exception) or value is Metric:
         yield name
-    elif issubclass(value, Metric):
+    elif issubclass(value, Metric | TextMetric) and value is not TextMetric:
         yield from parameters(name, value)
     else:
-        made_by_users = value.__name__ in ("Accumulator", "ReadOptions", "Reward", "Scorer")
-        yield from parameters(name, value) if made_by_users else [name]
-        for member in {**vars(value), **inspect.get_annotations(value)}:
+        yield from parameters(name, value) if value.__name__ in MADE_BY_USERS else [name]
+        own = [base for base in value.__mro__ if base is value or base.__name__ == "FrequencyTable"]
+        for member in {n for base in own for n in (*vars(base), *inspect.get_annotations(base))}:
             if member == "__call__" or not member.startswith("_"):
                 found = getattr(value, member, None)
                 full = f"{name}.{member}"
@@ -60,7 +64,8 @@ def surface():
         import_module(f"capscore.cli.{command}").add_arguments(parser)
         yield f"$ {command}"
         yield from flags(f"$ {command}", parser)
-    for name in registry.NAMED:
+    yield from (f"metric {name.lower()}" for name in registry.NEURAL)
+    for name in registry.NAMED.keys() - set(map(str.lower, registry.NEURAL)):
         (metric,) = registry.resolve(name)
         yield f"metric {name}: {' '.join(metric.keys + metric.details)}"
     yield from (f"tokenizer {name}" for name in import_module("capscore.tokenizers").NAMES)
