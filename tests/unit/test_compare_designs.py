@@ -206,6 +206,16 @@ def test_several_candidates_as_their_mean_or_their_best():
     assert "|several:best|" in best.signature
 
 
+@pytest.mark.parametrize("layout", ["lists", "lists without ids"])
+def test_several_candidates_beside_their_references(tmp_path, layout):
+    several = {id_: [A[id_], B[id_]] for id_ in IDS}
+    rows = rows_of(several, references=REFERENCES)
+    if layout != "lists":
+        rows = [{key: row[key] for key in ("prediction", "references")} for row in rows]
+    path = write(tmp_path / "s.jsonl", rows)
+    assert compare(path, None, several="mean")["s"] == compare({"s": several}, several="mean")["s"]
+
+
 def test_the_human_score_leaves_each_reference_out_in_turn():
     three = {id_: [A[id_], *own[-2:]] for id_, own in REFERENCES.items()}
     folds = [

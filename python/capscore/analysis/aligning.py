@@ -20,6 +20,7 @@ from capscore.readers import (
     match_candidates,
 )
 from capscore.readers.ids import canonical, examples, show
+from capscore.readers.options import DEFAULTS
 
 
 class Entry(NamedTuple):
@@ -85,9 +86,7 @@ def align(
                         candidates, known, read, repeats, columns=columns, among=among
                     )
                 else:
-                    batch, _ = load_items(
-                        candidates, None, read, columns=columns, need_references=needed
-                    )
+                    batch = _both_sides(candidates, read or DEFAULTS, columns, needed, repeats)
                     found = [numbers.setdefault(canonical(id_), len(numbers)) for id_ in batch.ids]
             except InputError as error:
                 if isinstance(candidates, str | os.PathLike):
@@ -113,11 +112,26 @@ def align(
         ordered = take(batch, [row for position in positions for row in rows[position]])
         entries[name].append(Entry(ordered, owners))
         if known is None:
-            _check_references(items, ordered, runs[0].name, name)
+            _check_references(take(items, owners), ordered, runs[0].name, name)
     claimed = set(positions).union(*(run.rows for run in runs))
     ids = known.ids if known is not None else ()
     unclaimed = [id_ for position, id_ in enumerate(ids) if position not in claimed]
     return Aligned(items, entries, known, positions, max(len(ids) - len(items), 0), unclaimed)
+
+
+def _both_sides(
+    given: Candidates, read: ReadOptions, columns: Sequence[str], needed: bool, repeats: bool
+) -> Batch:
+    """With `repeats`, the items are read first, and then all their candidates."""
+    once = replace(read, duplicates="first") if repeats else read
+    items, _ = load_items(given, None, once, columns=columns, need_references=needed)
+    if not repeats:
+        return items
+    known = {id_: ["-"] for id_ in items.ids}
+    batch, at = match_candidates(
+        given, load_references(known), read, True, columns=columns, among=[]
+    )
+    return replace(batch, references=take(items, at).references)
 
 
 def _shared_positions(runs: list[_Read], common: bool) -> list[int]:

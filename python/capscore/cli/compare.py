@@ -12,6 +12,7 @@ from capscore.cli.common import add_df_argument, add_scoring_arguments, chosen_m
 from capscore.cli.dense import add_protocol_arguments, protocol_options
 from capscore.cli.inputs import add_reading_arguments, read_options
 from capscore.errors import InputError, warn
+from capscore.readers.files import File
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -107,11 +108,10 @@ def system_options(
         systems = {name: [_file(path) for own, path in pairs if own == name] for name in args.name}
     elif args.name:
         systems = dict(zip(distinct(args.name), systems, strict=True))
+    files = list(map(_file, references))
     return {
         "systems": systems,
-        "references": _file(references[0])
-        if len(references) == 1
-        else list(map(_file, references)) or None,
+        "references": files[0] if len(files) == 1 else files or None,
         "keys": args.keys,
         "by": args.by,
         "resample_by": args.resample_by,
@@ -135,6 +135,9 @@ def run(args: argparse.Namespace) -> int:
     layout = {name: getattr(args, name) for name in ("compact", "decimals", "published")}
     if args.json and (args.compact or args.published or args.decimals is not None):
         raise InputError("--compact, --decimals and --published are for tables. Leave --json out.")
+    if args.published:
+        with File(args.published).open():  # A missing file is reported before the work.
+            pass
     comparison = compare(
         **system_options(args, args.runs, args.human),
         runs=args.runs,

@@ -5,6 +5,7 @@ import sys
 
 from capscore.analysis.page import report
 from capscore.cli.compare import add_system_arguments, system_options
+from capscore.readers import find_files
 from capscore.writers import check_not_an_input
 
 
@@ -20,7 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    check_not_an_input(args.output, [*args.systems, *args.references])
+    check_not_an_input(
+        args.output, (file.name for file in find_files(args.systems + args.references))
+    )
     report(**system_options(args), output=args.output, images=args.images, title=args.title)
     print(f"capscore: wrote {args.output}", file=sys.stderr)
     return 0

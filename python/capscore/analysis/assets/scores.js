@@ -42,7 +42,7 @@ function rangePlots(ranges, kinds, unit) {
   const plots = ranges.map((range, row) =>
     range && html("div", { class: `range ${kinds[row]}`, style: baseline.style },
       mark("zero", 0), mark("span", range[0], range[2]), mark("point", range[1])));
-  const axis = ticks(100 * least, 100 * most, 5).map((tick) =>
+  const axis = ticks(100 * least, 100 * most, paired ? 3 : 5).map((tick) =>
     mark("tick", tick / 100, tick / 100, `${tick}${unit}`.replace("-", "−")));
   return [plots, html("div", { class: "axis" }, axis)];
 }
