@@ -184,7 +184,7 @@ def test_tuples_do_not_depend_on_batch_or_threads(parser, monkeypatch):
     texts = [f"a {a} {link} the {b}" for a in things for link in links for b in things]
     alone = [Extractor(parser, False).tuples([text], 1)[0] for text in texts]
     for threads, characters in [(1, 10_000), (3, 10_000), (2, 300), (7, 100)]:
-        monkeypatch.setattr(_extractor, "_BATCH_CHARACTERS", characters)
+        monkeypatch.setattr(_extractor, "_BATCH_CHARACTERS", (characters, 2 * characters))
         assert Extractor(parser, False).tuples(texts, threads) == alone
 
 

@@ -1,7 +1,7 @@
 """From captions to tuples: each distinct caption is parsed once, in batches."""
 
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from capscore.scenegraph._rules import Fact, extract
 if TYPE_CHECKING:
     from capscore.scenegraph._cache import Cache
 
-_BATCH_CHARACTERS = 50_000
+_BATCH_CHARACTERS = (25_000, 200_000)
 # A bound on what a long-lived process keeps.
 _REMEMBERED_CHARACTERS = 4_000_000
 
@@ -113,14 +113,16 @@ def _one_behind(threaded: bool) -> Iterator[Callable[[Callable[[], None]], None]
         last.result()
 
 
-def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    batch, size = [], 0
+def _batches(texts: list[str]) -> Iterator[list[str]]:
+    """Large ones suit the parser, but the rules finish the last alone, so they shrink."""
+    smallest, largest = _BATCH_CHARACTERS
+    batch, size, left = [], 0, sum(map(len, texts))
     for text in texts:
         batch.append(text)
         size += len(text)
-        if size >= _BATCH_CHARACTERS:
+        if size >= smallest and (size >= largest or 3 * size >= left):
             yield batch
-            batch, size = [], 0
+            batch, size, left = [], 0, left - size
     if batch:
         yield batch
 

@@ -11,7 +11,9 @@ _SENTENCE_END = re.compile(r"[.!?] ")
 _is_simple = re.compile(r"[a-z ]*|(?:(?:[a-z]+(?:-[a-z]+)*|[0-9]+|'s|n't)(?: |$))*").fullmatch
 _needs_space = re.compile(r"'(?:re|ve|[0-9]{2})").fullmatch
 
-_ESCAPES = str.maketrans({"(": "-LRB-", ")": "-RRB-", " ": "\xa0", "’": "'", "‘": "`"})
+_ESCAPES = str.maketrans(
+    {"(": "-LRB-", ")": "-RRB-", " ": "\xa0", "\t": "\xa0", "’": "'", "‘": "`"}
+)
 _BRACKETS = word_set("-lrb- -rrb- -lsb- -rsb- -lcb- -rcb-")
 _CLOSERS = word_set("' '' -RRB- -RSB- -RCB-")
 # Where text that lost its full stops is most likely to start a sentence or a noun phrase.
