@@ -52,7 +52,7 @@ def main() -> None:
     java = {name: recorded(data(f"{name}.expected.json.gz")) for name in SETS}
     if args.paragraphs:
         java["coco/llava-long"] = recorded(args.paragraphs)
-    header("Set", "Items", "Java", *(f"{metric} | Items equal" for metric in METRICS))
+    header("Set", "Items", "Java", *(x for name in METRICS for x in (name, "Items equal")))
     for name, expected in java.items():
         theirs = np.array(list(expected.values()))
         cells = [name, f"{len(theirs):,}", f"{theirs.mean():.6f}"]
