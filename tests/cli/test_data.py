@@ -33,7 +33,7 @@ def test_status_follows_import_damage_and_fetch(capsys, monkeypatch, tmp_path):
     assert main(["data"]) == 0
     assert "checksum is wrong" in capsys.readouterr().out
     monkeypatch.setattr(sources, "installed", lambda: iter([wheel]))
-    assert main(["data", "fetch"]) == 2
+    assert main(["data", "fetch"]) == 0
     assert f"capscore data import {stanford.FILE}" in capsys.readouterr().err
     assert state(capsys) == "ready"
 

@@ -9,7 +9,7 @@ from typing import NoReturn
 from capscore import resources
 from capscore._native import Grammar, Lexicon
 from capscore.cli.common import print_json
-from capscore.errors import ResourceError
+from capscore.errors import ResourceError, warn
 from capscore.resources import building, sources, stanford, wordnet
 
 
@@ -59,7 +59,10 @@ def run(args: argparse.Namespace) -> int:
 def _fetch() -> None:
     path = resources.grammar_path()
     building.build(resources.lexicon_path(), lambda: building.find_sources(patient=True), _refuse)
-    stanford.build(path, lambda: stanford.find(path.parent, patient=True), _refuse)
+    try:
+        stanford.build(path, lambda: stanford.find(path.parent, patient=True), _refuse)
+    except ResourceError as error:  # Scripts that prepare a machine offline must keep working.
+        warn(f"SPICE will be approximate. {error}")
 
 
 def _import(path: Path) -> None:
