@@ -11,11 +11,11 @@ def finite(value: float) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def hundredfold(value: float, digits: int = 2, *, signed: bool = False) -> str:
+def hundredfold(value: float, digits: int = 2) -> str:
     """A score as tables show it."""
     if not math.isfinite(value):
         return UNDEFINED
-    return f"{100 * value:{'+' if signed and value else ''}.{digits}f}"
+    return f"{100 * value:.{digits}f}"
 
 
 def percentage(share: float) -> str:

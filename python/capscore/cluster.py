@@ -67,7 +67,7 @@ def _same(value: Any) -> Any:
 def _read(shard: Shard, job: Job) -> _Held:
     for metric in job.plan.metrics:
         metric.check()
-    run = Run(job)
+    run = Run(job, midway=shard.number > 0)
     with errors.collecting() as messages:
         for batch in shard.read():
             run.add(batch)

@@ -1,7 +1,6 @@
 """Writing each item's scores to a file."""
 
 import json
-import math
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,6 +10,7 @@ from types import TracebackType
 from typing import Any, TextIO
 
 from capscore._files import replacing
+from capscore._formatting import finite
 from capscore._spool import Spool
 from capscore.errors import InputError, ResourceError
 
@@ -160,11 +160,13 @@ def _parquet(path: Path, columns: Sequence[str]) -> Iterator[WriteRows]:
     with Spool() as spool:
         yield write
         schema = arrow.schema(zip(columns, types, strict=True))
-        with parquet.ParquetWriter(path, schema) as file:
-            for group in groups:
-                file.write_table(
-                    arrow.table(list(map(converted, group.get(), types)), schema=schema)
-                )
+        try:
+            with parquet.ParquetWriter(path, schema) as file:
+                for group in groups:
+                    arrays = list(map(converted, group.get(), types))
+                    file.write_table(arrow.table(arrays, schema=schema))
+        except arrow.ArrowException as error:
+            raise InputError(f"Parquet cannot hold a field: {error} Write a .jsonl file.") from None
 
 
 def _json_lines(file: TextIO, columns: Sequence[str]) -> WriteRows:
@@ -172,8 +174,7 @@ def _json_lines(file: TextIO, columns: Sequence[str]) -> WriteRows:
 
     def write(rows: Iterable[Sequence[Any]]) -> None:
         for row in rows:
-            values = (None if _is_undefined(value) else value for value in row)
-            file.write(encode(dict(zip(columns, values, strict=True))) + "\n")
+            file.write(encode(dict(zip(columns, map(_defined, row), strict=True))) + "\n")
 
     return write
 
@@ -187,14 +188,21 @@ def _table(file: TextIO, columns: Sequence[str], separator: str) -> WriteRows:
     return lambda rows: writer.writerows(map(_cell, row) for row in rows)
 
 
-def _is_undefined(value: Any) -> bool:
-    return isinstance(value, float) and not math.isfinite(value)
+def _defined(value: Any) -> Any:
+    """The value with None for NaN and infinity, at any depth."""
+    if isinstance(value, float):
+        return finite(value)
+    if isinstance(value, dict):
+        return {key: _defined(inner) for key, inner in value.items()}
+    return list(map(_defined, value)) if isinstance(value, list) else value
 
 
 def _cell(value: Any) -> Any:
     """The value for a spreadsheet, which takes text after an apostrophe for no formula."""
+    if (value := _defined(value)) is None:
+        return ""
     if isinstance(value, float) or (isinstance(value, int) and value >= 0):
-        return "" if _is_undefined(value) else value
+        return value
     text = str(value).replace("\0", " ")
     risky = text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_STARTS)
     return "'" + text if risky else text

@@ -115,3 +115,33 @@ def test_outputs_that_would_lose_something_are_refused(tmp_path):
         with pytest.raises(InputError, match=message):
             capscore.score(tmp_path / "a-*.jsonl", metrics="bleu", **options)
     assert [path.name for path in tmp_path.iterdir()] == ["a-1.jsonl"]
+
+
+def test_a_shuffled_frames_column_is_not_paired_by_its_old_index():
+    frame = pytest.importorskip("pandas").DataFrame(ROWS).drop(columns="id")
+    assert list(capscore.score(frame, None, "bleu", by=frame.domain).groups) == ["x", "y"]
+    with pytest.raises(InputError, match="tolist"):
+        capscore.score(frame[::-1], None, "bleu", by=frame[::-1].domain)
+
+
+@pytest.mark.parametrize("option", ["by", "resample_by"])
+def test_compare_needs_as_many_groups_as_items(option):
+    with pytest.raises(InputError, match="62 groups for 60 items"):
+        capscore.compare({"a": CANDIDATES}, REFERENCES, "bleu", **{option: ["a", "b"] * 31})
+
+
+def test_kept_fields_may_lack_values(tmp_path):
+    rows = [{**row, "note": None, "vector": [1, float("nan")]} for row in ROWS]
+    rows[1]["note"] = "odd"
+    capscore.score(rows, None, "length", output=tmp_path / "a.csv", keep="note")
+    assert "None" not in (tmp_path / "a.csv").read_text()
+    capscore.score(rows, None, "length", output=tmp_path / "a.jsonl", keep="vector")
+    assert json.loads((tmp_path / "a.jsonl").read_text().splitlines()[0])["vector"] == [1, None]
+
+
+def test_a_field_that_parquet_cannot_hold_is_refused(tmp_path):
+    pytest.importorskip("pyarrow")
+    rows = [{**row, "meta": {}} for row in ROWS]
+    with pytest.raises(InputError, match="Parquet cannot hold"):
+        capscore.score(rows, None, "length", output=tmp_path / "a.parquet", keep="meta")
+    assert not list(tmp_path.iterdir())

@@ -2,6 +2,7 @@
 
 import json
 import math
+import pickle
 import sys
 from collections import Counter
 
@@ -9,9 +10,12 @@ import numpy as np
 import pytest
 
 import capscore
-from capscore import CapscoreWarning, InputError
+from capscore import CapscoreWarning, InputError, ReadOptions, cluster
 from capscore.cli import main
+from capscore.engine import Aggregator, Plan
+from capscore.engine.run import WHOLE, Job
 from capscore.metrics import Column, TextMetric
+from capscore.readers import find_shards
 from corpora import write_lines
 from own_metrics import Overlap, Rarity, Weighted
 
@@ -146,3 +150,40 @@ def test_the_command_loads_modules_and_entry_points(tmp_path, monkeypatch, capsy
     ]:
         assert main([*command, name]) == 2
         assert message in capsys.readouterr().err
+
+
+def test_keys_that_clash_are_refused_once_they_are_known(tmp_path):
+    def keyed(key):
+        return giving(lambda batch: {key: [1] * len(batch)})
+
+    with pytest.raises(InputError, match="both give"):
+        capscore.compare({"a": CANDIDATES}, REFERENCES, ["rouge-l", keyed("ROUGE-L")])
+    with pytest.raises(InputError, match="column 'id' already"):
+        capscore.score(CANDIDATES, REFERENCES, keyed("id"), output=tmp_path / "items.csv")
+    truth = {"v": {"duration": 9, "timestamps": [[0, 4]], "sentences": ["a dog runs"]}}
+    predicted = {"results": {"v": [{"timestamp": [0, 4], "sentence": "a dog"}]}}
+    with pytest.raises(InputError, match="'Precision' of their own"):
+        capscore.score_dense(predicted, truth, keyed("Precision"))
+
+
+class Position(TextMetric):
+    def score_batch(self, batch):
+        return batch.ids
+
+
+def test_items_without_ids_are_numbered_throughout(tmp_path):
+    accumulator = capscore.Accumulator(Position())
+    for part in range(2):
+        rows = [{"candidate": "a dog", "references": ["a cat"]}] * 2
+        write_lines(tmp_path / f"{part}.jsonl", rows)
+        accumulator.update(rows)
+    for result in accumulator.compute(), capscore.score(tmp_path, None, Position()):
+        assert result.per_item["Position"].tolist() == [0, 1, 2, 3]
+
+    # A cluster's tasks for the second shard, whose result is spilled before it is sent.
+    job = Job(Plan(Position(), "ptb", 1))
+    held = cluster._read(find_shards(str(tmp_path), ReadOptions())[1], job)
+    tallies, _, _ = cluster._score(None, cluster._divide(2, held), {})
+    total = Aggregator(job.plan)
+    total.merge(pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(tallies))))[WHOLE].aggregator)
+    assert total.result([2, 3]).per_item["Position"].tolist() == [2, 3]

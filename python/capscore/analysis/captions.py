@@ -61,6 +61,7 @@ class Captions:
                 views = plan.encode_candidates(batch, prepared.references)
                 scored = _Scored(views, owners, prepared.statistics(views, owners))
             self._rounds.append((prepared.references, {(str(human), 0): scored}))
+        plan.check_keys()  # Some are known only now.
 
     def encoded(self, name: str) -> Views:
         """The candidates of a system's first run."""

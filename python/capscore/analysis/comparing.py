@@ -125,11 +125,11 @@ class Design:
         return given
 
     def groups(self, items: Batch) -> dict[Any, list[int]]:
-        found = self._by.divide(items.ids, items.columns) if self._by else {}
+        found = _divide(self._by, items)
         return {label: found[label] for label in in_order(found)}
 
     def find(self, plan: Plan, measured: Captions | Videos, items: Batch) -> Findings:
-        related = self._units.divide(items.ids, items.columns) if self._units else {}
+        related = _divide(self._units, items)
         units = {item: unit for unit, members in enumerate(related.values()) for item in members}
 
         def lineup(some: list[int] | None = None) -> Lineup:
@@ -142,3 +142,10 @@ class Design:
         firsts = {label: next(iter(own.results.values())) for label, own in found.groups.items()}
         review_groups(plan, firsts)
         return found
+
+
+def _divide(grouping: Grouping | None, items: Batch) -> dict[Any, list[int]]:
+    if grouping is None:
+        return {}
+    grouping.check_size(len(items))
+    return grouping.divide(items.ids, items.columns)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from capscore import tokenizers
-from capscore._formatting import counted, finite, printable
+from capscore._formatting import counted, printable
 from capscore.errors import InputError
 from capscore.metrics.base import Metric
 from capscore.metrics.registry import DEFAULT, NAMED, resolve
@@ -56,11 +56,6 @@ def chosen_metrics(args: argparse.Namespace) -> Sequence[Metric]:
         raise InputError("--df is for CIDEr. Add cider to --metrics, or leave --df out.")
     table = DocumentFrequencies.load(args.df)
     return [one.with_counts(table) if isinstance(one.pool, NgramPool) else one for one in metrics]
-
-
-def scores_document(result: Result, keys: Sequence[str]) -> dict[str, object]:
-    """What `--json` prints of a result."""
-    return {"scores": {key: finite(result[key]) for key in keys}, "signature": result.signature}
 
 
 def print_scores(result: Result, keys: Sequence[str], noun: str = "item") -> None:

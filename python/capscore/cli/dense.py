@@ -3,17 +3,11 @@
 import argparse
 from typing import Any, get_args
 
-from capscore.cli.common import (
-    add_scoring_arguments,
-    chosen_metrics,
-    print_json,
-    print_scores,
-    scores_document,
-)
+from capscore.cli.common import add_scoring_arguments, chosen_metrics, print_json, print_scores
 from capscore.dense.scoring import METRICS, THRESHOLDS, Protocol, score_dense
 from capscore.dense.soda import Soda
 from capscore.readers import ReadOptions
-from capscore.result import item_values
+from capscore.result import item_values, shown_keys
 from capscore.writers import check_output, item_writer
 
 
@@ -77,12 +71,12 @@ def run(args: argparse.Namespace) -> int:
         threads=args.threads,
         read=ReadOptions(encoding=args.encoding, split=args.split),
     )
-    keys = [*result, *result.details] if args.details else list(result)
+    keys = shown_keys(result, args.details)
     if args.output:
         with item_writer(args.output, ["id", *keys]) as write:
             write(zip(result.ids, *(item_values(result, key) for key in keys), strict=True))
     if args.json:
-        print_json(scores_document(result, keys))
+        print_json(result.to_dict(details=args.details))
     else:
         print_scores(result, keys, "video")
     return 0

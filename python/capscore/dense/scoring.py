@@ -20,12 +20,13 @@ from capscore.engine.checks import review_text
 from capscore.errors import InputError, checked_number
 from capscore.metrics.registry import Metrics
 from capscore.readers.options import DEFAULTS, ReadOptions
-from capscore.result import Result, item_values, scale
+from capscore.result import Result, fold, item_values, scale
 
 Protocol: TypeAlias = Literal["2018", "2021"]
 METRICS = ("bleu", "meteor", "rouge-l", "cider")
 THRESHOLDS = (0.3, 0.5, 0.7, 0.9)
 PARAGRAPH = "Paragraph-"
+_OWN = ("Precision", "Recall", "Coverage")
 
 # The reference of a prediction that overlaps no event. The script of 2021 draws a word of random
 # letters, and any word that matches nothing gives the same scores.
@@ -97,6 +98,8 @@ def score_dense(
 def score_videos(plan: Plan, videos: list[Video], rules: Rules) -> Scored:
     ids, statistics = [video.id for video in videos], _score_paragraphs(plan, videos)
     paragraphs = Aggregator(plan).add(statistics).result(ids)
+    if taken := [key for key in plan.keys if fold(key) in map(fold, (*_OWN, *stories.KEYS))]:
+        raise InputError(f"dense scores have a {taken[0]!r} of their own. Rename the metric's key.")
     columns: Columns = {}
     meteor, shares = stories.meteor_of(plan), stories.weigh(videos, rules.soda)
     with progress("videos", len(videos), "video") as advance:
@@ -112,7 +115,7 @@ def score_videos(plan: Plan, videos: list[Video], rules: Rules) -> Scored:
     weights = {key: told if key in stories.KEYS else even for key in columns}
     scores = {key: _mean(values, weights[key]) for key, values in columns.items()}
 
-    keys = [*plan.keys, *["SODA_c"] * bool(meteor), "Precision", "Recall", "Coverage"]
+    keys = [*plan.keys, *["SODA_c"] * bool(meteor), *_OWN]
     plain = []
     for key, value in paragraphs.items():
         keys.append(name := PARAGRAPH + key)

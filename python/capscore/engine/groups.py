@@ -21,6 +21,9 @@ class Grouping:
         if not isinstance(by, str):
             entries = by.items() if hasattr(by, "items") else enumerate(by)
             self._labels = {canonical(id_): label for id_, label in entries}
+        # A frame's rows are numbered as they stand, while its columns keep their old index.
+        index = getattr(by, "index", ()) if hasattr(by, "iloc") else ()
+        self._reordered = list(index) != list(range(len(index)))
 
     def check_size(self, items: int) -> None:
         """Refuse a list of groups that is not as long as the corpus."""
@@ -43,6 +46,11 @@ class Grouping:
         )
         if self._by_position and not isinstance(ids, range):
             raise InputError("the items have ids, so by must be a field or a mapping from them.")
+        if self._reordered and isinstance(ids, range):
+            raise InputError(
+                "the groups have an index of their own but the items have no ids, so they could "
+                "be paired by index or in order. Call .tolist() to pair them in order."
+            )
         groups: dict[Any, list[int]] = {}
         for position, given in enumerate(labels):
             label = tidy(given.item() if getattr(given, "ndim", None) == 0 else given)

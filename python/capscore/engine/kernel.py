@@ -111,12 +111,14 @@ class Aggregator:
         return self
 
     def __getstate__(self) -> dict[str, Any]:
+        if "_sent" in vars(self):  # Dask pickles a result again after it has spilled or moved it.
+            return vars(self)
         sent = self._plan.found, [totals.state() for _, totals in self._totals]
         return {"_sent": sent, "scores": self.scores}
 
     def merge(self, other: "Aggregator") -> None:
         """Add what another process has added up."""
-        found, states = vars(other).get("_sent") or other.__getstate__()["_sent"]
+        found, states = other.__getstate__()["_sent"]
         if states:
             self._plan.adopt(found)
             for (_, totals), state, ours, theirs in zip(

@@ -8,6 +8,7 @@ from capscore import _native
 from capscore._native import Corpus, Rows
 from capscore._spool import Held, Spilled
 from capscore.batch import Batch
+from capscore.engine.subset import take
 from capscore.engine.summary import Summary
 
 _BYTES_FOR_A_TEXT = 150
@@ -29,10 +30,6 @@ class Tokens(NamedTuple):
 
 def _unpacked(packed: bytes) -> Tokens:
     return Tokens(*_native.unpack(packed))
-
-
-def _some(column: Sequence[Any], items: Sequence[int]) -> list[Any]:
-    return [column[item] for item in items] if len(column) else []
 
 
 @dataclass(frozen=True)
@@ -57,12 +54,10 @@ class Content:
         return batch, batch
 
     def select(self, items: Sequence[int]) -> "Content":
-        text = self.text
-        columns = {name: _some(column, items) for name, column in text.columns.items()}
         return Content(
             [None if rows is None else rows.select(items) for rows in self.statistics],
             {view: tokens.select(items) for view, tokens in self.tokens.items()},
-            Batch((), _some(text.candidates, items), _some(text.references, items), columns),
+            take(self.text, items),
         )
 
     def __sizeof__(self) -> int:

@@ -5,7 +5,7 @@ that pool the corpus then count on all the pieces, and score them in a second pa
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
 from capscore._native import Rows
@@ -74,13 +74,16 @@ class Tally(NamedTuple):
 
 
 class Run:
-    """Takes batches, and gives the result of all their items. Without a spool, it pickles."""
+    """Takes batches, and gives the result of all their items. Without a spool, it pickles.
 
-    def __init__(self, job: Job, spool: Spool | None = None) -> None:
+    A run that starts `midway` in a corpus learns its items' positions only for the second pass.
+    """
+
+    def __init__(self, job: Job, spool: Spool | None = None, *, midway: bool = False) -> None:
         self.job = job
         self.pieces: list[Piece] = []
         self.size = 0
-        self._spool = spool
+        self._spool, self._midway = spool, midway
         self._places: dict[tuple[int, int], int] = {}
 
     def add(self, batch: Batch, *, replacing: bool = True) -> None:
@@ -99,12 +102,14 @@ class Run:
         job, plan = self.job, self.job.plan
         if not len(batch):
             return None, Content([], {}, batch)
+        if by_position := RAW in plan.views and isinstance(batch.ids, range):
+            batch = replace(batch, ids=range(self.size, self.size + len(batch)))
         theirs = plan.encode(batch.references, batch.ids)
         ours = plan.encode_candidates(batch, theirs)
         summary = summarise(plan, theirs, ours, seen=self.size)
         statistics: list[Rows | None] = [
             None
-            if metric.pools_references
+            if metric.pools_references or (by_position and self._midway and view == RAW)
             else measure(metric, theirs[view], ours[view], plan.threads)
             for metric, view in zip(plan.metrics, plan.views, strict=True)
         ]
@@ -221,6 +226,8 @@ def _table(
         if job.details:
             details = enumerate(metric.details, len(metric.keys))
             secondary.update((key, scores.column(n)) for n, key in details)
+    if taken := table.keys() & (main | secondary):
+        raise InputError(f"the output has a column {min(taken)!r} already. Rename the metric.")
     for name in job.keep or ():
         if name in table or name in main or name in secondary:
             raise InputError(f"the output has a column {name!r} already. Leave it out of --keep.")

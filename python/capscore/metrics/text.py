@@ -13,7 +13,7 @@ class TextBatch:
     """Some items, as columns of one length.
 
     Attributes:
-        ids: The items' ids, or their positions if the input has none.
+        ids: The items' ids, or else their positions in the call or `Accumulator`.
         candidates: One string for each item, as it was given.
         references: A list of strings for each item.
         columns: The values of each field that the metric names in its `columns`.
