@@ -178,3 +178,8 @@ def test_it_pickles_and_does_not_grow(reward):
 
 def test_the_first_release_s_path_to_reward():
     assert pickle.loads(b"ccapscore.reward\nReward\n.") is capscore.Reward
+
+
+def test_the_signature_names_the_split():
+    rows = [{"image_id": n, "captions": own, "split": "train"} for n, own in REFERENCES.items()]
+    assert "|split:train" in TextReward(rows, read=capscore.ReadOptions(split="train")).signature

@@ -53,11 +53,9 @@ class TextReward:
             raise InputError(f"extract must be a function from text to text, not {extract!r}")
         mix = weights_of(metrics, signed=True)
         plan = Plan(list(mix), tokenizer, threads)
-        self._weights, self._id_field, self._extract = (
-            list(mix.values()),
-            id_field,
-            extract or answer,
-        )
+        self._weights, self._id_field = list(mix.values()), id_field
+        self._extract = extract or answer
+        self._split = [f"split:{read.split}"] if read and read.split else []
         self._references = given = load_references(references, read, columns=plan.columns)
         with NamingItems(given.ids):
             self._prepared = Prepared.of(plan, given.captions, given.ids)
@@ -74,7 +72,7 @@ class TextReward:
         """One line that pins every setting that a reward depends on."""
         extract = getattr(self._extract, "__name__", type(self._extract).__name__)
         settings = f"tokenizer:{self._prepared.plan.tokenizer.name}", f"extract:{extract}"
-        return sign(self._prepared, self._weights, len(self), *settings)
+        return sign(self._prepared, self._weights, len(self), *settings, *self._split)
 
     def __call__(self, completions: Any = None, **fields: Any) -> Any:
         """A float for each completion: a string, or chat messages that end with the assistant's.
