@@ -133,8 +133,8 @@ def test_shards_are_one_corpus(tmp_path, rows):
 
     write_lines(tmp_path / "c.jsonl", [rows[4], {**rows[20], "candidate": "other"}])
     found, _ = outcome(tmp_path / "*.jsonl")
-    assert f"{tmp_path / 'c.jsonl'}, line 2" in found
-    assert f"{tmp_path / 'b.jsonl'}, line 6" in found
+    assert f"line 2 of {tmp_path / 'c.jsonl'}" in found
+    assert f"line 6 of {tmp_path / 'b.jsonl'}" in found
 
     write_lines(tmp_path / "c.jsonl", [{"candidate": "a", "references": ["a"]}] * 2)
     assert "same id fields" in outcome(tmp_path / "*.jsonl")[0]

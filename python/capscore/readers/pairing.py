@@ -111,8 +111,9 @@ def _judge(rows: Rows, again: list[int], key: str, duplicates: Duplicates, quiet
             key,
             f"but {key.removeprefix(PARTITION)!r} is {new}, not {old}. Choose one with --split.",
         )
-        here, there = rows.where(again[row]), rows.where(again[first])
-        there = there.removeprefix(here.rpartition(", ")[0] + ", ")
+        (file, here), (other, there) = (rows.where(again[n]).rsplit(", ", 1) for n in (row, first))
+        here = f"{file}, {here}" if file == other else f"{here} of {file}"
+        there += "" if file == other else f" of {other}"
         return f"{here} (id {show(ids[row])}) repeats the id of {there} {what}"
 
     notice = "" if quiet else f"{rows.name}: dropped {{}} identical repeated candidates"
