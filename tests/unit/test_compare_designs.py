@@ -332,3 +332,11 @@ def test_runs_resampled_apart_give_the_same(monkeypatch):
 def test_bad_arguments(options, message):
     with pytest.raises(InputError, match=message):
         compare(**{"systems": [A, B], **options})
+
+
+def test_several_candidates_in_rows_of_their_own(tmp_path):
+    path = write(tmp_path / "s.jsonl", [*rows_of(A), *rows_of(B)])
+    lists = {id_: [A[id_], B[id_]] for id_ in IDS}
+    assert compare(path, several="mean")["s"] == compare({"s": lists}, several="mean")["s"]
+    with pytest.raises(InputError, match="repeats the id"):
+        compare(path)

@@ -74,6 +74,7 @@ def align(
     wanted = tuple(dict.fromkeys((*scored, *fields)))
     needed = any(metric.needs_references for metric in metrics)
     known = None if references is None else load_references(references, read, columns=wanted)
+    every = repeats and (read or DEFAULTS).duplicates == "error"
     numbers: dict[str, int] = {}
     runs: list[_Read] = []
     among: list[Any] = []
@@ -83,7 +84,13 @@ def align(
             try:
                 if known is not None:
                     batch, found = match_candidates(
-                        candidates, known, read, repeats, columns=columns, among=among
+                        candidates,
+                        known,
+                        read,
+                        repeats,
+                        columns=columns,
+                        among=among,
+                        every_row=every,
                     )
                 else:
                     batch = _both_sides(candidates, read or DEFAULTS, columns, needed, repeats)

@@ -67,10 +67,14 @@ def read_side(
     columns: Sequence[str] = (),
     *,
     repeats: bool = False,
+    every_row: bool = False,
     store: Store | None = None,
     count: int | None = None,
 ) -> Rows:
-    """A row for each item or, with `repeats`, for each candidate. There are `count` candidates."""
+    """A row for each item or, with `repeats`, for each candidate. There are `count` candidates.
+
+    With `every_row`, rows that repeat an id are candidates too, as the entries of a list are.
+    """
     if are_files(given, captions=side != "references"):
         files: Sequence[File | Table] = find_files(given, by_number=side in PAIRED)
         name = name_of(given, [file.name for file in files])
@@ -90,7 +94,10 @@ def read_side(
             part.values[SHARD] = [number] * part.size
         (rows := join(parts, name)).report(options.split)
         several = repeats and getattr(rows.values[CANDIDATES], "kind", "") == "lists"
-        rows = _one_each(rows.bare()) if several else distinct(rows, options.duplicates)
+        if several:
+            rows = _one_each(rows.bare())
+        else:
+            rows = rows.bare() if every_row else distinct(rows, options.duplicates)
     if side != "candidates" and rows.padding:
         rows = replace(rows.take(range(rows.size - rows.padding)), padding=0)
     return rows

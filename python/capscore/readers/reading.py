@@ -293,6 +293,7 @@ def match_candidates(
     *,
     columns: Sequence[str] = (),
     among: list[Rows] | None = None,
+    every_row: bool = False,
 ) -> tuple[Batch, Sequence[int]]:
     """The items, and where in `reference_set` each one's references are.
 
@@ -305,7 +306,9 @@ def match_candidates(
         at: Any = ids if isinstance(ids, range) else list(map(reference_set.positions.get, ids))
         if (ids == reference_set.ids) if at is ids else (None not in at):
             return Batch(ids, captions, sizes.take(reference_set.captions, at)), at
-    ours = read_side(candidates, "candidates", options, columns, repeats=repeats)
+    ours = read_side(
+        candidates, "candidates", options, columns, repeats=repeats, every_row=every_row
+    )
     if among is None:
         check_applied(options, ours, theirs)
     else:
