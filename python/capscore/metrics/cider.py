@@ -15,9 +15,9 @@ from capscore.metrics.frequencies import FrequencyTable, NgramPool, PooledFreque
 _PRETOKENIZED = frozenset({"whitespace", "verbatim"})
 _SHARES_SHOWN = 12
 _FOREIGN = (
-    "the document frequencies hold few of the {}, so CIDEr means little. Check that the table is "
-    "of the same language, tokenizer and vocabulary, and is not one of token ids where the "
-    "captions are words, or the reverse."
+    "the document frequencies hold few of the captions' words or pairs of words, so CIDEr means "
+    "little. Check that the table is of the same language, tokenizer and vocabulary, and is not "
+    "one of token ids where the captions are words, or the reverse."
 )
 
 
@@ -112,7 +112,7 @@ class Cider(Metric):
             references, table, weights, bool(self.clip), self.sigma, self.scale, threads
         )
         if self._fixed and prepared.lacks_bigrams():
-            warn(_FOREIGN.format("references' pairs of words"))
+            warn(_FOREIGN)
         return prepared
 
     def statistics(
@@ -124,7 +124,7 @@ class Cider(Metric):
     ) -> Rows:
         rows, foreign = prepared.statistics(candidates, items, threads)
         if foreign and self._fixed:
-            warn(_FOREIGN.format("candidates' words"))
+            warn(_FOREIGN)
         return rows
 
     @property
