@@ -58,7 +58,7 @@ def score(
     With both, the items' scores are only in the output, and not in the result.
     """
     threads = 1 if threads is None and scheduler is not None else threads
-    plan = Plan(metrics, tokenizer, threads, read and read.split)
+    plan = Plan(metrics, tokenizer, threads, read.split if read else None)
     items = scheduler is None or output is None
     job = make_job(plan, by, output, keep, items=items)
     return score_job(job, candidates, references, read, scheduler, output)
@@ -99,7 +99,7 @@ def score_job(
                 run.add(batch)
                 advance(len(batch))
         unused = Unused(stream.unused, stream.unused_ids)
-        return run.finish(unused, writer and writer.write)
+        return run.finish(unused, writer.write if writer else None)
 
 
 def _files(*sides: object) -> list[str]:
@@ -122,7 +122,7 @@ class Scorer:
         threads: int | None = None,
         read: ReadOptions | None = None,
     ) -> None:
-        self._plan = Plan(metrics, tokenizer, threads, read and read.split)
+        self._plan = Plan(metrics, tokenizer, threads, read.split if read else None)
         self._read = read
         self._references = given = load_references(references, read, columns=self._plan.columns)
         with NamingItems(given.ids):

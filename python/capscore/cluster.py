@@ -223,8 +223,9 @@ class _Tasks:
                     tallies[scope].aggregator.merge(tally.aggregator)
                     tallies[scope].ids.extend(tally.ids)
                     tallies[scope].summaries.extend(tally.summaries)
-                for table in tables if output else ():
-                    output.write(*table)
+                if output is not None:
+                    for table in tables:
+                        output.write(*table)
             for message in self._warnings:
                 warn(message)
             return conclude(job, tallies)

@@ -57,7 +57,7 @@ class Keyed(Mapping[str, Value]):
         return repr(dict(self))
 
 
-class _PerItem(Keyed["NDArray[np.float64]"], dict[str, Any]):  # type: ignore[misc]
+class _PerItem(Keyed["NDArray[np.float64]"], dict[str, Any]):
     """A dict, since data frames take nothing else for columns. Details are made when asked."""
 
     def __init__(self, keys: Sequence[str], columns: Columns) -> None:

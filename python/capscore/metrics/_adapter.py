@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from capscore._native import Formula, Rows
 from capscore.batch import Batch
 from capscore.errors import CapscoreError, InputError, ItemError
 from capscore.metrics.base import Metric, Pool
 from capscore.metrics.text import TextBatch, TextMetric
+
+# Sums of larger scores could overflow.
+_LARGEST = 1e290
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -175,7 +178,7 @@ class Adapted(Metric):
         numbers = []
         for index, given in enumerate(values):
             value = given.item() if getattr(given, "ndim", None) == 0 else given
-            if not isinstance(value, Real) or abs(value) > 1e300:
+            if not isinstance(value, Real) or abs(cast(float, value)) > _LARGEST:
                 problem = f"{what} gave {given!r:.60}, not a finite number"
                 raise ItemError(index, f"{problem}. Return NaN where a score is undefined.")
             numbers.append(float(value))
