@@ -57,7 +57,7 @@ def test_damaged_files(tmp_path):
     chance = random.Random(1)
     successes = 0
     for _ in range(ROUNDS):
-        name = chance.choice([name for name in SAMPLES if not name.startswith("refs")])
+        name = chance.choice(list(SAMPLES))
         content = SAMPLES[name][0]
         data = bytearray(content.encode() if isinstance(content, str) else content)
         for _ in range(chance.randint(1, 4)):

@@ -416,3 +416,70 @@ def test_parquet_columns_that_are_not_in_use_are_not_read(tmp_path):
     content = bytearray(path.read_bytes())
     content[start : start + 100] = bytes(100)
     assert both(write(tmp_path, "a.parquet", bytes(content))) == (GUESSES, CAPTIONS)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda texts: str(tuple(texts)),
+        lambda texts: str(set(texts)),
+        lambda texts: f" {texts}\n",
+        lambda texts: "[" + ", ".join(f"u{text!r}" for text in texts) + "]",
+        lambda texts: "[" + ", ".join(f"np.str_({text!r})" for text in texts) + "]",
+        lambda texts: "[" + "\n ".join(str({"raw": text}) for text in texts) + "]",
+    ],
+)
+def test_other_ways_that_python_prints_a_list(saved, spell):
+    lists = [["a dog", "the dog's {ball}"]] * 3
+    assert both(saved(rows_of(pred=GUESSES, refs=map(spell, lists)))) == (GUESSES, lists)
+
+
+@pytest.mark.parametrize("cell", ["['a dog', 'a ca", "{'raw': array(['a dog'], dtype=object)}"])
+def test_a_list_that_cannot_be_read_is_not_a_reference(saved, cell):
+    with pytest.raises(InputError, match="looks like a list"):
+        both(saved(rows_of(pred=GUESSES, refs=[cell] * 3)))
+
+
+def test_captions_inside_records_rival_a_human_caption(saved):
+    outputs = [[{"generated_text": guess}] for guess in GUESSES]
+    with pytest.raises(InputError, match="any of 'caption', 'blip'"):
+        both(saved(rows_of(id=NUMBERS, caption=PROMPTS, blip=outputs)), BY_ID)
+
+
+def test_a_completion_rivals_the_expected_output(saved):
+    with pytest.raises(InputError, match="any of 'output', 'completion'"):
+        both(saved(rows_of(id=NUMBERS, output=PROMPTS, completion=GUESSES)), BY_ID)
+
+
+def test_an_id_inside_a_record_is_not_passed_over(saved):
+    given = saved(rows_of(meta=[{"id": number} for number in NUMBERS], caption=GUESSES))
+    with pytest.raises(InputError, match=r"could it be 'meta\.id'"):
+        both(given, CAPTIONS)
+
+
+def test_a_score_with_gaps_is_not_an_id(saved):
+    given = saved(rows_of(id=NUMBERS, caption=GUESSES, clip=[31, None, 31]))
+    assert both(given, BY_ID) == (GUESSES, CAPTIONS)
+
+
+def test_an_index_that_parquet_only_notes_holds_the_ids(tmp_path):
+    index = pandas.RangeIndex(7, 10, name="image_id")
+    pandas.DataFrame({"caption": GUESSES}, index).to_parquet(tmp_path / "a.parquet")
+    pandas.DataFrame({"caption": CAPTIONS}, index)[::-1].to_parquet(tmp_path / "b.parquet")
+    assert both(tmp_path / "a.parquet", tmp_path / "b.parquet") == (GUESSES, CAPTIONS)
+
+
+@pytest.mark.parametrize("read", [load_items, stream_items])
+def test_rows_keep_their_numbers_when_one_is_skipped(saved, read, monkeypatch):
+    monkeypatch.setattr(files, "BLOCK", 64)
+    given = saved(rows_of(pred=GUESSES * 2, refs=[["a"], [], ["b"], ["c"], [], ["d"]]))
+    with pytest.warns(CapscoreWarning, match="skipped 2 bad rows"):
+        assert read(given, None, ReadOptions(on_error="skip")).ids == [0, 2, 3, 5]
+
+
+def test_an_unknown_header_of_one_column_is_noticed(tmp_path):
+    cells = [["findings"], *([guess] for guess in GUESSES)]
+    for path in (write(tmp_path, "a.csv", table(cells)), workbook(tmp_path / "a.xlsx", S=cells)):
+        with pytest.warns(CapscoreWarning, match="If it is a header"):
+            both(path, path)
+        assert both(path, path, caption_field="findings")[0] == GUESSES

@@ -115,15 +115,18 @@ def read_parquet(opened: Any, name: str) -> Table:
             try:
                 file, first = _Parquet(source, name), 1
                 samples = {field: file.sample(field) for field in file.fields}
-                yield Chunk(file.fields, (), samples.__getitem__)
+                samples |= {field: list(ids[:SAMPLE]) for field, ids in file.index.items()}
+                yield Chunk(list(samples), (), samples.__getitem__)
                 for batch in file.batches(table.needed, BATCH_ITEMS):
                     chunk = _chunk(batch, first)
                     columns = {field: chunk.column(field) for field in table.needed}
+                    for field, ids in file.index.items():
+                        columns[field] = list(ids[first - 1 :][: batch.num_rows])
                     yield of_columns(columns, chunk.places)
                     first += batch.num_rows
             except InputError:
                 raise
-            except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+            except (pyarrow.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
                 raise InputError(
                     f"{name} is not a readable Parquet file ({str(error).strip()}). Copy it again."
                 ) from error
@@ -143,6 +146,15 @@ class _Parquet:
         self.fields = file.schema_arrow.names
         if numbered(self.fields) != self.fields:
             raise InputError(f"{name} repeats the name of a column. Give each its own.")
+        # pandas stores an index of evenly spaced numbers as a note, not as a column.
+        noted = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
+        self.index = {
+            note["name"]: ids
+            for note in noted
+            if isinstance(note, dict) and note["name"] not in (None, *self.fields)
+            if len(ids := range(note["start"], note["stop"], note["step"]))
+            == file.metadata.num_rows
+        }
         groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
         self._leaves, coded = [], []
         for number, (field, *_) in enumerate(file.reader.column_paths):

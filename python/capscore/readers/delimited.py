@@ -54,6 +54,8 @@ def read_text(
         samples = {mark: _sample(_split(sample, mark, name)) for mark in separators}
         shape = _with_header(samples, name, kind, options)
         shape = shape or _without_header(samples, sample, name, kind, options)
+        if kind and (shape is None or shape.fields == [VALUE]):
+            _notice_header(sample, name)
     if shape is None:
         chunks = _in_chunks(enumerate(map(str.strip, chain(sample, lines)), 1))
         return Table(name, "line", chunks, lines=True)
@@ -102,6 +104,7 @@ def read_workbook(data: bytes, name: str, options: ReadOptions) -> Table:
     shape = _with_header({"\t": sample}, name, "tsv", options)
     if not shape and max(len(cells) for _, cells in sample) == 1:
         shape = _Shape("\t", [VALUE], 1)
+        _notice_header([cells[0] for _, cells in sample], name)
     shape = shape or _columns("\t", sample, name, options)
     table = _table(name, "row", rows(sheets[0], shape.start), shape)
     table.used = ["sheet"] if options.sheet == sheets[0] else []
@@ -243,6 +246,16 @@ def _notice_title(rows: list[Row], name: str) -> None:
         warn(
             f"{name}: the text up to line {rows[-1][0]} ({show(' '.join(rows[0][1]).strip())}) was "
             "skipped as a title. If it is data, move it into the table; otherwise delete it."
+        )
+
+
+def _notice_header(cells: list[str], name: str) -> None:
+    """Warn if the first cell of a lone column is unlike the captions below it."""
+    words = [len(cell.split()) for cell in cells if cell.strip()]
+    if len(words) > 2 and cells[0].strip() and words[0] <= 2 < min(words[1:]):
+        warn(
+            f"{name}: the first row ({show(cells[0])}) is scored as a caption. If it is a header, "
+            "delete it, or name it with --caption-field."
         )
 
 

@@ -14,16 +14,19 @@ from capscore.readers.ids import are_tidy, canonical, examples, show
 from capscore.readers.layouts import Chooser, Fields, Layout, Path, label
 from capscore.readers.options import ReadOptions
 from capscore.readers.pairing import miscounted
-from capscore.readers.rows import CANDIDATES, ORIGIN, PARTITION, PLACE, REFERENCES, Rows
-from capscore.readers.table import KEY, PAIRED, VALUE, Chunk, Side, Table
-from capscore.readers.values import Fault, as_id, captions, dig, is_blank, unnested
+from capscore.readers.rows import CANDIDATES, ORIGIN, PARTITION, PLACE, POSITION, REFERENCES, Rows
+from capscore.readers.table import KEY, PAIRED, SAMPLE, VALUE, Chunk, Side, Table
+from capscore.readers.values import SPELLED, Fault, as_id, captions, dig, is_blank, unnested
+
+# A list or record that is cut short, or holds what only a program could read.
+_UNREAD = re.compile(r"""(?s)\s*(?:\[\{?u?(['"]).*\1[,:]|[\[{].*\barray\(\[)""")
 
 
 def read_rows(
     table: Table, side: Side, options: ReadOptions, columns: Sequence[str], several: bool
 ) -> Iterator[Rows]:
     """The rows of each chunk. With `several`, a row may keep a list of candidates."""
-    fields, layout, flagged = Fields(), None, 0
+    fields, layout, flagged, start = Fields(), None, 0, 0
     for chunk in table.chunks:
         if chunk.faults and not fields and (options.on_error == "stop" or not chunk.fields):
             row = min(chunk.faults)  # This says more than the fields of a damaged file would.
@@ -43,7 +46,8 @@ def read_rows(
             reader = _Extractor(table, chunk, layout, options)
             marks = zip(*map(reader.column, layout.flags), strict=True)
             flagged += sum(any(str(m).lower() in ("true", "1") for m in row) for row in marks)
-            rows = reader.rows(several, paired=side in PAIRED)
+            rows = reader.rows(several, side in PAIRED, start)
+            start += len(reader.places)
             rows.fields = fields.listed() if columns else ""
             yield rows
     if layout is None:
@@ -102,12 +106,20 @@ class _Extractor:
                 found.append(bad)
         return found
 
-    def rows(self, several: bool, paired: bool) -> Rows:
+    def rows(self, several: bool, paired: bool, start: int) -> Rows:
         layout, table, size = self.layout, self.table, len(self.places)
-        ids = {name: self._ids(paths) for name, paths in layout.ids.items()}
+        ways = dict(layout.ids)
+        for name in list(ways)[1:]:  # Beside an id, a `clip` with gaps is CLIP's score.
+            if names.plain(name) == "clip" and any(
+                is_blank(value) or value == "" for value in self.column(ways[name][0])
+            ):
+                del ways[name]
+        ids = {name: self._ids(paths) for name, paths in ways.items()}
         values: dict[str, Any] = {name: self.column(path) for name, path in layout.columns.items()}
         values |= {PARTITION + label(path): self.column(path) for path in layout.partitions}
         values |= {ORIGIN: [f"{table.name}, {table.unit}"] * size, PLACE: self.places}
+        if self.options.on_error == "skip" and not (ids or paired):
+            values[POSITION] = range(start, start + size)
         rows = Rows(table.name, size, ids, values, splits=self.splits)
         rows.ordered = table.ordered and list(ids) == ["key"]
         for path in layout.candidate:
@@ -151,7 +163,8 @@ class _Extractor:
     def _texts(self, path: Path, read: Callable[[Any], Any], fits: Callable[[Column], bool]) -> Any:
         column = compact(values := self.column(path))
         plain = isinstance(column, Column) and column.kind != "numbers" and fits(column)
-        if plain and not column.any_starts("["):  # type: ignore[attr-defined]
+        plain = plain and not column.any_starts("[")  # type: ignore[attr-defined]
+        if plain and not any(isinstance(v, str) and SPELLED.match(v) for v in column[:SAMPLE]):
             return column
         return compact(self._each(path, values, read, ""))
 
@@ -172,8 +185,8 @@ class _Extractor:
 
         def read(value: Any) -> list[str]:
             found = [] if wide and is_blank(value) else captions(value)
-            if any(re.fullmatch(r"""(?s)\[(['"]).*\1,.*\]""", text) for text in found):
-                raise Fault("looks like a list, but is not one of strings alone. Correct it.")
+            if any(map(_UNREAD.match, found)):
+                raise Fault("looks like a list, but is not one of strings alone. Save it as JSON.")
             if separator and any(separator in text for text in found):
                 self.layout.used.add("reference_separator")
                 return [one for t in found for part in t.split(separator) if (one := part.strip())]

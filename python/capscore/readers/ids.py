@@ -50,7 +50,7 @@ def id_problem(value: Any) -> str | None:
         return f"is {show(value)}. Give a number or text, or choose another with --id-field."
     elif value is not None:
         return None
-    return "is missing. Give every row an id."
+    return "is missing. Give every row an id, or choose another with --id-field ('#' for none)."
 
 
 def canonical(value: Any) -> str:

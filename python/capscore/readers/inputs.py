@@ -18,7 +18,7 @@ from capscore.readers.files import File, find_files
 from capscore.readers.ids import canonical, show
 from capscore.readers.options import DEFAULTS, ReadOptions, field_names
 from capscore.readers.pairing import distinct, miscounted
-from capscore.readers.rows import CANDIDATES, REFERENCES, SHARD, Rows, join
+from capscore.readers.rows import CANDIDATES, POSITION, REFERENCES, SHARD, Rows, join
 from capscore.readers.table import KEY, PAIRED, VALUE, Side, Table, of_columns
 
 _LISTS = (list, tuple)
@@ -90,8 +90,9 @@ def read_side(
     if side == "references" and len(parts) > 1:
         rows = _joined_references(parts, name, options, count, isinstance(given, _LISTS))
     else:
-        for number, part in enumerate(parts if store and len(parts) > 1 else ()):
-            part.values[SHARD] = [number] * part.size
+        for number, part in enumerate(parts if len(parts) > 1 else ()):
+            part.values.pop(POSITION, None)
+            part.values |= {SHARD: [number] * part.size} if store else {}
         (rows := join(parts, name)).report(options.split)
         several = repeats and getattr(rows.values[CANDIDATES], "kind", "") == "lists"
         if several:

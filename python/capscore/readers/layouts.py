@@ -84,7 +84,11 @@ class Fields(dict[Any, list[Any]]):
 
     def texts(self, field: Any) -> list[str]:
         firsts = chain.from_iterable(entries(value)[:1] for value in self[field])
-        return [first for first in firsts if isinstance(first, str)]
+        found = (
+            [one[key] for key in _among(one, names.CAPTION)] if isinstance(one, dict) else [one]
+            for one in firsts
+        )
+        return [text for text in chain.from_iterable(found) if isinstance(text, str)]
 
     def are_numbers(self, field: Any) -> bool:
         """As for a `ref` that counts the references."""
@@ -277,8 +281,9 @@ class Chooser:
             return [[(field,)] for field in known or [KEY]]
         # Rows pair in order only if no field is left that could identify them.
         single = [f for f in usable if all(len(entries(value)) == 1 for value in fields[f])]
+        inner = [label((f, i)) for f in free for i in fields.inside((f,)) if plain(i) in names.ID]
         free = [f for f in free if f in simple + single or plain(f) in names.ID]
-        free = [field for field in free if stem(field) not in names.CAPTION]
+        free = inner + [field for field in free if stem(field) not in names.CAPTION]
         if len(free) == 1 and plain(free[0]) in names.INDEX:
             return [[(free[0],)]]
         if free and self.side in PAIRED:

@@ -38,7 +38,7 @@ CANDIDATE = _set(
     "candidate candidates cand prediction predictions pred preds predicted hypothesis hypotheses "
     "hyp hypo generated generation output response predcaption predictedcaption captionpredicted "
     "generatedcaption generatedtext candidatecaption modelcaption modeloutput predsent "
-    "predict filteredresps"
+    "predict filteredresps completion"
 )
 REFERENCE = _set(
     "reference references ref refs gt gts groundtruth groundtruths gold target targets gtcaption "

@@ -7,6 +7,9 @@ from typing import Any
 
 from capscore.errors import InputError
 
+# A damaged byte can make the C unpickler claim gigabytes. Python's is fast enough up to this size.
+_SMALL = 4_000_000
+
 
 def load_pickle(
     data: bytes,
@@ -21,7 +24,9 @@ def load_pickle(
     imported. `encoding` is that of Python 2's strings.
     """
 
-    class Restricted(pickle.Unpickler):
+    base: Any = pickle._Unpickler if len(data) <= _SMALL else pickle.Unpickler
+
+    class Restricted(base):  # type: ignore[misc]
         def find_class(self, module: str, attribute: str) -> Any:
             if allowed and (module, attribute) in allowed:
                 return allowed[module, attribute]

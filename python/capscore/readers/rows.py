@@ -17,6 +17,7 @@ REFERENCES = "the references"
 ORIGIN = "(origin)"
 SHARD = "(shard)"
 PLACE = "(place)"
+POSITION = "(position)"  # In a file without ids, before bad rows were left out
 PARTITION = "(partition) "
 
 
@@ -58,7 +59,7 @@ class Rows:
 
     @property
     def main_ids(self) -> Sequence[Any]:
-        return next(iter(self.ids.values())) if self.ids else range(self.size)
+        return next(iter(self.ids.values()), self.values.get(POSITION, range(self.size)))
 
     def index(self, field: str = "") -> Index:
         field = field or next(iter(self.ids), "")

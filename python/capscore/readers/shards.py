@@ -18,7 +18,7 @@ from capscore.readers.ids import keys
 from capscore.readers.inputs import check_applied, name_of, read_file
 from capscore.readers.options import ReadOptions
 from capscore.readers.pairing import distinct, repeated, to_batch
-from capscore.readers.rows import Rows, join
+from capscore.readers.rows import POSITION, Rows, join
 from capscore.readers.table import Side
 
 _BATCH_BYTES = 1 << 24
@@ -59,7 +59,7 @@ class Shard:
             elif only_changed or not rows.size:
                 continue
             batch = to_batch(rows, None, self.columns)
-            ids = batch.ids if rows.ids else span
+            ids = batch.ids if rows.ids or (POSITION in rows.values and not source) else span
             yield replace(batch, ids=ids, source=source, place=(self.number, number))
 
     def census(self) -> Rows:

@@ -12,6 +12,9 @@ from capscore.readers.table import Repeating, pairs_of
 
 _LITERAL = r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\""""
 
+SPELLED = re.compile(r"""\s*(?:\[\s*(?:[{[(]|\]\Z)|[\[{(]\s*(?:u|np\.str_\()?["'])""")
+_PIECE = re.compile(rf"(?s)(?:np\.str_\(({_LITERAL})\)|({_LITERAL}|\}}))(\s*(?=['\"{{]))?")
+
 
 class Fault(Exception):
     """What is wrong with a value, and the remedy."""
@@ -22,22 +25,24 @@ def unspelled(value: Any) -> Any:
     if not isinstance(value, str):
         value = value.tolist() if hasattr(value, "tolist") else value
         return list(value) if isinstance(value, tuple) else value
-    if value[-1:] not in "]}" or not re.match(r"""\[\s*(?:["'{[]|\]\Z)|\{\s*["']""", value):
+    if not SPELLED.match(value) or value.rstrip()[-1] not in "]})":
         return value
     with suppress(ValueError, RecursionError):
         return DECODER.decode(value)
     import ast
 
     # Python would run together the strings of a list without commas, as NumPy prints one.
-    spelled = re.sub(rf"(?s)({_LITERAL})(\s*(?=['\"]))?", _with_comma, value)
+    spelled = _PIECE.sub(_with_comma, value.strip())
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         if isinstance(found := ast.literal_eval(spelled), list | dict):
             return found
+        if isinstance(found, tuple | set):
+            return sorted(found) if isinstance(found, set) else list(found)
     return value
 
 
 def _with_comma(found: re.Match[str]) -> str:
-    return found[1] if found[2] is None else found[1] + ","
+    return (found[1] or found[2]) + "," * (found[3] is not None)
 
 
 def dig(value: Any, path: Sequence[Any]) -> Any:
