@@ -26,7 +26,8 @@ def cases():
 
 
 def differs(row):
-    return set(recorded_tuples(row)) != set(map(tuple, row["tuples"]))
+    """Java's matcher ignores case, and so do our tuples."""
+    return set(recorded_tuples(row)) != {tuple(map(str.lower, one)) for one in row["tuples"]}
 
 
 def test_rules_on_written_cases(cases):
@@ -56,7 +57,7 @@ def agreement(name, metric, count=None):
     candidates, references, expected = recorded(name)
     theirs = dict(zip(map(str, expected["ids"]), expected["per_item"]["SPICE"], strict=True))
     items, _ = load_items(candidates, references)
-    ours = capscore.score(items.candidates[:count], items.references[:count], metric)
+    ours = capscore.score(list(items.candidates)[:count], list(items.references)[:count], metric)
     return ours.per_item[metric.name], np.array([theirs[str(key)] for key in items.ids[:count]])
 
 

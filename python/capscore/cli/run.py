@@ -7,6 +7,8 @@ import shutil
 import signal
 import sys
 
+import lazy_loader
+
 from capscore import compat
 from capscore.compat import _hook, _notice
 from capscore.errors import InputError
@@ -66,6 +68,8 @@ def _refuse_isolation(command: list[str]) -> None:
 def _environment(args: argparse.Namespace) -> dict[str, str]:
     paths = [_STARTUP, os.environ.get("PYTHONPATH")]
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, paths))}
+    # For a Python that has no capscore and borrows this one, which imports little else.
+    environment["CAPSCORE_SITE"] = os.path.dirname(os.path.dirname(lazy_loader.__file__))
     environment.pop(_notice.RECORD, None)
     for option in _OPTIONS:
         variable = f"CAPSCORE_{option.upper()}"

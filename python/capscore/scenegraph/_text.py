@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from capscore.scenegraph._graph import word_set
-from capscore.tokenizers.ptb.words import FIRM
+from capscore.tokenizers.ptb.words import CONTRACTIONS, FIRM
 
 _PIECE_CHARACTERS = 5000
 _SENTENCE_END = re.compile(r"[.!?] ")
 _is_simple = re.compile(r"[a-z ]*|(?:(?:[a-z]+(?:-[a-z]+)*|[0-9]+|'s|n't)(?: |$))*").fullmatch
+_CONTRACTED = frozenset(CONTRACTIONS)
 _needs_space = re.compile(r"'(?:re|ve|[0-9]{2})").fullmatch
 
 _ESCAPES = str.maketrans(
@@ -36,8 +37,8 @@ def pieces(text: str) -> Iterator[str]:
 
 def words(text: str) -> list[str]:
     """The Java tool tokenizes its input again, which leaves nearly all tokenized text alone."""
-    if _is_simple(text):
-        return text.split()
+    if _is_simple(text) and _CONTRACTED.isdisjoint(plain := text.split()):
+        return plain
     from capscore.tokenizers.ptb.scanner import scan
 
     # The name of a bracket is in capitals, unless an earlier tokenizer wrote it.

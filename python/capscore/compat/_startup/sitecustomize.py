@@ -6,6 +6,7 @@ That Python may be any version, from any environment.
 import os
 import sys
 from importlib import import_module, util
+from importlib.machinery import PathFinder
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
 
@@ -20,24 +21,25 @@ def _run_hidden_sitecustomize() -> None:
         sys.modules.setdefault(__name__, this)
 
 
-def _import_capscore() -> None:
-    """Import the capscore that this file is part of, without exposing its neighbours."""
-    package = os.path.dirname(os.path.dirname(_HERE))
-    spec = util.spec_from_file_location("capscore", os.path.join(package, "__init__.py"))
-    if "capscore" in sys.modules or spec is None or spec.loader is None:
+def _borrow(name: str) -> None:
+    """Import a package from where `capscore run` has it, without exposing its neighbours."""
+    site = os.path.dirname(os.path.dirname(os.path.dirname(_HERE)))
+    folders = [site, os.environ.get("CAPSCORE_SITE", site)]
+    spec = None if util.find_spec(name) else PathFinder.find_spec(name, folders)
+    if spec is None or spec.loader is None:
         return
-    module = sys.modules["capscore"] = util.module_from_spec(spec)
+    module = sys.modules[name] = util.module_from_spec(spec)
     try:
         spec.loader.exec_module(module)
     except BaseException:
-        del sys.modules["capscore"]
+        del sys.modules[name]
         raise
 
 
 def _install() -> None:
     try:
-        if util.find_spec("capscore") is None:
-            _import_capscore()
+        _borrow("lazy_loader")
+        _borrow("capscore")
         from capscore.compat import install
     except (ImportError, SyntaxError, TypeError) as error:
         sys.stderr.write(
