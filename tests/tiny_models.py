@@ -68,7 +68,8 @@ def scores(metric, candidates, references=None, *, ids=None, **columns):
     if references:
         rows["references"] = references
     records = [dict(zip(rows, row, strict=True)) for row in zip(*rows.values(), strict=True)]
-    return {k: list(v) for k, v in capscore.score(records, metrics=metric).per_item.items()}
+    result = capscore.score(records, metrics=metric)
+    return {key: list(result.per_item[key]) for key in (*result, *result.details)}
 
 
 def watch(metric, method):

@@ -57,6 +57,8 @@ def no_network(monkeypatch, tmp_path_factory):
     monkeypatch.setattr(socket.socket, "connect", refuse)
     monkeypatch.setenv("HF_HOME", str(tmp_path_factory.getbasetemp() / "hugging-face"))
     monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+    # The variable is read on import, which another test may have done.
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
     yield
     assert tried == []
 
