@@ -21,23 +21,33 @@ FILES = {
 }
 
 
-def write_wheel(folder, changed=None):
-    files = {**FILES, **(changed or {})}
-    jar = io.BytesIO()
-    with zipfile.ZipFile(jar, "w") as archive:
-        for name in files.keys() - {sources.PARAPHRASES}:
-            archive.writestr(name, files[name])
-    folder.mkdir(parents=True, exist_ok=True)
+def _zipped(files):
+    """The same bytes every time, since the wheel's hash is pinned."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, contents in files.items():
+            archive.writestr(zipfile.ZipInfo(name), contents)
+    return packed.getvalue()
+
+
+def _wheel(files):
+    lists = {name: contents for name, contents in files.items() if name != sources.PARAPHRASES}
     info = "pycocoevalcap-1.2.dist-info"
-    with zipfile.ZipFile(folder / sources.WHEEL, "w") as wheel:
-        wheel.writestr(f"pycocoevalcap/meteor/{sources.JAR}", jar.getvalue())
-        wheel.writestr(f"pycocoevalcap/meteor/{sources.PARAPHRASES}", files[sources.PARAPHRASES])
-        wheel.writestr("pycocoevalcap/__init__.py", "raise SystemExit('the wheel was run')")
-        metadata = "Metadata-Version: 2.1\nName: pycocoevalcap\nVersion: 1.2\n"
-        wheel.writestr(f"{info}/METADATA", metadata)
-        tags = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-        wheel.writestr(f"{info}/WHEEL", tags)
-        wheel.writestr(f"{info}/RECORD", "")
+    return _zipped(
+        {
+            f"pycocoevalcap/meteor/{sources.JAR}": _zipped(lists),
+            f"pycocoevalcap/meteor/{sources.PARAPHRASES}": files[sources.PARAPHRASES],
+            "pycocoevalcap/__init__.py": "raise SystemExit('the wheel was run')",
+            f"{info}/METADATA": "Metadata-Version: 2.1\nName: pycocoevalcap\nVersion: 1.2\n",
+            f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+            f"{info}/RECORD": "",
+        }
+    )
+
+
+def write_wheel(folder, changed=None):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / sources.WHEEL).write_bytes(_wheel({**FILES, **(changed or {})}))
     return folder / sources.WHEEL
 
 
@@ -45,6 +55,7 @@ def expect_it(installed=(), patch=setattr):
     """Make capscore accept the tiny wheel, and see only the `installed` copies."""
     hashes = {name: hashlib.sha256(contents).hexdigest() for name, contents in FILES.items()}
     patch(sources, "SHA256", hashes)
+    patch(sources, "WHEEL_SHA256", hashlib.sha256(_wheel(FILES)).hexdigest())
     patch(sources, "installed", lambda: iter(installed))
     patch(resources, "_opened", {})
     patch(resources, "_grammars", {})

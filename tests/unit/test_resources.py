@@ -197,6 +197,16 @@ def test_the_wheel_is_downloaded_when_the_installed_copy_is_wrong(tool, monkeypa
     assert resources.lexicon().synsets("geese") == [3, 5]
 
 
+def test_the_download_works_where_hashes_are_required(monkeypatch, tmp_path):
+    monkeypatch.setenv("PIP_REQUIRE_HASHES", "1")
+    monkeypatch.setenv("UV_REQUIRE_HASHES", "1")
+    tiny_data.write_wheel(tmp_path / "index", {"function/english.words": b""})
+    with pytest.raises(ResourceError, match="capscore data import"):
+        resources.lexicon()
+    tiny_data.write_wheel(tmp_path / "index")
+    assert resources.lexicon().synsets("geese") == [3, 5]
+
+
 def test_missing_data_is_reported_before_any_caption_is_read():
     def tokenizer(_):
         pytest.fail("the work began")

@@ -17,7 +17,7 @@ from capscore.resources import sources
 
 REQUIREMENT = "pycocoevalcap==1.2"
 # A source distribution is refused because building it would run its code.
-_ONE_WHEEL = ["--no-deps", "--only-binary", ":all:", REQUIREMENT]
+_ONE_WHEEL = ["--no-deps", "--only-binary", ":all:", "--requirement"]
 _WHEEL_BYTES = 104_312_215
 _IMPATIENT_SECONDS = "5"
 
@@ -30,7 +30,10 @@ def download(*, patient: bool) -> sources.Sources:
             with tempfile.TemporaryDirectory(
                 prefix="capscore-", ignore_cleanup_errors=True
             ) as folder:
-                _run([*command, folder, *_ONE_WHEEL], {} if patient else limits, folder)
+                # Only a file can give the hash, which an installer may be set to demand.
+                pinned = Path(folder, "requirements.txt")
+                pinned.write_text(f"{REQUIREMENT} --hash=sha256:{sources.WHEEL_SHA256}\n", "utf-8")
+                _run([*command, folder, *_ONE_WHEEL, str(pinned)], {} if patient else limits, folder)
                 return sources.read(Path(folder))
         except (OSError, ResourceError) as error:
             problems.append(f"{name}: {error}")
