@@ -1,8 +1,8 @@
-"""Finding each item's picture in a folder."""
+"""A folder of pictures, indexed by the names that they answer to."""
 
 import os
-import re
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from pathlib import Path
 
 from capscore.errors import InputError
@@ -14,28 +14,13 @@ TYPES = {
 }
 
 
-def _spellings(name: str) -> Iterator[str]:
-    """What a picture may be called, from the most exact: its path, down to its last number."""
-    path = name.replace("\\", "/")
-    base = path.rpartition("/")[2]
-    yield from (path, base, os.path.splitext(path)[0], stem := os.path.splitext(base)[0])
-    if number := re.search(r"(?:^|_)0*(\d+)$", stem):
-        yield number[1]
+def without_type(name: str) -> str:
+    """A name without a picture's extension. Any other dot is part of the name."""
+    stem, extension = os.path.splitext(name)
+    return stem if extension.lower() in TYPES else name
 
 
-def _wanted(names: list[str]) -> list[str]:
-    """The spellings to look up for an item with these names, of which the first is its id.
-
-    A file name outranks the id, which may be a row number that some other picture's name ends in.
-    """
-    for name in names:
-        if os.path.splitext(name)[1].lower() in TYPES:
-            spellings = list(_spellings(name))
-            return spellings[:4] + [number for number in spellings[4:] if number in names]
-    return names[:1]
-
-
-class PictureFolder:
+class PictureFolder(ABC):
     """The pictures under a folder. Ids are looked up in its listing, and never opened as paths."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
@@ -50,19 +35,14 @@ class PictureFolder:
                 if path.suffix.lower() in TYPES and path.is_file():
                     self._add(path, path.relative_to(root).as_posix())
 
+    @abstractmethod
+    def _spellings(self, name: str) -> Iterable[tuple[int, str]]:
+        """What the picture at this relative path answers to. The lowest rank is the most exact."""
+
     def _add(self, path: Path, name: str) -> None:
-        for rank, spelling in enumerate(_spellings(name)):
+        for rank, spelling in self._spellings(name):
             best, paths = self._named.setdefault(spelling, (rank, []))
             if rank < best:
                 self._named[spelling] = (rank, [path])
             elif rank == best:
                 paths.append(path)
-
-    def find(self, names: list[str]) -> Path | None:
-        """The picture of an item with these names, unless it has none or several."""
-        for spelling in _wanted(names):
-            _, paths = self._named.get(spelling, (0, []))
-            # Of one picture in two formats either will do; of two pictures, neither.
-            if len({path.with_suffix("") for path in paths}) == 1:
-                return min(paths)
-        return None

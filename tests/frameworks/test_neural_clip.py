@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
+import capscore
 import tiny_models
 from capscore import CapscoreWarning, InputError, ResourceError
 from capscore.metrics import ClipScore, RefClipScore
@@ -136,6 +137,17 @@ def test_missing_pictures_are_reported_before_any_is_embedded(model, paths):
     with pytest.raises(InputError, match=r"2 of 8 items, the first being 5 .*46\.png"):
         scores(ClipScore(model, batch_size=1), CANDIDATES, image=paths)
     assert runs == []
+
+
+@pytest.mark.filterwarnings("error::capscore.CapscoreWarning")
+def test_an_item_with_a_folders_picture_depends_on_no_other(model, paths):
+    metric = ClipScore(model, images=paths[0].parent)
+    candidates = {41: "a dog", 42: "a cat", 43: "a red bus"}
+    whole = capscore.score(candidates, metrics=metric, by={41: "x", 42: "y", 43: "y"})
+    assert "documents" not in whole.signature
+    scorer = capscore.Scorer({41: ["a wet dog"], 99: ["no picture"]}, metric)
+    alone = scorer.score({41: "a dog"})["CLIPScore"]
+    assert alone == pytest.approx(whole.groups["x"]["CLIPScore"], abs=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pytest
 
 from capscore import InputError, ResourceError
 from capscore.metrics import BertScore, ClipScore, RefClipScore, Sbert
+from capscore.metrics.neural.pictures import StrictFolder, find_pictures
 
 
 def test_making_one_imports_nothing_of_the_extra():
@@ -49,3 +50,54 @@ def test_options_are_checked_at_once(tmp_path):
         ClipScore(images=tmp_path / "absent")
     with pytest.raises(InputError, match="batch_size"):
         Sbert(batch_size=0)
+
+
+def found(folder, files, name):
+    for file in files:
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        (folder / file).touch()
+    return sorted(path.relative_to(folder).as_posix() for path in StrictFolder(folder).find(name))
+
+
+@pytest.mark.parametrize(
+    ("files", "name"),
+    [
+        (["val/COCO_val2014_000000000042.jpg", "dog_42.jpg"], "42"),
+        (["000000000042.jpg", "420.jpg"], "42"),
+        (["42.png", "0042.png", "old/42.png"], "42"),
+        (["coco/val/001.jpg", "coco/train/001.jpg"], "val/001.jpg"),
+        (["val/001.jpg", "train/001.jpg", "001.jpg"], "C:\\data\\val\\001.jpg"),
+        (["val/001.png", "001.jpg"], "./val/001.jpg"),
+        (["001.jpg"], "/elsewhere/001.jpg"),
+        (["a.png", "a.jpg"], "a.png"),
+        (["b/1.jpg", "a/1.jpg"], "b/1"),
+        (["v1.2.jpg", "v1.jpg"], "v1.2"),
+    ],
+)
+def test_the_picture_that_is_scored(tmp_path, files, name):
+    assert found(tmp_path, files, name) == files[:1]
+
+
+@pytest.mark.parametrize(
+    ("file", "name"),
+    [
+        ("train/001.jpg", "val/001.jpg"),
+        ("train/001.jpg", "val/001.png"),
+        ("interval/001.jpg", "val/001.jpg"),
+        ("001.jpg", "val/1.jpg"),
+        ("dog_7.jpg", "7"),
+        ("dog_7.jpg", "7.jpg"),
+        ("1.jpg", "scene/1"),
+    ],
+)
+def test_a_picture_of_another_name_is_not_scored(tmp_path, file, name):
+    assert found(tmp_path, [file], name) == []
+
+
+@pytest.mark.parametrize(
+    "files", [["a/7.jpg", "b/7.jpg"], ["7.jpg", "7.png"], ["07.jpg", "COCO_val2014_07.jpg"]]
+)
+def test_two_pictures_that_fit_are_an_error(tmp_path, files):
+    assert found(tmp_path, files, "7") == files
+    with pytest.raises(InputError, match=r"item 7 could have the picture .*7\.jpg or .*7\."):
+        find_pictures([7], ["7"], StrictFolder(tmp_path))

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from capscore._pictures import PictureFolder
 from capscore.metrics.neural.base import Array, Encoder, NeuralMetric, unit_vectors
 from capscore.metrics.neural.loading import need, pretrained
-from capscore.metrics.neural.pictures import Picture, find_pictures
+from capscore.metrics.neural.pictures import Picture, StrictFolder, find_pictures
 from capscore.metrics.text import TextBatch
 
 PROMPT = "A photo depicts "
@@ -66,29 +65,19 @@ class ClipScore(NeuralMetric):
         name: str | None = None,
     ) -> None:
         super().__init__(model, revision, device, batch_size, name)
-        self._folder = None if images is None else PictureFolder(images)
+        self._folder = None if images is None else StrictFolder(images)
         self.columns = () if column is None and images is not None else (column or "image",)
-        # A first pass finds every picture before any is embedded. Not so for a column, whose
-        # pictures would all have to be kept until the second.
-        self.counts_corpus = not self.columns
 
     def _recipe(self) -> tuple[Any, ...]:
         return (_ClipEncoder,)
-
-    def _pictures(self, batch: TextBatch) -> list[Picture]:
-        values = batch.columns[self.columns[0]] if self.columns else list(map(str, batch.ids))
-        return find_pictures(batch.ids, values, self._folder)
-
-    def count(self, batch: TextBatch) -> dict[Any, int]:
-        self._pictures(batch)
-        return {}
 
     def score_batch(self, batch: TextBatch) -> list[float]:
         return [score for score, _ in self._scores(batch)]
 
     def _scores(self, batch: TextBatch) -> Iterator[tuple[float, list[Array]]]:
         """Each item's CLIPScore, and its texts' embeddings."""
-        encoder, pictures = self._load(), self._pictures(batch)
+        values = batch.columns[self.columns[0]] if self.columns else list(map(str, batch.ids))
+        pictures, encoder = find_pictures(batch.ids, values, self._folder), self._load()
         by_key = {picture.key: picture for picture in pictures}
         embedded = self._embed(
             [[picture.key] for picture in pictures],

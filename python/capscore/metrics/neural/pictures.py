@@ -3,13 +3,48 @@
 import hashlib
 import io
 import os
+import posixpath
+import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-from capscore._pictures import PictureFolder
+from capscore._pictures import PictureFolder, without_type
 from capscore.errors import InputError
 from capscore.metrics.neural.loading import need
+
+# The ways in which a picture can have a name, from the most exact.
+_PATH, _END, _BARE_PATH, _BARE_END, _NUMBER = range(5)
+_NUMBERED = re.compile(r"(?:COCO_[a-z]+\d{4}_)?0*(\d+)")
+
+
+def _ends(path: str) -> list[str]:
+    """The path without its first folder, without its first two, and so on."""
+    return [path[slash.end() :] for slash in re.finditer("/", path)]
+
+
+class StrictFolder(PictureFolder):
+    """Gives no picture whose path contradicts the name, since a wrong one is a wrong score."""
+
+    def _spellings(self, name: str) -> Iterator[tuple[int, str]]:
+        bare = without_type(name)
+        yield from ((_PATH, name), (_BARE_PATH, bare))
+        yield from ((_END, end) for end in _ends(name))
+        yield from ((_BARE_END, end) for end in _ends(bare))
+        if number := _NUMBERED.fullmatch(posixpath.basename(bare)):
+            yield _NUMBER, number[1]
+
+    def find(self, name: str) -> list[Path]:
+        """The pictures that fit a name best."""
+        name = posixpath.normpath(name.replace("\\", "/"))
+        # A file's name may start with folders above this one. An id such as scene/1 may not.
+        for end in [name, *(_ends(name) if without_type(name) != name else ())]:
+            for spelling in end, without_type(end):
+                rank, paths = self._named.get(spelling, (_PATH, []))
+                if paths and (end == name or rank in (_PATH, _BARE_PATH)):
+                    return paths
+        return []
 
 
 class Picture:
@@ -61,16 +96,16 @@ class Picture:
 
 
 def find_pictures(
-    ids: Sequence[Any], values: Sequence[Any], folder: PictureFolder | None
+    ids: Sequence[Any], values: Sequence[Any], folder: StrictFolder | None
 ) -> list[Picture]:
     """The items' pictures. Names are looked up in `folder` if there is one, or else are paths."""
-    sources = [_source(value, folder) for value in values]
+    sources = [_source(item, value, folder) for item, value in zip(ids, values, strict=True)]
     if missing := [position for position, source in enumerate(sources) if source is None]:
         first = missing[0]
         given = f" ({values[first]!r})" if values[first] != str(ids[first]) else ""
         remedy = (
-            f" in {folder.path}, or several. Name each after its item's id, or give column= a "
-            "field of file names"
+            f" in {folder.path}. Name each after its item's id, or give column= a field of file "
+            "names"
             if folder
             else ". Give paths of files on this machine, or their folder with --images or images="
         )
@@ -81,14 +116,19 @@ def find_pictures(
     return [Picture(item, source) for item, source in zip(ids, sources, strict=True)]
 
 
-def _source(value: Any, folder: PictureFolder | None) -> Any:
+def _source(item: Any, value: Any, folder: StrictFolder | None) -> Any:
     if isinstance(value, Mapping):  # As `datasets` stores an image
         value = value.get("bytes") or value.get("path")
     if isinstance(value, bytearray | memoryview):
         return bytes(value)
     if folder and isinstance(value, str | os.PathLike | int):
-        path = folder.find([str(value)])
-        return path and str(path)
+        paths = sorted(map(str, folder.find(str(value))))
+        if len(paths) > 1:
+            raise InputError(
+                f"item {item!r} could have the picture {paths[0]} or {paths[1]}. Give a folder "
+                "that holds only one, or give column= a field of paths in the folder."
+            )
+        return paths[0] if paths else None
     if isinstance(value, str | os.PathLike):
         return str(value) if os.path.isfile(value) else None
     return value
