@@ -1,9 +1,11 @@
 """BERTScore and SBERT against the packages that define them, and what all neural metrics share."""
 
+import json
 import pickle
 import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ import pytest
 import tiny_models
 from capscore import CapscoreWarning, InputError, ResourceError
 from capscore.metrics.neural import BertScore, Sbert, base
-from tiny_models import scores, watch
+from tiny_models import scores, transformers, watch
 
 bert_score = pytest.importorskip("bert_score")
 sentence_transformers = pytest.importorskip("sentence_transformers")
@@ -178,11 +180,40 @@ def test_a_folder_that_is_not_there(tmp_path):
         Sbert(tmp_path / "absent").check()
 
 
-def test_absent_weights_are_not_made_up(model):
+@pytest.mark.parametrize("kind", [partial(BertScore, layer=4), Sbert])
+def test_absent_weights_are_not_made_up(model, kind):
+    loader = vars(transformers.PreTrainedModel)["from_pretrained"]
     config = Path(model, "config.json")
     config.write_text(config.read_text().replace('hidden_layers": 3', 'hidden_layers": 4'))
     with pytest.raises(ResourceError, match=r"lacks 16 weights, such as encoder\.layer\.3"):
-        BertScore(model, layer=4).check()
+        kind(model).check()
+    assert vars(transformers.PreTrainedModel)["from_pretrained"] is loader
+
+
+def test_a_copy_refuses_a_folder_that_has_changed_since_it_was_signed(make, model):
+    metric = make()
+    metric._revision()
+    packed = pickle.dumps(metric)
+    tiny_models.roberta(Path(model), seed=1)
+    for stale in metric, pickle.loads(packed):
+        with pytest.raises(ResourceError, match=r"files in .*tiny are not those"):
+            stale.check()
+    tiny_models.roberta(Path(model))
+    assert pickle.loads(packed).settings() == make().settings()
+    pickle.loads(packed).check()
+
+
+def test_the_limit_is_the_networks_if_the_tokenizer_states_none(make, model):
+    def long_text():
+        with pytest.warns(CapscoreWarning, match="first 77 tokens"):
+            return scores(metric := make(), ["a dog " * 40], [["a cat"]])[metric.name]
+
+    expected = long_text()
+    path = Path(model, "tokenizer_config.json")
+    settings = json.loads(path.read_text())
+    del settings["model_max_length"]
+    path.write_text(json.dumps(settings))
+    assert long_text() == pytest.approx(expected)
 
 
 def test_a_layer_or_a_device_that_is_not_there(model):

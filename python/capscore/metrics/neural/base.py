@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capscore._progress import progress
-from capscore.errors import checked_count, warn
+from capscore.errors import ResourceError, checked_count, warn
 from capscore.metrics.neural.loading import find_device, find_revision, loading, need
 from capscore.metrics.text import TextBatch, TextMetric
 
@@ -39,7 +39,8 @@ class Encoder(ABC):
         if len(tokenizer) <= len(tokenizer.all_special_tokens):
             raise ValueError("it has no tokenizer's files")
         self.network = network.float().to(device).eval()
-        self.tokenizer, self.limit, self.device = tokenizer, limit, device
+        self.tokenizer, self.device = tokenizer, device
+        self.limit = min([limit, *_positions(network)])
         self.lock = threading.Lock()
         self.cache: OrderedDict[Hashable, Array] = OrderedDict()
         self._bytes = 0
@@ -65,6 +66,14 @@ class Encoder(ABC):
         self._bytes += embedding.nbytes + _ENTRY_BYTES
         while self._bytes > CACHE_BYTES:
             self._bytes -= self.cache.popitem(last=False)[1].nbytes + _ENTRY_BYTES
+
+
+def _positions(network: Any) -> Iterator[int]:
+    """RoBERTa and its kin count positions from after the padding's, so have fewer than they say."""
+    for name, table in network.named_modules():
+        padding = getattr(table, "padding_idx", None)
+        if name.endswith("position_embeddings") and padding is not None:
+            yield len(table.weight) - padding - 1
 
 
 # A model lives as long as some metric uses it.
@@ -111,10 +120,20 @@ class NeuralMetric(TextMetric):
         if self._encoder is None:
             kind, *options = self._recipe()
             device = find_device(self.device)
+            signed = self._found_revision
             key = (kind, self.model, self._revision(), device, *options)
             with _loading, loading(self.model):
+                if signed and key not in _encoders:
+                    self._check_unchanged(signed)
                 self._encoder = _encoders[key] = _encoders.get(key) or kind(*key[1:])
         return self._encoder
+
+    def _check_unchanged(self, signed: str) -> None:
+        if os.path.isdir(self.model) and find_revision(self.model, None) != signed:
+            raise ResourceError(
+                f"the files in {self.model} are not those that {self.name} has signed. Make the "
+                "metric anew, and give every machine the same files."
+            )
 
     def check(self) -> None:
         self._load()

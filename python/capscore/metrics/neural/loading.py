@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -78,10 +79,35 @@ def find_device(wanted: str | None) -> str:
 
 
 def pretrained(kind: str, model: str, revision: str, **options: Any) -> Any:
-    """A network of this class of transformers, which would fill in absent weights at random."""
-    network, report = getattr(need("transformers"), kind).from_pretrained(
-        model, revision=revision, output_loading_info=True, **options
-    )
+    """A network of this class of transformers."""
+    load = getattr(need("transformers"), kind).from_pretrained
+    return _complete(*load(model, revision=revision, output_loading_info=True, **options))
+
+
+def _complete(network: Any, report: dict[str, Any]) -> Any:
+    """The network, unless transformers has filled in absent weights at random."""
     if absent := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise ValueError(f"it lacks {len(absent)} weights, such as {absent[0]}")
     return network
+
+
+@contextmanager
+def refusing_absent_weights() -> Iterator[None]:
+    """Check, as `pretrained` does, the networks that another library loads on this thread.
+
+    sentence-transformers has no way to pass on the report, and a second load would double the cost.
+    """
+    base, thread = need("transformers").PreTrainedModel, threading.get_ident()
+    original = vars(base)["from_pretrained"]
+
+    def checked(kind: Any, /, *arguments: Any, **options: Any) -> Any:
+        load = original.__get__(None, kind)
+        if threading.get_ident() != thread or "output_loading_info" in options:
+            return load(*arguments, **options)
+        return _complete(*load(*arguments, output_loading_info=True, **options))
+
+    base.from_pretrained = classmethod(checked)
+    try:
+        yield
+    finally:
+        base.from_pretrained = original

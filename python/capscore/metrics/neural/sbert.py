@@ -7,15 +7,18 @@ from typing import Any
 import numpy as np
 
 from capscore.metrics.neural.base import Array, Encoder, NeuralMetric, unit_vectors
-from capscore.metrics.neural.loading import need
+from capscore.metrics.neural.loading import need, refusing_absent_weights
 from capscore.metrics.text import TextBatch
 
 
 class _SentenceEncoder(Encoder):
     def __init__(self, model: str, revision: str, device: str) -> None:
         load = need("sentence_transformers").SentenceTransformer
-        network = load(model, revision=revision, device=device)
+        with refusing_absent_weights():
+            network = load(model, revision=revision, device=device)
         super().__init__(network, network.tokenizer, network.max_seq_length, device)
+        if self.limit != network.max_seq_length:
+            network.max_seq_length = self.limit
 
     def embed_texts(self, texts: list[str]) -> Iterable[Array]:
         return unit_vectors(
