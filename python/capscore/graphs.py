@@ -1,15 +1,19 @@
 """The scene graph of a caption, and the scoring of graphs made elsewhere."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from capscore.engine import Aggregator, NamingItems, Plan
 from capscore.errors import InputError, ItemError
 from capscore.metrics.spice import GivenGraphs, Spice, merge
+from capscore.readers.ids import canonical, spelled_twice
 from capscore.result import Result
 from capscore.scenegraph import SceneGraph
 
 Tuples = Iterable[Sequence[str]]
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def scene_graph(text: str, *, metric: str | Spice = "spice") -> SceneGraph:
@@ -54,7 +58,8 @@ def score_graphs(
 def _pair(candidates: object, references: object) -> tuple[Sequence[Any], list[tuple[Any, Any]]]:
     if isinstance(candidates, Mapping) and isinstance(references, Mapping):
         ids: Sequence[Any] = list(candidates)
-        pairs = [(candidates[key], references.get(key, ())) for key in ids]
+        ours, theirs = _by_id(candidates, "the candidates"), _by_id(references, "the references")
+        pairs = [(graph, theirs.get(key, ())) for key, graph in ours.items()]
     elif isinstance(candidates, Sequence) and isinstance(references, Sequence):
         if len(candidates) != len(references):
             raise InputError(
@@ -67,6 +72,15 @@ def _pair(candidates: object, references: object) -> tuple[Sequence[Any], list[t
     if not pairs:
         raise InputError("there are no graphs to score.")
     return ids, pairs
+
+
+def _by_id(side: Mapping[Any, Any], name: str) -> dict[str, Any]:
+    spellings: dict[str, Any] = {}
+    for id_ in side:
+        if (key := canonical(id_)) in spellings:
+            raise spelled_twice(name, spellings[key], id_)
+        spellings[key] = id_
+    return {key: side[id_] for key, id_ in spellings.items()}
 
 
 def _union(index: int, graphs: object) -> list[tuple[str, ...]]:
@@ -82,11 +96,11 @@ def _checked(index: int, graph: object) -> list[tuple[str, ...]]:
         if not (
             isinstance(parts, tuple | list)
             and 1 <= len(parts) <= 3
-            and all(isinstance(part, str) and part.isprintable() for part in parts)
+            and all(isinstance(part, str) and not _SURROGATE.search(part) for part in parts)
         ):
             raise ItemError(
                 index,
-                f"{parts!r:.60} is not a tuple of one to three printable strings. A graph is a "
+                f"{parts!r:.60} is not a tuple of one to three Unicode strings. A graph is a "
                 "list such as [('dog',), ('dog', 'wet')], and an item's references are a list of "
                 "graphs.",
             )

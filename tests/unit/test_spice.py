@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import pickle
 import subprocess
 import sys
@@ -15,9 +16,9 @@ import pytest
 import capscore
 from capscore import CapscoreWarning, InputError, ResourceError
 from capscore.engine import Plan, Prepared
-from capscore.metrics import Cider, Spice, SpicePlain, Spider
+from capscore.metrics import Cider, Spice, SpicePlain, Spider, spice
 from capscore.metrics.spice import SpiceApprox, categories
-from capscore.scenegraph import _extractor, _text, score_graphs
+from capscore.scenegraph import _extractor, _parsers, _pipeline, _text, score_graphs
 from capscore.scenegraph._extractor import Extractor
 from capscore.scenegraph._model import Model, guess_lemma
 from capscore.scenegraph._parsers import Network, Stanford
@@ -158,9 +159,25 @@ def test_given_graphs_score_as_their_captions():
     assert "parser=none" in result.signature
 
 
+def test_any_graph_of_a_caption_can_be_scored():
+    graph = capscore.scene_graph("1 1/2 apples")
+    assert any("\xa0" in part for parts in graph for part in parts)
+    assert score_graphs([graph], [[graph]])["SPICE"] == 1
+    odd = [(f"x{mark}y",) for mark in "\0\t\n\xad\u200b"]
+    assert score_graphs([odd[:2]], [[odd]])["SPICE-R"] == 2 / 5
+
+
+def test_given_graphs_are_paired_as_captions_are():
+    dog, hay = [("dog",)], [("hay",)]
+    result = score_graphs({1: dog, "2.0": dog}, {2: [hay], "1": [dog], 3: [dog]})
+    assert (list(result.per_item["SPICE"]), result.unused_references) == ([1, 0], 1)
+
+
 @pytest.mark.parametrize(
     ("candidates", "references", "message"),
     [
+        ({1: [], "1": []}, {1: [[]]}, "candidates: 1 and '1' are the same id"),
+        ({1: []}, {1: [[]], "1": [[]]}, "references: 1 and '1' are the same id"),
         ({"x": [("dog",)]}, {"x": [[("dog",)][0]]}, "item 'x': 'dog' is not a tuple"),
         ({"x": [("dog",)]}, {"y": [[("dog",)]]}, "item 'x': it has no reference"),
         ([[("a", "b", "c", "d")]], [[[("dog",)]]], "item 0: .* one to three"),
@@ -204,6 +221,37 @@ def test_component_in_a_users_pipeline():
     ours, theirs = (capscore.score(CANDIDATES, REFERENCES, m) for m in ("spice", Spice(nlp=nlp)))
     assert ours["SPICE"] == theirs["SPICE"]
     assert "parser=en_pipeline-0.0.0" in theirs.signature
+
+
+@pytest.mark.filterwarnings("ignore:SPICE is approximate")
+def test_a_pipeline_tells_which_parser_its_component_has(monkeypatch, tmp_path):
+    import spacy
+
+    import capscore.scenegraph._component  # noqa: F401
+
+    def on_a_machine_with(parser):
+        monkeypatch.setattr(_parsers, "_chosen", {os.environ.get("CAPSCORE_HOME"): parser})
+        spice._shared.cache_clear()
+
+    monkeypatch.setattr(_pipeline.Pipeline, "_package", lambda _: "installed-1.0")
+    versions = set()
+    for parser, approximate in (Stanford(), False), (Network("it is offline"), True):
+        on_a_machine_with(parser)
+        nlp = spacy.blank("en")
+        nlp.add_pipe("capscore_parser")
+        nlp.to_disk(tmp_path)
+        for metric in Spice(nlp=nlp), Spice(nlp=tmp_path):
+            assert ("approximate=yes" in metric.signature) is approximate
+            versions.add(metric._extractor.parser.version())
+    assert len(versions) == 2
+    packed = pickle.dumps(metric)
+    on_a_machine_with(Stanford())
+    assert "approximate=yes" in pickle.loads(packed).signature
+
+
+def test_the_approximation_takes_no_pipeline():
+    with pytest.raises(InputError, match="For nlp=, use Spice"):
+        SpiceApprox(nlp="en_core_web_sm")
 
 
 @needs_general_pipeline

@@ -56,6 +56,8 @@ class Spice(Metric):
             raise InputError(
                 "exact=True asks for the Java tool's parser and rules. Use Spice, without nlp."
             )
+        if self._parser and self.nlp is not None:
+            raise InputError("SpiceApprox has a parser of its own. For nlp=, use Spice.")
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy on another machine must use the parser that this one's signature names."""
@@ -67,7 +69,7 @@ class Spice(Metric):
             parser = _parsers.Stanford() if self.exact else self._parser or _parsers.best()
             return _shared(parser, self._plain)
         if isinstance(self.nlp, str | os.PathLike):
-            return _shared(os.fspath(self.nlp), self._plain)
+            return _shared(os.fspath(self.nlp), self._plain, self._parser)
         return Extractor(Pipeline(self.nlp, self._plain), self._plain)
 
     @property
@@ -168,9 +170,11 @@ class GivenGraphs(Spice):
 
 
 @lru_cache(maxsize=8)
-def _shared(source: _parsers.Parser | str, plain: bool) -> Extractor:
+def _shared(
+    source: _parsers.Parser | str, plain: bool, inner: _parsers.Parser | None = None
+) -> Extractor:
     """Metrics with the same parser, or the same named pipeline, share what it has parsed."""
-    return Extractor(Pipeline(source, plain) if isinstance(source, str) else source, plain)
+    return Extractor(Pipeline(source, plain, inner) if isinstance(source, str) else source, plain)
 
 
 def merge(tuples: Sequence[Sequence[Fact]], threads: int) -> SceneGraphs:

@@ -19,7 +19,7 @@ class Component:
 
     def __init__(self, parser: _parsers.OwnParser) -> None:
         parser.check()
-        self._parser = parser
+        self.parser = parser
 
     def __call__(self, doc: Doc) -> Doc:
         self._parse([doc], 1)
@@ -37,8 +37,8 @@ class Component:
         captions = [
             [_text.escaped(token.text) for token in doc if not token.is_space] for doc in docs
         ]
-        self._parser.check_lengths([" ".join(words) for words in captions])
-        for doc, sentences in zip(docs, self._parser.read_words(captions, threads), strict=True):
+        self.parser.check_lengths([" ".join(words) for words in captions])
+        for doc, sentences in zip(docs, self.parser.read_words(captions, threads), strict=True):
             if len(doc):
                 _annotate(doc, sentences)
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.util import find_spec
 from itertools import chain, islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from capscore.errors import InputError, ResourceError
 from capscore.scenegraph import _text
 from capscore.scenegraph._graph import Sentence
 from capscore.scenegraph._labels import convert
-from capscore.scenegraph._parsers import Parser
+from capscore.scenegraph._parsers import OwnParser, Parser
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -27,17 +27,23 @@ _MOST_STRINGS = 500_000
 
 
 class Pipeline(Parser):
-    """`source` is a loaded pipeline, or the name or folder of one."""
+    """`source` is a loaded pipeline, or the name or folder of one.
 
-    def __init__(self, source: "str | Language", plain: bool) -> None:
-        self._source, self._plain = source, plain
+    `inner` is the parser that our component must use in a pipeline that is loaded here.
+    """
+
+    def __init__(self, source: "str | Language", plain: bool, inner: Parser | None = None) -> None:
+        self._source, self._plain, self._inner = source, plain, inner
         self._loaded: Language | None = None
 
     def _nlp(self) -> "Language":
         if not isinstance(self._source, str):
             return self._source
         if self._loaded is None or len(self._loaded.vocab.strings) > _MOST_STRINGS:
-            self._loaded = _load(self._source)
+            nlp = _load(self._source)
+            for component in _ours(nlp).values():
+                component.parser = self._inner or component.parser
+            self._loaded = nlp
         return self._loaded
 
     def _package(self) -> str | None:
@@ -47,17 +53,18 @@ class Pipeline(Parser):
 
     def settings(self) -> dict[str, object]:
         name = self._package() or "{lang}_{name}-{version}".format_map(self._nlp().meta)
-        return {"parser": name}
+        approximate = any(parser.settings().get("approximate") for parser in self._own_parsers())
+        return {"parser": name, "approximate": approximate or None}
 
     def version(self) -> str | None:
-        package = self._package()
-        return package and f"{package} {_installed_version('spacy')}"
+        package, own = self._package(), [parser.version() for parser in self._own_parsers()]
+        return package and f"{package} {_installed_version('spacy')} {own}"
 
-    def _ours(self) -> list[str]:
-        return [name for name, kind in self._nlp().pipe_factories.items() if kind == COMPONENT]
+    def _own_parsers(self) -> list[OwnParser]:
+        return [component.parser for component in _ours(self._nlp()).values()]
 
     def is_foreign(self) -> bool:
-        return not self._ours()
+        return not self._own_parsers()
 
     def read(self, texts: list[str], threads: int) -> Iterator[list[Sentence]]:
         groups = [list(_text.pieces(text)) for text in texts]
@@ -65,11 +72,16 @@ class Pipeline(Parser):
         docs = self._nlp().pipe(
             pieces,
             batch_size=1 + _BATCH_CHARACTERS * len(pieces) // (1 + sum(map(len, texts))),
-            component_cfg={name: {"threads": threads} for name in self._ours()},
+            component_cfg={name: {"threads": threads} for name in _ours(self._nlp())},
         )
         parsed = read_docs(docs, foreign=self.is_foreign(), plain=self._plain)
         # A list, because spaCy makes no promise about threads.
         return iter([list(chain.from_iterable(islice(parsed, len(group)))) for group in groups])
+
+
+def _ours(nlp: "Language") -> dict[str, Any]:
+    names = (name for name, kind in nlp.pipe_factories.items() if kind == COMPONENT)
+    return {name: nlp.get_pipe(name) for name in names}
 
 
 def _load(source: str) -> "Language":
