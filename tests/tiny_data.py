@@ -58,7 +58,6 @@ def expect_it(installed=(), patch=setattr):
     patch(sources, "WHEEL_SHA256", hashlib.sha256(_wheel(FILES)).hexdigest())
     patch(sources, "installed", lambda: iter(installed))
     patch(resources, "_opened", {})
-    patch(resources, "_grammars", {})
     patch(_parsers, "_chosen", {})
 
 

@@ -56,9 +56,11 @@ class Accumulator:
             raise InputError(f"merge takes an Accumulator, not a {type(other).__name__}")
         ours, theirs = self._run.job, other._run.job
         if ours.plan.signature != theirs.plan.signature:
+            remedy = "Give every accumulator the same metrics and tokenizer."
+            if len({"approximate=yes" in job.plan.signature for job in (ours, theirs)}) > 1:
+                remedy = "One lacked SPICE's grammar. Run `capscore data fetch` on every machine."
             raise InputError(
-                f"cannot merge {theirs.plan.signature} into {ours.plan.signature}. Give every "
-                "accumulator the same metrics and tokenizer."
+                f"cannot merge {theirs.plan.signature} into {ours.plan.signature}. {remedy}"
             )
         if ours.reading != theirs.reading:
             raise InputError("cannot merge accumulators that group by different fields")

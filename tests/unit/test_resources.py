@@ -12,6 +12,7 @@ import pytest
 import capscore
 import tiny_data
 from capscore import resources
+from capscore._files import replacing
 from capscore._native import Lexicon
 from capscore.errors import ResourceError
 from capscore.resources import download, sources
@@ -102,6 +103,15 @@ def test_a_build_killed_before_its_last_step_leaves_nothing_that_is_used(wheel):
     assert len(list(resources.cache_folder().glob("*.tmp"))) == 1
     assert resources.lexicon().synsets("geese") == [3, 5]
     assert list(resources.cache_folder().glob("*.tmp")) == []
+
+
+def test_a_build_leaves_the_file_of_a_writer_that_is_still_at_work(wheel):
+    resources.cache_folder().mkdir()
+    with replacing(resources.lexicon_path()) as unfinished:
+        unfinished.write_bytes(b"so far")
+        resources.lexicon()
+        assert unfinished.read_bytes() == b"so far"
+        resources._opened.clear()
 
 
 def test_of_eight_processes_on_a_cold_cache_in_the_c_locale_one_builds(wheel):

@@ -47,6 +47,9 @@ class Repository(BaseHTTPRequestHandler):
         server, wanted = self.server, self.headers["Range"]
         if self.path != f"/{PATH}":
             return self.send_error(404)
+        if server.refusal:
+            server.answers.append(server.refusal)
+            return self.send_error(server.refusal)
         status, body = 200, server.jar
         if wanted and server.ranges:
             first, last = map(int, wanted.removeprefix("bytes=").split("-"))
@@ -68,6 +71,7 @@ def server(jar, monkeypatch, tmp_path):
     monkeypatch.setattr(stanford, "MEMBER_BYTES", range(start, start + member.compress_size))
     with ThreadingHTTPServer(("127.0.0.1", 0), Repository) as server:
         server.jar, server.ranges, server.cut, server.answers = jar, True, (), []
+        server.refusal = None
         server.handle_error = lambda *_: None
         tiny_data.set_repository(tmp_path, f"http://127.0.0.1:{server.server_port}/")
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -84,7 +88,7 @@ def score(metric="spice"):
 
 
 def new_process():
-    resources._grammars.clear()
+    resources._opened.clear()
     _parsers._chosen.clear()
 
 
@@ -101,15 +105,30 @@ def test_the_member_alone_is_fetched_once_and_damage_is_repaired_without_a_netwo
 
 @pytest.mark.parametrize(
     ("fault", "answers"),
-    [("no ranges", [200, 200]), ("cut", [206, 200]), ("moved", [206, 200]), ("short", [416, 200])],
+    [("no ranges", [200, 200]), ("moved", [206, 200]), ("short", [416, 200])],
 )
 def test_the_whole_jar_is_the_fallback(fault, answers, grammar, server, monkeypatch):
-    server.ranges, server.cut = fault != "no ranges", (206,) * (fault == "cut")
+    server.ranges = fault != "no ranges"
     if fault in ("moved", "short"):
         start = 999 if fault == "moved" else 10**8
         monkeypatch.setattr(stanford, "MEMBER_BYTES", range(start, start + 999))
     assert find() == grammar
     assert server.answers == answers
+
+
+def test_a_cut_part_is_asked_for_once_more_and_the_jar_never(server):
+    server.cut = (206,)
+    with pytest.raises(ResourceError, match="central: status 206, but only"):
+        find()
+    assert server.answers == [206, 206]
+
+
+@pytest.mark.parametrize("status", [401, 403, 404, 429, 503])
+def test_a_refusal_is_reported_by_its_status(status, server):
+    server.refusal = status
+    with pytest.raises(ResourceError, match=f"central: status {status}"):
+        find()
+    assert server.answers == [status]
 
 
 @pytest.mark.parametrize("fault", ["cut", "damaged"])
@@ -161,7 +180,7 @@ def test_without_a_writable_folder_the_grammar_stays_in_memory(server, monkeypat
 
 @pytest.mark.timeout(60)
 def test_on_a_silent_network_the_approximation_stands_in_and_says_so(monkeypatch, tmp_path):
-    monkeypatch.setattr(stanford, "_IMPATIENT_SECONDS", 0.2)
+    monkeypatch.setattr(stanford, "IMPATIENT_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         tiny_data.set_repository(tmp_path, f"http://127.0.0.1:{silent.getsockname()[1]}")
         for metric in "spice", "spice":
@@ -197,6 +216,16 @@ def test_a_copy_on_another_machine_keeps_the_parser(server, monkeypatch, tmp_pat
     server.cut = (200, 206)
     with pytest.raises(ResourceError, match="grammar"):
         score(pickle.loads(exact))
+
+
+@pytest.mark.filterwarnings("ignore:SPICE is approximate")
+def test_a_rank_without_the_grammar_is_told_to_fetch_it(server):
+    server.refusal = 503
+    offline = pickle.dumps(capscore.Accumulator("spice"))
+    new_process()
+    server.refusal = None
+    with pytest.raises(capscore.InputError, match=r"cannot merge .*capscore data fetch"):
+        capscore.Accumulator("spice").merge(pickle.loads(offline))
 
 
 def test_unreadable_settings_are_named(tmp_path):

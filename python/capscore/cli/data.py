@@ -4,10 +4,9 @@ import argparse
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
 
 from capscore import resources
-from capscore._native import Grammar, Lexicon
+from capscore._native import Lexicon
 from capscore.cli.common import print_json
 from capscore.errors import ResourceError, warn
 from capscore.resources import building, sources, stanford, wordnet
@@ -39,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     elif args.action == "import":
         _import(args.path)
     lexicon = _inspect(resources.lexicon_path(), Lexicon.open)
-    grammar = _inspect(resources.grammar_path(), lambda path: Grammar(path.read_bytes()))
+    grammar = _inspect(resources.grammar_path(), resources.open_grammar)
     installed = next(sources.installed(), None)
     if args.json:
         found = {"pycocoevalcap": installed, "wordnet": wordnet.find()}
@@ -57,10 +56,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _fetch() -> None:
-    path = resources.grammar_path()
-    building.build(resources.lexicon_path(), lambda: building.find_sources(patient=True), _refuse)
+    building.lexicon(patient=True)
     try:
-        stanford.build(path, lambda: stanford.find(path.parent, patient=True), _refuse)
+        building.grammar(patient=True)
     except ResourceError as error:  # Scripts that prepare a machine offline must keep working.
         warn(f"SPICE will be approximate. {error}")
 
@@ -73,13 +71,13 @@ def _import(path: Path) -> None:
     except ResourceError as error:
         problems.append(str(error))
     else:
-        building.build(resources.lexicon_path(), lambda: word_lists, _refuse)
+        building.lexicon(word_lists, patient=True)
     try:
         grammar = stanford.read(path)
     except ResourceError as error:
         problems.append(str(error))
     else:
-        stanford.build(resources.grammar_path(), lambda: grammar, _refuse)
+        building.grammar(grammar, patient=True)
     if len(problems) == 2:
         raise ResourceError(
             f"{' '.join(dict.fromkeys(problems))} For the lexicon, give the file that `python -m "
@@ -95,7 +93,3 @@ def _inspect(path: Path, load: Callable[[Path], object]) -> dict[str, object]:
         state, problem = ("unusable", str(error)) if os.path.exists(path) else ("missing", None)
         return {"state": state, "problem": problem, "path": path}
     return {"state": "ready", "problem": None, "path": path}
-
-
-def _refuse(problem: str) -> NoReturn:
-    raise ResourceError(problem)

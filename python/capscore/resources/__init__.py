@@ -1,14 +1,17 @@
 """The data of METEOR and SPICE: found or fetched once, compiled, and then read from the cache."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 from capscore._native import Grammar, Lexicon
 from capscore.errors import ResourceError
 
-# By the value of CAPSCORE_HOME, so that a repeated call touches no file.
-_opened: dict[str | None, Lexicon] = {}
-_grammars: dict[str | None, Grammar] = {}
+Data = TypeVar("Data")
+
+# By kind and the value of CAPSCORE_HOME, so that a repeated call touches no file.
+_opened: dict[tuple[str, str | None], Any] = {}
 
 
 def cache_folder() -> Path:
@@ -29,30 +32,32 @@ def grammar_path() -> Path:
     return cache_folder() / f"grammar-{Grammar.VERSION}.bin"
 
 
+def open_grammar(path: Path) -> Grammar:
+    return Grammar(path.read_bytes())
+
+
 def lexicon() -> Lexicon:
     """The lexicon, compiled first if the cache is missing or damaged.
 
     Raises `ResourceError` if the data is not installed and cannot be downloaded.
     """
-    home = os.environ.get("CAPSCORE_HOME")
-    if home not in _opened:
-        try:
-            _opened[home] = Lexicon.open(lexicon_path())
-        except ResourceError:
-            from capscore.resources.building import build_on_demand
-
-            _opened[home] = build_on_demand(lexicon_path())
-    return _opened[home]
+    return _once("lexicon", lexicon_path, Lexicon.open)
 
 
 def grammar() -> Grammar:
     """Stanford's grammar for SPICE, on the same terms as `lexicon`."""
-    home = os.environ.get("CAPSCORE_HOME")
-    if home not in _grammars:
-        try:
-            _grammars[home] = Grammar(grammar_path().read_bytes())
-        except (OSError, ResourceError):
-            from capscore.resources.stanford import build_on_demand
+    return _once("grammar", grammar_path, open_grammar)
 
-            _grammars[home] = build_on_demand(grammar_path())
-    return _grammars[home]
+
+def _once(kind: str, path: Callable[[], Path], load: Callable[[Path], Data]) -> Data:
+    key = kind, os.environ.get("CAPSCORE_HOME")
+    if key not in _opened:
+        try:
+            _opened[key] = load(path())
+        except (OSError, ResourceError):
+            from capscore.resources import building
+
+            build = building.lexicon if kind == "lexicon" else building.grammar
+            _opened[key] = build(patient=False)
+    data: Data = _opened[key]
+    return data

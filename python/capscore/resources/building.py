@@ -1,16 +1,24 @@
-"""Compiling the lexicon into the cache."""
+"""Compiling the lexicon and the grammar into the cache.
 
-from collections.abc import Callable
-from contextlib import suppress
+`capscore data` is `patient`: it waits longer, and fails if it cannot save. A call that is waiting
+to score gives up soon, and makes do with data in memory.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import filelock
+
 from capscore._files import replacing
-from capscore._native import Lexicon
+from capscore._native import Grammar, Lexicon
 from capscore._progress import progress
 from capscore.errors import InputError, ResourceError, warn
-from capscore.resources import sources
+from capscore.resources import Data, grammar_path, lexicon_path, open_grammar, sources, stanford
 from capscore.resources.download import REQUIREMENT, download
-from capscore.resources.locking import locked
+
+# Files of the cache, each with what writes it to a given path.
+Writers = dict[Path, Callable[[Path], object]]
 
 _REMEDY = f"""\
 On a slow network, run `capscore data fetch`, which waits longer. Without a network, run this \
@@ -22,7 +30,7 @@ BLEU, ROUGE and CIDEr need no data: pass --metrics bleu,rouge-l,cider \
 (in Python, metrics=["bleu", "rouge-l", "cider"])."""
 
 
-def find_sources(*, patient: bool) -> sources.Sources:
+def _find_sources(*, patient: bool) -> sources.Sources:
     """The data of an installed pycocoevalcap, or else of a downloaded one."""
     rejected = ""
     for folder in sources.installed():
@@ -39,35 +47,72 @@ def find_sources(*, patient: bool) -> sources.Sources:
         ) from None
 
 
-def build(
-    path: Path, find: Callable[[], sources.Sources], unwritable: Callable[[str], None]
-) -> Lexicon:
-    """Open the lexicon at `path`, compiling it from `find()` unless another process just has.
+def lexicon(given: sources.Sources | None = None, *, patient: bool) -> Lexicon:
+    path = lexicon_path()
 
-    If it cannot be saved, `unwritable` gets the reason and the lexicon stays in memory.
-    """
-    with locked(path):
-        with suppress(ResourceError):
-            return Lexicon.open(path)
-        data = find()
+    def make() -> tuple[Lexicon, Writers]:
+        data = given or _find_sources(patient=patient)
         with progress("compiling METEOR's data", len(data.paraphrases), "B") as advance:
             compiled = Lexicon.compile(data.word_lists, data.paraphrases, advance)
-        try:
-            with replacing(path) as temporary:
-                compiled.save(temporary)
-            return Lexicon.open(path)
-        except (InputError, ResourceError) as error:
-            unwritable(
-                f"the lexicon cannot be saved as {path} ({error.__cause__ or error}). "
-                "Set CAPSCORE_HOME to a writable folder with 100 MB free."
-            )
-            return compiled
+        return compiled, {path: compiled.save}
+
+    with _locked(path, -1):
+        return _build("the lexicon", path, Lexicon.open, make, patient)
 
 
-def build_on_demand(path: Path) -> Lexicon:
-    """Build the lexicon for a caller that is waiting to score."""
-    return build(
-        path,
-        lambda: find_sources(patient=False),
-        lambda problem: warn(f"{problem} Until then every process compiles it again."),
-    )
+def grammar(given: bytes | None = None, *, patient: bool) -> Grammar:
+    """The original is kept beside it, so a later format or a repair needs no network."""
+    path = grammar_path()
+
+    def make() -> tuple[Grammar, Writers]:
+        original = given or stanford.find(path.parent, patient=patient)
+        compiled = Grammar.compile(original)
+        return Grammar(compiled), {
+            path.with_name(stanford.FILE): lambda file: file.write_bytes(original),
+            path: lambda file: file.write_bytes(compiled),
+        }
+
+    with _locked(path, -1 if patient else stanford.IMPATIENT_SECONDS):
+        return _build("SPICE's grammar", path, open_grammar, make, patient)
+
+
+def _build(
+    name: str,
+    path: Path,
+    load: Callable[[Path], Data],
+    make: Callable[[], tuple[Data, Writers]],
+    patient: bool,
+) -> Data:
+    """Load `path`, after making and saving it unless another process just has."""
+    with suppress(OSError, ResourceError):
+        return load(path)
+    in_memory, writers = make()
+    try:
+        for target, write in writers.items():
+            with replacing(target) as temporary:
+                write(temporary)
+        return load(path)
+    except (InputError, OSError, ResourceError) as error:
+        problem = (
+            f"{name} cannot be saved as {path} ({error.__cause__ or error}). "
+            "Set CAPSCORE_HOME to a writable folder with 100 MB free."
+        )
+    if patient:
+        raise ResourceError(problem)
+    warn(f"{problem} Until then every process compiles it again.")
+    return in_memory
+
+
+@contextmanager
+def _locked(path: Path, seconds: float) -> Iterator[None]:
+    """Hold the lock of `path`, if it can be had within `seconds`. Negative means no limit.
+
+    Without the lock work is repeated, but each file is whole. So a drive that has no flock gets
+    none: a marker file in its place would outlive a killed process, and stop other hosts for ever.
+    """
+    with ExitStack() as held:
+        with suppress(OSError, NotImplementedError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            lock = filelock.FileLock(path.with_suffix(".lock"), seconds, fallback_to_soft=False)
+            held.enter_context(lock)
+        yield

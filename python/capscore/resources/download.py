@@ -33,7 +33,9 @@ def download(*, patient: bool) -> sources.Sources:
                 # Only a file can give the hash, which an installer may be set to demand.
                 pinned = Path(folder, "requirements.txt")
                 pinned.write_text(f"{REQUIREMENT} --hash=sha256:{sources.WHEEL_SHA256}\n", "utf-8")
-                _run([*command, folder, *_ONE_WHEEL, str(pinned)], {} if patient else limits, folder)
+                _run(
+                    [*command, folder, *_ONE_WHEEL, str(pinned)], {} if patient else limits, folder
+                )
                 return sources.read(Path(folder))
         except (OSError, ResourceError) as error:
             problems.append(f"{name}: {error}")

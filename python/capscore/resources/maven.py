@@ -17,6 +17,9 @@ from capscore.errors import ResourceError
 # Group, artifact, version and classifier.
 Coordinates = tuple[str, str, str, str]
 
+# The answers of a server that ignores or rejects a range, and so may yet send the whole file.
+_NO_PARTS = (200, 400, 416, 501)
+
 
 def _settings() -> GlobalSettings:
     try:
@@ -51,7 +54,14 @@ class Repository:
     seconds: float
 
     def part(self, wanted: range, label: str) -> bytes:
-        """The `wanted` bytes. Fewer or none come if the server answers but does not send them."""
+        """The `wanted` bytes, or none if the server sends no parts. A cut answer is tried again."""
+        for _ in range(2):
+            received = self._request(wanted, label)
+            if received is None or len(received) >= len(wanted):
+                return received or b""
+        raise ResourceError(f"status 206, but only {len(received or b''):,} bytes came")
+
+    def _request(self, wanted: range, label: str) -> bytes | None:
         path = _relative_path(self.coordinates, MavenContext()).as_posix()
         headers = {"Range": f"bytes={wanted[0]}-{wanted[-1]}", "Accept-Encoding": "identity"}
         try:
@@ -62,11 +72,12 @@ class Repository:
             raise _failure(error) from error
         received = bytearray()
         with response, progress(label, len(wanted), "B") as advance:
-            if response.status_code in (404, 429):
-                # After a 429, jgo would sleep for minutes.
+            if response.status_code in _NO_PARTS:
+                return None
+            if response.status_code != 206:
                 raise ResourceError(f"status {response.status_code}")
             with suppress(requests.RequestException):
-                for block in response.iter_content(1 << 16) if response.status_code == 206 else ():
+                for block in response.iter_content(1 << 16):
                     received += block
                     advance(len(block))
                     if len(received) >= len(wanted):

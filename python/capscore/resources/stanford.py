@@ -6,14 +6,11 @@ import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from capscore._files import replacing
-from capscore._native import Grammar
-from capscore.errors import InputError, ResourceError, warn
-from capscore.resources.locking import locked
+from capscore.errors import ResourceError
 
 FILE = "englishPCFG.ser.gz"
 SHA256 = "ed674cce7311f76c018806e61cdb045e219258ee30014da4e3e686b9230ebea9"
@@ -26,7 +23,7 @@ MEMBER = f"edu/stanford/nlp/models/lexparser/{FILE}"
 MEMBER_BYTES = range(319_940_557, 321_807_345)
 
 # How long a silent network, or another process that may be facing one, is waited for.
-_IMPATIENT_SECONDS = 4.0
+IMPATIENT_SECONDS = 4.0
 _PATIENT_SECONDS = 60.0
 
 _REMEDY = f"""\
@@ -86,7 +83,7 @@ def find(folder: Path, *, patient: bool) -> bytes:
                 return read(file)
             except ResourceError as error:
                 rejected += f"A local copy is unusable: {error} "
-        return _download(_PATIENT_SECONDS if patient else _IMPATIENT_SECONDS)
+        return _download(_PATIENT_SECONDS if patient else IMPATIENT_SECONDS)
     except ResourceError as error:
         raise ResourceError(
             f"exact SPICE needs Stanford's grammar (2 MB), and the download failed ({error}). "
@@ -109,38 +106,3 @@ def _download(seconds: float) -> bytes:
         except (OSError, ResourceError) as error:
             problems.append(f"{repository.name}: {error}")
     raise ResourceError("; ".join(problems))
-
-
-def build(
-    path: Path, find: Callable[[], bytes], unwritable: Callable[[str], None], seconds: float = -1
-) -> Grammar:
-    """Load the grammar at `path`, compiling it from `find()` unless another process just has.
-
-    The original is kept beside it, so a later format or a repair needs no network. If they cannot
-    be saved, `unwritable` gets the reason.
-    """
-    with locked(path, seconds):
-        with suppress(OSError, ResourceError):
-            return Grammar(path.read_bytes())
-        original = find()
-        compiled = Grammar.compile(original)
-        try:
-            for target, contents in (path.with_name(FILE), original), (path, compiled):
-                with replacing(target) as temporary:
-                    temporary.write_bytes(contents)
-        except InputError as error:
-            unwritable(
-                f"SPICE's grammar cannot be saved in {path.parent} ({error.__cause__ or error}). "
-                "Set CAPSCORE_HOME to a writable folder."
-            )
-        return Grammar(compiled)
-
-
-def build_on_demand(path: Path) -> Grammar:
-    """Build the grammar for a caller that is waiting to score."""
-    return build(
-        path,
-        lambda: find(path.parent, patient=False),
-        lambda problem: warn(f"{problem} Until then every process prepares it again."),
-        _IMPATIENT_SECONDS,
-    )
