@@ -1,5 +1,6 @@
 """What the copies of pycocoevalcap have that their parent lacks, and what evaluate reads."""
 
+import copy
 import math
 import pickle
 import re
@@ -15,6 +16,7 @@ from capscore.compat import _scoring, meshed_memory, nlgeval, sacrebleu
 from capscore.compat.nltk import meteor_score
 from capscore.compat.pyciderevalcap.cider.cider import Cider as PlainCider
 from capscore.compat.pyciderevalcap.ciderD.ciderD import CiderD
+from capscore.compat.pycocoevalcap.cider.cider_scorer import CiderScorer
 from capscore.compat.pycocoevalcap.eval import Bleu, Cider, COCOEvalCap, Meteor, Rouge, Spice
 from capscore.compat.pycocoevalcap.eval_spice import COCOEvalCapSpice, SpiceEval
 from capscore.compat.refer import RefEvaluation
@@ -224,3 +226,27 @@ def test_the_warnings_of_score_are_given_once(make, given, message, monkeypatch)
     (warning,) = caught
     assert re.search(message, str(warning.message))
     assert warning.filename == __file__
+
+
+def test_a_shallow_copy_of_a_scorer_can_be_cut_without_harm_to_the_first():
+    def filled(*captions):
+        scorer = CiderScorer()
+        for caption in captions:
+            scorer += (caption, [f"{caption} runs"])
+        return scorer
+
+    whole = filled("a dog", "a cat", "one cow")
+    part = copy.copy(whole)
+    part.crefs, part.ctest = part.crefs[:2], part.ctest[:2]
+    assert whole.compute_score()[0] == filled("a dog", "a cat", "one cow").compute_score()[0]
+    assert part.compute_score()[0] == filled("a dog", "a cat").compute_score()[0]
+    assert (whole.size(), part.size()) == (3, 2)
+
+
+def test_the_forks_cider_takes_a_list_of_references_by_position():
+    gts = [["a wet dog"], ["one cat"]]
+    res = [{"image_id": 1, "caption": ["one cat"]}, {"image_id": 0, "caption": ["a dog"]}]
+    expected = CiderD().compute_score(dict(enumerate(gts)), res)[1]
+    assert list(CiderD().compute_score(gts, res)[1]) == list(expected)
+    with pytest.raises(capscore.InputError, match="references must be a dict"):
+        CiderD().compute_score(None, res)

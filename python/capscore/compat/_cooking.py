@@ -37,6 +37,14 @@ class Collecting(Partial):
         self._origins: dict[str, list[tuple[Any, Any]]] = {"crefs": [], "ctest": []}
         self._score: Any = None
 
+    def __copy__(self: Scorer) -> Scorer:
+        """As with plain attributes, the two share `crefs` and `ctest` until one is assigned."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        twin._tables, twin._pending = dict(self._tables), dict(self._pending)
+        twin._origins = dict(self._origins)
+        return twin
+
     def _cook(self, column: str, position: int, text: Any, orders: int) -> Any:
         raise NotImplementedError
 
@@ -46,7 +54,7 @@ class Collecting(Partial):
         for text in self._pending[column]:
             tables.append(None if text is None else self._cook(column, len(tables), text, orders))
             self._origins[column].append((tables[-1], text))
-        self._pending[column] = []
+        self._pending[column].clear()
         return tables
 
     def _assign(self, tables: list[Any], *, column: str) -> None:

@@ -1,6 +1,7 @@
 """What the fork's plain CIDEr and its CIDEr-D have in common."""
 
 from collections.abc import Mapping
+from copy import copy
 from itertools import accumulate
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from capscore.compat._arrays import Scores, with_mean
 from capscore.compat._cider import Source, load, scores
 from capscore.compat._errors import CaptionsError, Partial
-from capscore.compat._scoring import Captions, Groups, only_captions, statistics
+from capscore.compat._scoring import Groups, only_captions, statistics
 from capscore.compat.pycocoevalcap.cider.cider_scorer import CiderScorer
 
 
@@ -32,8 +33,7 @@ class TableScorer(CiderScorer):
 
     def copy_empty(self) -> "TableScorer":
         """A scorer with the same frequencies and no items."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        twin = copy(self)
         twin.clear()
         return twin
 
@@ -67,9 +67,12 @@ class TableCider(Partial):
     def __init__(self, scorer: TableScorer) -> None:
         self._n, self._df, self.cider_scorer = scorer.n, scorer.df_mode, scorer
 
-    def compute_score(self, gts: Captions, res: Any) -> Scores:
+    def compute_score(self, gts: Any, res: Any) -> Scores:
         """The mean, and the score of each entry of `res`, in which an id may repeat."""
         ids, groups = entries(res)
+        gts = dict(enumerate(gts)) if isinstance(gts, list | tuple) else gts
+        if not hasattr(gts, "get"):
+            raise CaptionsError(f"the references must be a dict from id to list, not {gts!r:.80}")
         candidates, references = only_captions(groups, ids), list[Any](map(gts.get, ids))
         for key in (key for key, group in zip(ids, references, strict=True) if group is None):
             raise CaptionsError(f"item {key!r} has a candidate but no references")
