@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from numbers import Real
 from typing import Any, NoReturn, cast
 
@@ -214,7 +215,7 @@ class _Unknown(Sequence[Any]):
         )
 
     def __getitem__(self, index: Any) -> Any:
-        return self if isinstance(index, slice) else len(self)
+        return len(self)
 
 
 @dataclass
@@ -249,19 +250,18 @@ class _CounterPool:
 
 
 def _text_batch(batch: Batch, references: Sequence[Sequence[str]]) -> TextBatch:
-    columns = {name: list(column) for name, column in batch.columns.items()}
-    return TextBatch(list(batch.ids), list(batch.candidates), references, columns, Counter())
+    return TextBatch(batch.ids, batch.candidates, references, batch.columns, Counter())
 
 
 def _cut(batch: TextBatch, start: int, end: int) -> TextBatch:
     """A copy of some items, so that a metric which changes its lists harms nothing."""
-    return TextBatch(
-        list(batch.ids[start:end]),
-        batch.candidates[start:end],
-        list(map(list, batch.references[start:end])),
-        {name: column[start:end] for name, column in batch.columns.items()},
-        batch.counts,
-    )
+
+    def some(column: Sequence[Any]) -> Sequence[Any]:
+        return column if isinstance(column, _Unknown) else list(islice(column, start, end))
+
+    references = list(map(list, some(batch.references)))
+    columns = {name: some(column) for name, column in batch.columns.items()}
+    return TextBatch(some(batch.ids), some(batch.candidates), references, columns, batch.counts)
 
 
 def _listed(values: Any) -> Any:
