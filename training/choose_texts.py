@@ -17,7 +17,7 @@ import torch
 
 import capscore
 from capscore.readers import load_references
-from capscore.scenegraph._features import END, START, features
+from capscore.scenegraph._model import END, START, features
 from data import read_parses
 from make_texts import Words, bare, read_captions
 from network import Network

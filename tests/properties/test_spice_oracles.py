@@ -12,8 +12,8 @@ from capscore.metrics.spice import categories, merge
 from capscore.scenegraph._graph import Graph
 from capscore.scenegraph._labels import convert
 from capscore.scenegraph._model import model
+from capscore.scenegraph._parsers import WEIGHTS
 from capscore.scenegraph._rules import extract
-from capscore.scenegraph._weights import WEIGHTS
 
 NOUNS = ["bike", "bicycle", "motorcycle", "wheel", "cycle", "man", "world", "earth", "zzq", "tv"]
 ATTRIBUTES = ["gray", "grey", "red", "big", "large", "great", "two", "2", "zzq"]
@@ -140,8 +140,10 @@ def test_network(text):
     with np.load(WEIGHTS) as stored:
         weights = {name: stored[name].astype(float) for name in stored if name != "tables"}
         assert json.loads(stored["tables"].tobytes())["features"][1:3] == ["start", "end"]
-    rows = np.array([model().rows(word) for word in text.split()], np.uint32)
-    found = model().network.parse(np.tile(rows.ravel(), 43), [len(rows)] * 43, 2).reshape(-1, 3)
+    rows = np.array([model(WEIGHTS).rows(word) for word in text.split()], np.uint32)
+    found = (
+        model(WEIGHTS).network.parse(np.tile(rows.ravel(), 43), [len(rows)] * 43, 2).reshape(-1, 3)
+    )
     np.testing.assert_equal(found, np.tile(slow_network(weights, rows), (43, 1)))
 
 

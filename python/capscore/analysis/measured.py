@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from capscore._native import Formula, Rows, Totals
+from capscore._native import Formula, Rows
 from capscore.analysis.findings import Scale
 from capscore.engine import Plan
+from capscore.engine.subset import corpus_scores
 from capscore.result import Result, scale
 
 Array = NDArray[np.float64]
@@ -74,10 +75,8 @@ def measure(
 ) -> Measured:
     scores, columns = {}, {}
     for names, formula, rows, own in series:
-        totals = Totals(formula.width)
-        totals.add(rows)
-        items = own or formula.items(rows, threads)
-        for column, (key, score) in enumerate(zip(names, formula.corpus(totals), strict=True)):
+        items, corpus = own or formula.items(rows, threads), corpus_scores(formula, rows)
+        for column, (key, score) in enumerate(zip(names, corpus, strict=True)):
             if key is not None:
                 scores[key], columns[key] = score, ([items], column)
     plain = [key for key, scale in scales.items() if scale.factor == 1]

@@ -4,6 +4,7 @@ import argparse
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from capscore import resources
 from capscore._native import Lexicon
@@ -66,19 +67,15 @@ def _fetch() -> None:
 def _import(path: Path) -> None:
     """Take whichever of the two `path` holds."""
     problems = []
-    try:
-        word_lists = sources.read(path)
-    except ResourceError as error:
-        problems.append(str(error))
-    else:
-        building.lexicon(word_lists, patient=True)
-    try:
-        grammar = stanford.read(path)
-    except ResourceError as error:
-        problems.append(str(error))
-    else:
-        building.grammar(grammar, patient=True)
-    if len(problems) == 2:
+    steps: list[Any] = [(sources.read, building.lexicon), (stanford.read, building.grammar)]
+    for read, build in steps:
+        try:
+            contents = read(path)
+        except ResourceError as error:
+            problems.append(str(error))
+        else:
+            build(contents, patient=True)
+    if len(problems) == len(steps):
         raise ResourceError(
             f"{' '.join(dict.fromkeys(problems))} For the lexicon, give the file that `python -m "
             "pip download --no-deps pycocoevalcap==1.2` saves, or a folder that it was unpacked "

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from capscore._native import Rows, Totals
+from capscore._native import Rows
 from capscore.engine import NamingItems, Plan, Prepared, Views
-from capscore.engine.subset import Subset
+from capscore.engine.subset import Subset, corpus_scores
 
 Group = tuple[int, ...]
 
@@ -46,7 +46,5 @@ class Pairs(dict[tuple[str, str], int]):
                 for (formula, kept), rows in zip(
                     formulas, subset.statistics(views, whole, group), strict=True
                 ):
-                    totals = Totals(rows.width)
-                    totals.add(rows)
-                    found += formula.corpus(totals)[:kept]
+                    found += corpus_scores(formula, rows)[:kept]
         return scores

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from capscore._native import Corpus, Rows
+from capscore._native import Corpus, Formula, Rows, Totals
 from capscore.batch import Batch
 from capscore.engine.plan import Plan, Views
 
@@ -16,6 +16,12 @@ def take(batch: Batch, rows: Sequence[int]) -> Batch:
 
     columns = {name: some(column) for name, column in batch.columns.items()}
     return Batch(some(batch.ids), some(batch.candidates), some(batch.references), columns)
+
+
+def corpus_scores(formula: Formula, rows: Rows) -> list[float]:
+    totals = Totals(formula.width)
+    totals.add(rows)
+    return formula.corpus(totals)
 
 
 def _select(view: Any, rows: Sequence[int], references: Any = None) -> Any:

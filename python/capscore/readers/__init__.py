@@ -1,7 +1,7 @@
 """From files, frames, lists and mappings to batches of items.
 
 `files` and `formats` make a `Table` of any input. `layouts` chooses its fields, and `extraction`
-checks their `values` and gives `Rows`. `pairing` judges repeated ids and joins the two sides.
+checks their `values` and gives `Rows`. `pairing` drops repeated ids and joins the two sides.
 `reading` drives all that, and `shards` does so a batch at a time.
 """
 

@@ -1,14 +1,13 @@
 """Text files and workbooks: tables with or without a header, and one caption a line."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, groupby, islice, tee, zip_longest
 from typing import Any, NamedTuple
 
-from capscore.errors import InputError, ResourceError, warn
+from capscore.errors import InputError, warn
 from capscore.readers import limits, names
 from capscore.readers.ids import canonical, examples, show
 from capscore.readers.names import plain, stem
@@ -65,29 +64,9 @@ def read_text(
 
 def read_workbook(data: bytes, name: str, options: ReadOptions) -> Table:
     """The rows of the sheet that holds the captions."""
-    import zipfile
-    import zlib
+    from capscore.readers.workbooks import read_sheets  # zipfile is slow to import.
 
-    try:
-        from python_calamine import CalamineError, CalamineWorkbook
-    except ImportError as error:
-        raise ResourceError(
-            f"{name} is a workbook or a zip archive. For workbooks: pip install 'capscore[excel]'"
-        ) from error
-    try:
-        if data.startswith(b"PK"):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                limits.check_expansion(name, len(data), sum(m.file_size for m in archive.filelist))
-                for part in archive.filelist:
-                    with archive.open(part) as content:
-                        _check_extent(content.read(4096), name)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        wanted = [options.sheet] if options.sheet in book.sheet_names else book.sheet_names
-        grids = {sheet: book.get_sheet_by_name(sheet).to_python(False) for sheet in wanted}
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
-        raise InputError(
-            f"{name} is not a readable workbook ({error}). Unpack it, or save the sheet as CSV."
-        ) from error
+    grids = read_sheets(data, name, options.sheet)
 
     def rows(sheet: str, start: int = 1) -> Iterator[Row]:
         for number, cells in enumerate(grids[sheet][start - 1 :], start):
@@ -109,17 +88,6 @@ def read_workbook(data: bytes, name: str, options: ReadOptions) -> Table:
     table = _table(name, "row", rows(sheets[0], shape.start), shape)
     table.used = ["sheet"] if options.sheet == sheets[0] else []
     return table
-
-
-def _check_extent(head: bytes, name: str) -> None:
-    """A sheet is read as a full grid, so a stray cell far from the others takes much memory."""
-    if last := re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', head):
-        width = sum(26**n * (letter - 64) for n, letter in enumerate(reversed(last[1])))
-        if width * int(last[2]) > limits.CELLS:
-            raise InputError(
-                f"{name} has a sheet that reaches {(last[1] + last[2]).decode()}, over the limit "
-                f"of {limits.CELLS:,} cells. Delete any stray cells, or save the sheet as CSV."
-            )
 
 
 def _split(lines: Iterable[str], separator: str, name: str, number: int = 1) -> Iterator[Row]:

@@ -77,15 +77,15 @@ def distinct(rows: Rows, duplicates: Duplicates, *, others: int = 0, files: bool
         )
     kept, order, counts = rows.index().groups()
     merging = REFERENCES in rows.values and (files or not rows.whole)
-    judged = [key for key in rows.values if key.startswith(PARTITION)]
-    judged += [CANDIDATES] * (CANDIDATES in rows.values)
-    judged += [REFERENCES] * (REFERENCES in rows.values and not merging)
-    again = repeated(rows.index()) if judged else []
+    compared = [key for key in rows.values if key.startswith(PARTITION)]
+    compared += [CANDIDATES] * (CANDIDATES in rows.values)
+    compared += [REFERENCES] * (REFERENCES in rows.values and not merging)
+    again = repeated(rows.index()) if compared else []
     chosen: Sequence[int] = kept
-    for key in judged:
+    for key in compared:
         # With one reference to a row, the candidate is meant to be repeated.
         quiet = merging or key != CANDIDATES
-        own = _judge(rows, again, key, duplicates if key == CANDIDATES else "error", quiet)
+        own = _rows_to_keep(rows, again, key, duplicates if key == CANDIDATES else "error", quiet)
         if key == CANDIDATES and duplicates == "last":
             last = dict(zip(take(rows.index().find(), own), own, strict=True))
             chosen = [last.get(row, row) for row in kept]
@@ -94,7 +94,9 @@ def distinct(rows: Rows, duplicates: Duplicates, *, others: int = 0, files: bool
     return rows.bare().take(chosen, **merged)
 
 
-def _judge(rows: Rows, again: list[int], key: str, duplicates: Duplicates, quiet: bool) -> Any:
+def _rows_to_keep(
+    rows: Rows, again: list[int], key: str, duplicates: Duplicates, quiet: bool
+) -> Any:
     """Those to keep of the rows that repeat an id, by their values under `key`."""
     ids, values = take(rows.main_ids, again), list(take(rows.values[key], again))
     if key != REFERENCES:

@@ -33,9 +33,8 @@ def download(*, patient: bool) -> sources.Sources:
                 # Only a file can give the hash, which an installer may be set to demand.
                 pinned = Path(folder, "requirements.txt")
                 pinned.write_text(f"{REQUIREMENT} --hash=sha256:{sources.WHEEL_SHA256}\n", "utf-8")
-                _run(
-                    [*command, folder, *_ONE_WHEEL, str(pinned)], {} if patient else limits, folder
-                )
+                settings = {} if patient else limits
+                _run([*command, folder, *_ONE_WHEEL, str(pinned)], settings, folder)
                 return sources.read(Path(folder))
         except (OSError, ResourceError) as error:
             problems.append(f"{name}: {error}")

@@ -12,11 +12,20 @@ from numpy.typing import NDArray
 from capscore import resources
 from capscore._native import ParserNetwork
 from capscore.errors import ResourceError
-from capscore.scenegraph._features import features
 from capscore.scenegraph._graph import Sentence
-from capscore.scenegraph._weights import FORMAT_VERSION, WEIGHTS
 
+FORMAT_VERSION = 1
+UNKNOWN, START, END = "unknown", "start", "end"
 _ENDINGS = {"NNS": "s", "VBZ": "s", "VBG": "ing", "VBD": "ed", "VBN": "ed"}
+
+
+def features(word: str) -> tuple[str, str, str, str]:
+    """The word, and the signs by which the Java parser guesses the tag of a word it never saw."""
+    word = word.lower()
+    shape = (
+        "d" * any(map(str.isdigit, word)) + "a" * any(map(str.isalpha, word)) + "-" * ("-" in word)
+    )
+    return f"w:{word}", f"2:{word[-2:]}", f"3:{word[-3:]}", f"s:{shape}{min(len(word), 5)}"
 
 
 class Model:
@@ -86,6 +95,4 @@ def guess_lemma(word: str, tag: str) -> str:
     return stem + "e" if stem + "e" in lexicon else stem
 
 
-@cache
-def model() -> Model:
-    return Model(WEIGHTS)
+model = cache(Model)

@@ -1,10 +1,13 @@
 """The two parsers that SPICE can use by itself, and the choice between them."""
 
 import os
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
+from pathlib import Path
 from typing import ClassVar
 
 from capscore import resources
@@ -13,7 +16,8 @@ from capscore.errors import ResourceError, warn
 from capscore.scenegraph import _text
 from capscore.scenegraph._dependencies import convert
 from capscore.scenegraph._graph import Sentence
-from capscore.scenegraph._weights import parser_name
+
+WEIGHTS = Path(__file__).with_name("parser.npz")
 
 
 class Parser(ABC):
@@ -101,7 +105,7 @@ class Network(OwnParser):
     longest = part = ParserNetwork.LONGEST_SENTENCE
 
     def settings(self) -> dict[str, object]:
-        return {"parser": parser_name(), "approximate": bool(self.excuse) or None}
+        return {"parser": _network_name(), "approximate": bool(self.excuse) or None}
 
     def check(self) -> None:
         super().check()
@@ -109,12 +113,21 @@ class Network(OwnParser):
             warn(f"SPICE is approximate, and not the Java tool's, because {self.excuse}")
 
     def version(self) -> str:
-        return parser_name()
+        return _network_name()
 
     def parse(self, sentences: list[list[str]], threads: int) -> Iterator[Sentence]:
         from capscore.scenegraph._model import model
 
-        return model().parse(sentences, threads)
+        return model(WEIGHTS).parse(sentences, threads)
+
+
+@cache
+def _network_name() -> str:
+    """A name that changes whenever the weights do."""
+    try:
+        return f"capscore-{zlib.crc32(WEIGHTS.read_bytes()):08x}"
+    except OSError as error:
+        raise ResourceError(f"cannot read SPICE's parser: {error}. Reinstall capscore.") from error
 
 
 # By the value of CAPSCORE_HOME. A process keeps to its choice, so that it waits for a missing
