@@ -183,11 +183,6 @@ impl PyFrequencies {
     fn orders(&self) -> usize {
         self.0.orders()
     }
-
-    #[getter]
-    fn has_singletons(&self) -> bool {
-        self.0.singletons() == Singletons::Keep
-    }
 }
 
 #[pyclass(name = "FrequencyCounter", module = "capscore._native")]
