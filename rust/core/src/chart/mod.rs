@@ -6,7 +6,9 @@
 mod batches;
 mod fill;
 mod java;
+mod layout;
 mod lists;
+mod margins;
 mod plain;
 mod program;
 mod recipes;
@@ -19,47 +21,89 @@ mod tags;
 mod tests;
 mod tree;
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, Workers};
 use program::Program;
+use recipes::at;
 use rules::Rules;
 use tags::{Tagger, Word};
 
 /// Raised whenever the compiled form or its meaning changes.
-pub const FORMAT_VERSION: u32 = 2;
+pub const FORMAT_VERSION: u32 = 3;
 pub const MAX_TOKENS: usize = 300;
-/// The compiled form is this, the version, the checksum of the rest, and the [`Grammar`].
+/// The compiled form is this, the version, the checksum of the rest, the [`Grammar`], and its
+/// programs after their sizes.
 const MAGIC: &[u8; 8] = b"CAPSPCFG";
+
+/// Each program but the last leaves out punctuation and the closed tags with these labels, which
+/// spares a sentence without them much of the work.
+const LEFT_OUT: [&[&str]; 2] = [&["CC"], &[]];
+const FULL: usize = LEFT_OUT.len();
 
 #[derive(Serialize, Deserialize)]
 pub struct Grammar {
     rules: Rules,
     tagger: Tagger,
-    /// For sentences without punctuation, which need a third less work, and for any.
-    programs: [Program; 2],
+    /// By state, the first program that has it as a tag.
+    first_programs: Vec<u8>,
+    /// Each is decoded when a sentence first needs it.
+    #[serde(skip)]
+    stored: Vec<Vec<u8>>,
+    #[serde(skip)]
+    programs: [OnceLock<Program>; FULL + 1],
 }
 
 impl Grammar {
-    fn new(rules: Rules, tagger: Tagger) -> Option<Self> {
-        let program = |punctuation| Program::new(&rules, &tagger.tags(punctuation));
-        let programs = [program(false)?, program(true)?];
-        Some(Self {
+    /// The compiled form of these rules and counts.
+    fn store(rules: Rules, tagger: Tagger) -> Option<Vec<u8>> {
+        let (mut first_programs, mut stored) = (vec![FULL as u8; rules.kinds.len()], Vec::new());
+        for number in 0..=FULL {
+            let is_left_out = |labels: &&[&str], tag| {
+                labels
+                    .iter()
+                    .any(|one| *one.as_bytes() == rules.labels[tag])
+            };
+            let tags = tagger.tags(
+                LEFT_OUT
+                    .get(number)
+                    .map(|labels| |tag| is_left_out(labels, tag)),
+            );
+            for &tag in &tags {
+                first_programs[at(tag)] = first_programs[at(tag)].min(number as u8);
+            }
+            stored.push(postcard::to_allocvec(&Program::new(&rules, &tags)?).ok()?);
+        }
+        let sizes: Vec<_> = stored.iter().map(Vec::len).collect();
+        let grammar = Self {
             rules,
             tagger,
-            programs,
-        })
+            first_programs,
+            stored: Vec::new(),
+            programs: Default::default(),
+        };
+        let body = [
+            postcard::to_allocvec(&(grammar, sizes)).ok()?,
+            stored.concat(),
+        ]
+        .concat();
+        let [version, checksum] = [FORMAT_VERSION, crc32fast::hash(&body)].map(u32::to_le_bytes);
+        Some([&MAGIC[..], &version, &checksum, &body].concat())
+    }
+
+    fn program(&self, number: usize) -> &Program {
+        let decode = || postcard::from_bytes(&self.stored[number]).expect("its checksum is right");
+        self.programs[number].get_or_init(decode)
     }
 
     /// Turns the bytes of `englishPCFG.ser.gz` into the form that [`Grammar::load`] takes.
     pub fn compile(zipped: &[u8]) -> Result<Vec<u8>> {
-        let grammar = source::read(zipped).and_then(|(rules, tagger)| Self::new(rules, tagger));
-        let body = grammar.and_then(|grammar| postcard::to_allocvec(&grammar).ok());
-        let body = body.ok_or(Error::Stored(
+        let stored = source::read(zipped).and_then(|(rules, tagger)| Self::store(rules, tagger));
+        stored.ok_or(Error::Stored(
             "it is damaged, or not Stanford's grammar".into(),
-        ))?;
-        let [version, checksum] = [FORMAT_VERSION, crc32fast::hash(&body)].map(u32::to_le_bytes);
-        Ok([&MAGIC[..], &version, &checksum, &body].concat())
+        ))
     }
 
     pub fn load(compiled: &[u8]) -> Result<Self> {
@@ -72,10 +116,15 @@ impl Grammar {
                 "it has format {version}, not {FORMAT_VERSION}"
             )));
         }
-        let grammar = (crc32fast::hash(body) == checksum).then(|| postcard::from_bytes(body).ok());
-        grammar
-            .flatten()
-            .ok_or(refuse("it is damaged or cut short"))
+        let decode = || {
+            let ((mut grammar, sizes), mut rest): ((Self, Vec<usize>), _) =
+                postcard::take_from_bytes(body).ok()?;
+            let next = |&size: &usize| rest.split_off(..size).map(<[u8]>::to_vec);
+            grammar.stored = sizes.iter().map(next).collect::<Option<_>>()?;
+            Some(grammar)
+        };
+        let grammar = (crc32fast::hash(body) == checksum).then(decode).flatten();
+        grammar.ok_or(refuse("it is damaged or cut short"))
     }
 
     /// A bracketed tree for each sentence. `plain` gives the same trees, slowly, as a check.

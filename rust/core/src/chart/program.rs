@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::lists::Lists;
+use super::margins::{Margins, margins};
 use super::recipes::{self, NARROW, Pair, Recipe, Row, Widths, at};
 use super::rules::{Kind, Rules, State};
 
@@ -38,8 +39,6 @@ pub struct Task {
 /// The work for one width.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Stage {
-    /// Only the rows below this are used.
-    pub rows: usize,
     pub tasks: Vec<Task>,
     /// Pairs with several splits, each row's by falling cost.
     pub loops: Vec<Join>,
@@ -56,6 +55,8 @@ pub struct Program {
     pub places: Vec<Place>,
     /// By row, and then by falling cost.
     pub joins: Lists<Join>,
+    /// By row.
+    pub margins: Vec<Margins>,
     /// The rows of the tags that it knows.
     pub tags: Vec<Row>,
     stages: Vec<Stage>,
@@ -75,15 +76,13 @@ impl Program {
             .filter(|&state| rules.kind(state) == Kind::Phrase);
         let order = order(&recipes, phrases.map(|state| classes[at(state)]));
 
-        // Wide rows come first, so that wide spans need no room for the others.
-        let mut rows = order.clone();
-        rows.sort_by_key(|&row| Reverse(widths[row].1));
-        let mut names = vec![0; rows.len()];
-        rows.iter()
+        let mut names = vec![0; order.len()];
+        order
+            .iter()
             .zip(0..)
             .for_each(|(&row, name)| names[row] = name);
         let rename = |&row: &usize| (recipes[row].renamed(|row| names[at(row)]), widths[row]);
-        let (recipes, widths): (Vec<_>, Vec<_>) = rows.iter().map(rename).unzip();
+        let (recipes, widths): (Vec<_>, Vec<_>) = order.iter().map(rename).unzip();
         let joins = recipes.iter().map(|recipe| {
             let mut pairs = recipe.pairs.clone();
             pairs.sort_by_key(|pair| Reverse(pair.cost));
@@ -94,13 +93,8 @@ impl Program {
         let joins: Lists<_> = joins.collect();
 
         let stage = |width| {
-            let rows = widths.partition_point(|widths| at(widths.1) >= width);
-            let mut stage = Stage {
-                rows,
-                ..Stage::default()
-            };
-            for row in order.iter().map(|&row| names[row]) {
-                let recipe = &recipes[at(row)];
+            let mut stage = Stage::default();
+            for (recipe, row) in recipes.iter().zip(0..) {
                 if widths[at(row)].has(width) && recipe.tag.is_none() {
                     let copies = recipe
                         .copies
@@ -121,9 +115,15 @@ impl Program {
         };
         let places = rules.states().zip(potentials).map(place).collect();
         let tags = tags.iter().map(|&tag| name(tag)).collect();
+        let children = |state| rules.unary[state].iter().map(move |rule| (state, rule.0));
+        let unary = rules.states().flat_map(children);
+        let unary = unary.filter(|rule| widths[at(name(rule.1))] != Widths::NONE);
+        let unary: Vec<_> = unary.map(|(a, b)| (name(a), name(b))).collect();
+        let roots = rules.roots.iter().map(|root| name(root.0));
         Some(Self {
             places,
             joins,
+            margins: margins(&recipes, &widths, roots, &unary),
             tags,
             stages,
         })

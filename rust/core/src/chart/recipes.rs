@@ -20,7 +20,7 @@ use super::rules::{Kind, Rules, State};
 pub const SCALE: f64 = 64.0;
 /// Widths are told apart up to this.
 pub const NARROW: u16 = 3;
-const UNLIMITED: u16 = 10_000;
+pub const UNLIMITED: u16 = 10_000;
 
 pub type Row = u16;
 
@@ -29,7 +29,11 @@ pub type Row = u16;
 pub struct Widths(pub u16, pub u16);
 
 impl Widths {
-    const NONE: Self = Self(UNLIMITED, 0);
+    pub const NONE: Self = Self(UNLIMITED, 0);
+
+    pub fn or(self, other: Self) -> Self {
+        Self(self.0.min(other.0), self.1.max(other.1))
+    }
 
     pub fn has(self, width: usize) -> bool {
         (usize::from(self.0)..=usize::from(self.1)).contains(&width)
@@ -218,8 +222,7 @@ pub fn widths(recipes: &[Recipe]) -> Vec<Widths> {
                 .filter(|(a, b)| a.1 > 0 && b.1 > 0)
                 .map(|(a, b)| Widths((a.0 + b.0).min(NARROW), a.1 + b.1));
             let all = sums.chain(recipe.copies.iter().map(|copy| widths[at(copy.0)]));
-            let Widths(least, most) =
-                all.fold(widths[row], |a, b| Widths(a.0.min(b.0), a.1.max(b.1)));
+            let Widths(least, most) = all.fold(widths[row], Widths::or);
             widths[row] = Widths(least, if most > NARROW { UNLIMITED } else { most });
         }
         if widths == before {

@@ -86,13 +86,22 @@ impl Tagger {
         }
     }
 
-    /// All tags or, without `punctuation`, those that words with a letter or digit can have.
-    pub fn tags(&self, punctuation: bool) -> Vec<State> {
+    /// All tags or else the open ones, and those others of words with a letter or digit that are
+    /// not `left_out`.
+    pub fn tags(&self, left_out: Option<impl Fn(State) -> bool>) -> Vec<State> {
+        let Some(left_out) = left_out else {
+            return self.states.clone();
+        };
         let is_text = |word: &[u8]| word.iter().any(u8::is_ascii_alphanumeric) && word[0] != b'-';
         let words = (0..self.words.len()).filter(|&word| is_text(&self.words[word]));
-        let counts = words.flat_map(|word| &self.seen.0[word]);
-        let mut kept = vec![punctuation; self.states.len() + 1];
-        for &(tag, _) in counts.chain(&self.unseen.0[self.words.len()]) {
+        let mut kept = vec![false; self.states.len() + 1];
+        for &(tag, _) in words.flat_map(|word| &self.seen.0[word]) {
+            kept[usize::from(tag)] = !self
+                .states
+                .get(usize::from(tag))
+                .is_some_and(|&tag| left_out(tag));
+        }
+        for &(tag, _) in &self.unseen.0[self.words.len()] {
             kept[usize::from(tag)] = true;
         }
         let tags = self.states.iter().zip(kept);

@@ -17,6 +17,8 @@ fn random_grammar(below: &mut impl FnMut(usize) -> usize, steep: f32) -> Grammar
     for (place, &state) in states[..20].iter().enumerate() {
         names[usize::from(state)] = format!("{}{place}^x", ["T", "P", "@", "@"][place / 5]);
     }
+    // A tag that the first program leaves out.
+    names[usize::from(states[0])] = "CC^x".into();
     let score = |draw: usize| steep * [-0.1, -0.7, -1.1, -2.3, -2.300_001, -6.9][draw];
     let (mut binary, mut unary) = (Vec::new(), Vec::new());
     for _ in 0..15 + below(40) {
@@ -61,11 +63,8 @@ fn random_grammar(below: &mut impl FnMut(usize) -> usize, steep: f32) -> Grammar
     ];
     let names: Vec<_> = names.iter().map(String::as_str).collect();
     let rules = Rules::new(&names, &states[..5], &binary, &unary).unwrap();
-    Grammar::new(
-        rules,
-        Tagger::new(states[..5].to_vec(), &WORDS[..6], &seen, &unseen),
-    )
-    .unwrap()
+    let tagger = Tagger::new(states[..5].to_vec(), &WORDS[..6], &seen, &unseen);
+    Grammar::load(&Grammar::store(rules, tagger).unwrap()).unwrap()
 }
 
 #[test]
