@@ -3,8 +3,11 @@
 //! A row holds the candidate's length, the reference length, the clipped matches of each order,
 //! and the candidate's n-grams of each order.
 
+use std::array::from_fn;
+
 use crate::batch::{Batch, LIGHT_TASK, Pair};
 use crate::error::Result;
+use crate::masks::{PositionMasks, WIDTH};
 use crate::ngram::{Matcher, check_orders, ngrams_in};
 use crate::parallel::Workers;
 use crate::rows::{Formula, Rows};
@@ -64,7 +67,11 @@ pub struct Credit<'a> {
     pub matched: u32,
 }
 
+/// The number of orders that nearly everyone counts.
+const USUAL: usize = 4;
+
 struct Scratch {
+    masks: PositionMasks,
     matcher: Matcher,
     /// For each slot of the matcher, the largest count in any one reference.
     most: Vec<u32>,
@@ -97,24 +104,38 @@ impl Bleu {
     }
 
     fn scratch(&self) -> Scratch {
-        let (matcher, most) = (Matcher::new(self.orders), Vec::new());
-        Scratch { matcher, most }
+        Scratch {
+            masks: PositionMasks::default(),
+            matcher: Matcher::new(self.orders),
+            most: Vec::new(),
+        }
     }
 
     pub fn statistics(&self, batch: Batch<'_>, workers: Workers<'_>) -> Result<Rows> {
         let least = usize::from(self.missing_orders == MissingOrders::CountOne);
         let fill = |scratch: &mut Scratch, pair: Pair, row: &mut [f64]| {
-            scratch.clip(batch, &pair, workers)?;
-            let len = batch.candidates.words().get(pair.candidate).len();
-            let references = batch.references.words().range(pair.references);
+            let candidate = batch.candidates.words().get(pair.candidate);
+            let references = batch.references.words().range(pair.references.clone());
+            let len = candidate.len();
             row[0] = len as f64;
-            row[1] = self.length_to_reach(len, references.map(<[u32]>::len));
+            row[1] = self.length_to_reach(len, references.clone().map(<[u32]>::len));
+            let (matched, total) = row[2..].split_at_mut(self.orders);
+            for (order, total) in total.iter_mut().enumerate() {
+                *total = ngrams_in(len, order + 1).max(least) as f64;
+            }
+            if len <= WIDTH && self.orders <= USUAL {
+                scratch.masks.load(candidate);
+                matched.copy_from_slice(&credited(&scratch.masks, references)[..self.orders]);
+                return Ok(());
+            }
+            scratch.clip(batch, &pair, workers)?;
             let own = scratch.matcher.own();
-            for order in 0..self.orders {
+            for (order, matched) in matched.iter_mut().enumerate() {
                 let slots = (order..own.len()).step_by(self.orders);
-                let matched: u32 = slots.map(|slot| own[slot].min(scratch.most[slot])).sum();
-                row[2 + order] = f64::from(matched);
-                row[2 + self.orders + order] = ngrams_in(len, order + 1).max(least) as f64;
+                *matched = slots
+                    .map(|slot| own[slot].min(scratch.most[slot]))
+                    .sum::<u32>()
+                    .into();
             }
             Ok(())
         };
@@ -217,6 +238,34 @@ impl Bleu {
     fn main_scores(&self) -> usize {
         self.weights.as_ref().map_or(self.orders, |_| 1)
     }
+}
+
+/// The clipped matches of a short candidate, found without counting.
+///
+/// Each n-gram of a reference takes the first equal one of the candidate that is still free. So the
+/// reference that has it most often takes all that any other does.
+#[inline]
+fn credited<'a>(
+    masks: &PositionMasks,
+    references: impl Iterator<Item = &'a [u32]>,
+) -> [f64; USUAL] {
+    let mut taken = [0; USUAL];
+    for reference in references {
+        let (mut ends, mut free) = ([0; USUAL], [u64::MAX; USUAL]);
+        for &word in reference {
+            let here = masks.of(word);
+            ends = from_fn(|order| {
+                order
+                    .checked_sub(1)
+                    .map_or(here, |less| ends[less] << 1 & here)
+            });
+            for (free, ends) in free.iter_mut().zip(ends) {
+                *free ^= ends & *free & (ends & *free).wrapping_neg();
+            }
+        }
+        taken = from_fn(|order| taken[order] | !free[order]);
+    }
+    taken.map(|bits| bits.count_ones().into())
 }
 
 impl Scratch {
