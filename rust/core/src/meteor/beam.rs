@@ -84,25 +84,37 @@ impl Path {
     }
 
     #[inline]
-    fn taking(&self, one: &Match) -> u64 {
-        let gain = match one.module {
-            Module::Exact => 2,
-            _ => one.candidate_words / 2 + one.reference_words / 2,
-        };
-        let rank = if self.open == one.i {
+    fn taking(&self, step: &Step) -> u64 {
+        let rank = if self.open == step.start {
             self.rank
         } else {
             self.closed()
         };
-        rank - u64::from(gain) * GAIN
+        rank - step.gain
     }
 }
 
-/// The candidate words of a match, as a mask over two neighbouring blocks of a bit set.
-#[inline]
-fn span(one: &Match) -> (usize, [u64; 2]) {
-    let mask = ((1u128 << one.candidate_words) - 1) << (one.i % 64);
-    (one.i as usize / 64, [mask as u64, (mask >> 64) as u64])
+/// What every path needs to know of a match.
+struct Step {
+    gain: u64,
+    start: u32,
+    /// Its candidate words, as a mask over two neighbouring blocks of a bit set.
+    mask: [u64; 2],
+}
+
+impl Step {
+    fn of(one: &Match) -> Self {
+        let gain = match one.module {
+            Module::Exact => 2,
+            _ => one.candidate_words / 2 + one.reference_words / 2,
+        };
+        let mask = ((1u128 << one.candidate_words) - 1) << (one.i % 64);
+        Self {
+            gain: u64::from(gain) * GAIN,
+            start: one.i,
+            mask: [mask as u64, (mask >> 64) as u64],
+        }
+    }
 }
 
 #[derive(Default)]
@@ -111,6 +123,8 @@ pub struct Beam {
     /// For each path, a bit set of the candidate words it has used.
     used: [Vec<u64>; 2],
     survivors: Survivors,
+    /// For the matches at one position.
+    steps: Vec<Step>,
     /// Each match taken, with the link to the one before it.
     links: Vec<[u32; 2]>,
     /// How many matches cover each word of the candidate and of the reference.
@@ -134,9 +148,9 @@ impl Beam {
             }
         }
         // A constant number of blocks turns each path's copy into a move or two.
-        match lengths[0] / 64 + 2 {
+        match lengths[0].div_ceil(64) {
+            0 | 1 => self.advance(listing, 1),
             2 => self.advance(listing, 2),
-            3 => self.advance(listing, 3),
             blocks => self.advance(listing, blocks),
         }
         let best = self.paths[0].iter().min_by_key(|path| path.closed());
@@ -160,7 +174,10 @@ impl Beam {
     #[inline(always)]
     fn advance(&mut self, listing: &Listing, blocks: usize) {
         let ([paths, next_paths], [used, next_used]) = (&mut self.paths, &mut self.used);
-        let survivors = &mut self.survivors;
+        let (survivors, steps) = (&mut self.survivors, &mut self.steps);
+        // The second block of a mask is empty where it would be past the last.
+        let blocks_of =
+            |step: &Step| [0, 1].map(|next| (step.start as usize / 64 + next).min(blocks - 1));
         self.links.clear();
         paths.clear();
         paths.push(Path {
@@ -179,19 +196,21 @@ impl Beam {
                 continue;
             }
             let forced = matches.len() == 1 && Self::is_forced(&self.cover, &matches[0]);
+            steps.clear();
+            steps.extend(matches.iter().map(Step::of));
             survivors.len = 0;
             for ((parent, path), used) in (0..).zip(&*paths).zip(used.chunks_exact(blocks)) {
                 if path.covered > j {
                     survivors.offer(path.rank, parent, NONE);
                 } else if forced {
-                    survivors.offer(path.taking(&matches[0]), parent, first);
+                    survivors.offer(path.taking(&steps[0]), parent, first);
                 } else {
                     let mut distance = 0;
-                    for (taken, one) in (first..).zip(matches) {
-                        let (block, [low, high]) = span(one);
-                        if used[block] & low | used[block + 1] & high == 0 {
-                            survivors.offer(path.taking(one) + distance, parent, taken);
-                            distance += u64::from(j.abs_diff(one.i));
+                    for (taken, step) in (first..).zip(&*steps) {
+                        let [low, high] = blocks_of(step);
+                        if used[low] & step.mask[0] | used[high] & step.mask[1] == 0 {
+                            survivors.offer(path.taking(step) + distance, parent, taken);
+                            distance += u64::from(j.abs_diff(step.start));
                         }
                     }
                     survivors.offer(path.closed() + distance, parent, NONE);
@@ -205,9 +224,10 @@ impl Beam {
                 bits.copy_from_slice(&used[successor.parent as usize * blocks..][..blocks]);
                 path.rank = successor.rank;
                 if let Some(one) = listing.matches.get(successor.taken as usize) {
-                    let (block, [low, high]) = span(one);
-                    bits[block] |= low;
-                    bits[block + 1] |= high;
+                    let step = &steps[(successor.taken - first) as usize];
+                    let [low, high] = blocks_of(step);
+                    bits[low] |= step.mask[0];
+                    bits[high] |= step.mask[1];
                     path.open = one.candidate().end as u32;
                     path.covered = one.reference().end as u32;
                     self.links.push([successor.taken, path.link]);
