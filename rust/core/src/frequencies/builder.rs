@@ -67,6 +67,7 @@ impl Builder {
             orders,
             tag: Tag::Count,
             least: singletons.least(),
+            total,
         };
         let shards = Shards::Owned(recipe.build(&pieces, 0..total, workers)?);
         self.unigrams.resize(self.vocabulary.len(), 0);

@@ -177,6 +177,7 @@ impl Rounds {
             orders: self.table.orders,
             tag: Tag::Item,
             least: self.table.singletons.least(),
+            total: self.total,
         };
         let pieces = std::mem::take(&mut self.pieces);
         let shards = recipe.build(&pieces, self.shards(), workers)?;

@@ -11,6 +11,7 @@ use crate::parallel::Workers;
 
 /// With this many records, the tables that build a shard stay in the second-level cache.
 const RECORDS_PER_SHARD: usize = 1 << 12;
+const FEW_SHARDS: usize = 1 << 8;
 const MOST_SHARDS: usize = 1 << 15;
 const RECORDS_BETWEEN_CHECKS: usize = 1 << 16;
 
@@ -115,6 +116,8 @@ pub struct Recipe {
     pub tag: Tag,
     /// The lowest frequency that is kept.
     pub least: u32,
+    /// The number of shards in the whole table.
+    pub total: usize,
 }
 
 impl Recipe {
@@ -220,7 +223,13 @@ impl Recipe {
                 }
             }
         }
-        let mut slots = vec![[0; 3]; 2 * kept + 1].into_boxed_slice();
+        // Free slots shorten the look-ups that miss. A small table can afford more, a huge one not.
+        let free = match self.total {
+            ..=FEW_SHARDS if self.least > 1 => 3 * kept,
+            MOST_SHARDS => kept / 2,
+            _ => kept,
+        };
+        let mut slots = vec![[0; 3]; kept + free + 1].into_boxed_slice();
         hashes.resize(entries.len(), 0);
         for place in 0..entries.len() {
             let entry = entries[place];
