@@ -6,6 +6,8 @@ scanned, and the scanner is not even imported until one turns up.
 
 import re
 from functools import lru_cache
+from itertools import compress, count
+from operator import not_
 
 from capscore.tokenizers.base import Tokenizer
 from capscore.tokenizers.ptb.words import BEFORE_NUMBER, CONTRACTIONS, FIRM, PLAIN
@@ -23,12 +25,19 @@ _reaches_out = re.compile(r"<[A-Za-z!?/]|\s|^(?:\d{3}|\d\d-\d{3}|\d+(?:\\?/|⁄)
 
 def chunks(texts: list[str]) -> list[str | None]:
     """Each chunk's tokens, or None where they could depend on its neighbours."""
-    words = "\n".join([*texts, ""]).lower().replace(".\n", "\n").replace(",\n", "\n").split("\n")
+    joined = "\n".join([*texts, ""]).lower()
+    words = joined.replace(".\n", "\n").replace(",\n", "\n").split("\n")
     words.pop()
-    return [
-        word if word.isalpha() and word not in _SPECIAL and word.isascii() else _chunk(text)
-        for word, text in zip(words, texts, strict=True)
-    ]
+    answers: list[str | None] = [*words]
+    # Nearly every word is its own token, so no step of Python's is taken for each.
+    for odd in (
+        map(_SPECIAL.__contains__, words),
+        map(not_, map(str.isalpha, words)),
+        () if joined.isascii() else map(not_, map(str.isascii, words)),
+    ):
+        for place in compress(count(), odd):
+            answers[place] = _chunk(texts[place])
+    return answers
 
 
 def captions(texts: list[str]) -> list[str]:

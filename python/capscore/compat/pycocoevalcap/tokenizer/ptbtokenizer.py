@@ -1,14 +1,15 @@
 """`PTBTokenizer`."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 from capscore import tokenizers
 from capscore._native import Corpus
 from capscore.compat._errors import CaptionsError, NotProvidedError, Partial
-from capscore.compat._scoring import named, threads_for
+from capscore.compat._scoring import threads_for
 from capscore.errors import ItemError
 
 # The brackets are never dropped, since tokens are in lower case by then.
@@ -31,17 +32,20 @@ def _tokenize(captions: Mapping[Any, Any], punctuations: Sequence[str]) -> dict[
     if not hasattr(captions, "items"):
         raise CaptionsError(f"tokenize takes a dict of lists of captions, not {captions!r:.60}")
     try:
-        groups = [[one["caption"] for one in entries] for entries in captions.values()]
+        sizes = list(map(len, captions.values()))
+        texts = [one["caption"] for entries in captions.values() for one in entries]
     except (LookupError, TypeError):
         groups = [_texts(key, entries) for key, entries in captions.items()]
-    ids = [key for key, group in zip(captions, groups, strict=True) if group]
+        sizes, texts = list(map(len, groups)), list(chain.from_iterable(groups))
+    ends, threads = list(accumulate(sizes)), threads_for(len(sizes))
     try:
-        threads = threads_for(len(ids))
-        corpus = Corpus.of_references([*filter(None, groups)], tokenizers.resolve("ptb"), threads)
+        texts = Corpus.of_candidates(texts, None, tokenizers.resolve("ptb"), threads).texts()
     except ItemError as error:
-        raise named(error, ids, "caption") from None
-    texts, ends = corpus.texts(), list(accumulate(corpus.sizes()))
-    return {key: texts[start:end] for key, start, end in zip(ids, [0, *ends], ends, strict=False)}
+        key = list(captions)[bisect_right(ends, error.index)]
+        problem = error.problem.replace("the candidate", "a caption", 1)
+        raise CaptionsError(f"item {key!r}: {problem}") from None
+    spans = zip(captions, [0, *ends], ends, strict=False)
+    return {key: texts[start:end] for key, start, end in spans if start < end}
 
 
 class PTBTokenizer(Partial):
