@@ -1,7 +1,9 @@
 """The `capscore` command. Results go to stdout, everything else to stderr."""
 
 import argparse
+import atexit
 import errno
+import gc
 import os
 import sys
 import warnings
@@ -23,10 +25,15 @@ _COMMANDS = {
     "run": "run a program with pycocoevalcap replaced by capscore",
 }
 _WRITING = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EIO)
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status: 2 for bad input."""
+    if argv is None:
+        # The process is ours, and makes few cycles. Looking for them takes a tenth of its time.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     args = _parse(sys.argv[1:] if argv is None else list(argv))
     # A caption that the terminal's encoding lacks must not end the run.
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
