@@ -181,7 +181,7 @@ def _side(plan: Plan, views: Views, sample: dict[int, str], searched: dict[int, 
         notes["sample"].append(note(item, (text, tokens)))
     if _hint("".join(searched.values())):
         for item, text in searched.items():
-            for kind, pattern in _LEFTOVERS.items():
+            for kind, pattern in _LEFTOVERS.items() if _hint(text) else ():
                 if len(notes[kind]) < _SAMPLED_ITEMS and (found := re.search(pattern, text)):
                     notes[kind].append(note(item, found[0]))
     return Side(len(ids), counts, notes)

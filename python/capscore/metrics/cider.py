@@ -111,7 +111,7 @@ class Cider(Metric):
         prepared = CiderReferences(
             references, table, weights, bool(self.clip), self.sigma, self.scale, threads
         )
-        if self._fixed and prepared.lacks_bigrams():
+        if table is not None and self._fixed and prepared.lacks_bigrams():
             warn(_FOREIGN)
         return prepared
 

@@ -1,7 +1,7 @@
 //! Calling the core: without the GIL, open to Ctrl-C, with errors translated in one place.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::Instant;
 
@@ -15,6 +15,8 @@ pyo3::import_exception!(capscore.errors, ResourceError);
 
 /// Looking for signals takes the GIL, which can mean a wait of several milliseconds.
 const MILLISECONDS_BETWEEN_SIGNAL_CHECKS: u64 = 100;
+/// A tiny call ends within so many checks, and reading the clock would be much of its time.
+const UNTIMED_CHECKS: u64 = 4;
 
 pub fn to_python(error: Error) -> PyErr {
     match error {
@@ -31,12 +33,16 @@ pub fn detached<T: Send>(
     threads: usize,
     work: impl FnOnce(Workers<'_>) -> Result<T> + Send,
 ) -> PyResult<T> {
-    let (caller, start) = (thread::current().id(), Instant::now());
+    let (caller, start) = (thread::current().id(), OnceLock::new());
+    let checks = AtomicU64::new(0);
     let due = AtomicU64::new(MILLISECONDS_BETWEEN_SIGNAL_CHECKS);
     let raised = Mutex::new(None);
     let slot = || raised.lock().unwrap_or_else(PoisonError::into_inner);
     let interrupted = || {
-        let now = start.elapsed().as_millis() as u64;
+        if start.get().is_none() && checks.fetch_add(1, Ordering::Relaxed) < UNTIMED_CHECKS {
+            return false;
+        }
+        let now = start.get_or_init(Instant::now).elapsed().as_millis() as u64;
         if now >= due.load(Ordering::Relaxed) && thread::current().id() == caller {
             due.store(now + MILLISECONDS_BETWEEN_SIGNAL_CHECKS, Ordering::Relaxed);
             if let Some(Err(error)) = Python::try_attach(|py| py.check_signals()) {

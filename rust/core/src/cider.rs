@@ -278,10 +278,13 @@ impl Prepared {
         work(View { frequencies, ids })
     }
 
-    /// Whether the table knows so few of the words that it must be of other tokens.
+    /// Whether a given table knows so few of the words that it must be of other tokens.
     pub fn is_foreign(&self, batch: Batch<'_>) -> bool {
         const SAMPLE: usize = 1024;
         const TELLING: usize = 20;
+        if self.ids.is_none() {
+            return false;
+        }
         self.viewing(batch.candidates, |view| {
             let rare = |corpus: &Corpus| {
                 let words = corpus.words().ids();

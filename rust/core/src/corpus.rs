@@ -137,7 +137,8 @@ impl Sentences {
 
 impl<S: IntoIterator<Item = u32>> FromIterator<S> for Sentences {
     fn from_iter<I: IntoIterator<Item = S>>(sentences: I) -> Self {
-        let mut all = Self::default();
+        let sentences = sentences.into_iter();
+        let mut all = Self::with_capacity(sentences.size_hint().0, sentences.size_hint().0);
         for sentence in sentences {
             all.extend(sentence);
             all.close();

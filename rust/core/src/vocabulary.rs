@@ -83,7 +83,8 @@ impl Vocabulary {
         self.find_inherited(key, word).unwrap_or_else(|| {
             let own = self.own.intern(key, word);
             if own as usize == self.spaced.len() {
-                let has_space = word.contains(is_python_space);
+                let is_plain = word.bytes().all(|byte| byte.is_ascii_graphic());
+                let has_space = !is_plain && word.contains(is_python_space);
                 self.spaced.push(word.is_empty() || has_space);
                 self.has_spaces |= has_space;
             }
