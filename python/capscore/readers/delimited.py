@@ -98,7 +98,8 @@ def _split(lines: Iterable[str], separator: str, name: str, number: int = 1) -> 
             yield place, [start.strip("[]():.,"), rest.strip()]
         return
     (lines,) = tee(lines, 1)
-    for line in lines:
+    # Not a `for`, which would keep to the first iterator: newer Pythons' `tee` replaces it.
+    while (line := next(lines, None)) is not None:
         cells, taken = line.split(separator), 1
         if '"' in line or len(line) > csv.field_size_limit():
             lines, ahead = tee(lines)
