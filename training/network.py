@@ -1,4 +1,4 @@
-"""The parser's network in PyTorch. rust/core/src/parser/ runs the same sums for inference."""
+"""The parser's network in PyTorch. rust/core/src/network/ runs the same sums for inference."""
 
 import torch
 from torch import Tensor, nn

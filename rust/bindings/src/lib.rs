@@ -12,7 +12,7 @@ mod corpus;
 mod frequencies;
 mod lexicon;
 mod meteor;
-mod parser;
+mod network;
 mod resample;
 mod reward;
 mod rouge;
@@ -38,7 +38,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     frequencies::register(module)?;
     lexicon::register(module)?;
     meteor::register(module)?;
-    parser::register(module)?;
+    network::register(module)?;
     resample::register(module)?;
     reward::register(module)?;
     rouge::register(module)?;

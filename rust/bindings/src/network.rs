@@ -1,8 +1,8 @@
-//! The network of SPICE's parser.
+//! The network of the approximate SPICE.
 
 use std::collections::HashMap;
 
-use capscore_core::parser::{LONGEST_SENTENCE, Network};
+use capscore_core::network::{LONGEST_SENTENCE, Network};
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 
