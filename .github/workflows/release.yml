@@ -1,4 +1,5 @@
-# Builds the abi3 wheels and the source distribution, and scores the example with each.
+# Builds the wheels and the source distribution, scores the example with each, and runs the tests
+# on the oldest and the newest Python.
 # A version tag also publishes them.
 name: release
 
@@ -22,6 +23,9 @@ jobs:
           - { runner: macos-15, target: aarch64 }
           - { runner: windows-2025, target: x64 }
           - { runner: windows-11-arm, target: aarch64 }
+          # A free-threaded Python cannot load an abi3 wheel.
+          - { runner: ubuntu-24.04, target: x86_64, python: "3.14t" }
+          - { runner: ubuntu-24.04-arm, target: aarch64, python: "3.14t" }
     runs-on: ${{ matrix.runner }}
     defaults:
       run:
@@ -30,19 +34,19 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: ${{ matrix.python || '3.12' }}
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}
           manylinux: "2014"
-          args: --release --locked --out dist
+          args: --release --locked --out dist ${{ matrix.python && format('-i python{0}', matrix.python) }}
       - name: Score the example
         run: |
           python -m pip install dist/*.whl
           python -m capscore score examples/candidates.json examples/references.json
       - uses: actions/upload-artifact@v4
         with:
-          name: wheel-${{ matrix.runner }}
+          name: wheel-${{ matrix.runner }}${{ matrix.python }}
           path: dist
 
   source:
@@ -65,9 +69,22 @@ jobs:
           name: source
           path: dist
 
+  tests:
+    strategy:
+      fail-fast: false
+      matrix:
+        python: ["3.10", "3.15"]
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
+      - run: python dev.py test
+
   publish:
     if: startsWith(github.ref, 'refs/tags/v')
-    needs: [wheel, source]
+    needs: [wheel, source, tests]
     runs-on: ubuntu-24.04
     environment: release
     permissions:

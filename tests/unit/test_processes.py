@@ -46,7 +46,7 @@ print(os.wait()[1])
 @pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
 def test_threads_share_a_scorer():
     references = [[f"a kite number {n % 50}", f"hill {n}"] for n in range(2000)]
-    scorer = capscore.Scorer(references, "bleu,rouge-l,cider")
+    scorer = capscore.Scorer(references)
     systems = [[f"kite number {n % k} new{k}" for n in range(2000)] for k in range(40, 56)]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(scorer.score, systems)) == list(map(scorer.score, systems))
