@@ -8,7 +8,7 @@ import pytest
 import capscore
 import tiny_models
 from capscore import CapscoreWarning, InputError, ResourceError
-from capscore.metrics import ClipScore, RefClipScore
+from capscore.metrics import ClipScore, RefClipScore, TextMetric
 from tiny_models import scores, torch, transformers, watch
 
 Image = pytest.importorskip("PIL.Image")
@@ -137,6 +137,17 @@ def test_missing_pictures_are_reported_before_any_is_embedded(model, paths):
     with pytest.raises(InputError, match=r"2 of 8 items, the first being 5 .*46\.png"):
         scores(ClipScore(model, batch_size=1), CANDIDATES, image=paths)
     assert runs == []
+
+
+def test_a_missing_picture_is_reported_before_another_metric_works(model, paths):
+    class Slow(TextMetric):
+        needs_references = False
+
+        def score_batch(self, batch):
+            pytest.fail("a metric ran before the pictures were found")
+
+    with pytest.raises(InputError, match="the first being 99"):
+        capscore.score({99: "a dog"}, metrics=[Slow(), ClipScore(model, images=paths[0].parent)])
 
 
 @pytest.mark.filterwarnings("error::capscore.CapscoreWarning")

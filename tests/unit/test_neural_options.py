@@ -7,7 +7,7 @@ import pytest
 
 from capscore import InputError, ResourceError
 from capscore.metrics import BertScore, ClipScore, RefClipScore, Sbert
-from capscore.metrics.neural.pictures import StrictFolder, find_pictures
+from capscore.metrics.neural.pictures import StrictFolder, find_sources
 
 
 def test_making_one_imports_nothing_of_the_extra():
@@ -100,4 +100,4 @@ def test_a_picture_of_another_name_is_not_scored(tmp_path, file, name):
 def test_two_pictures_that_fit_are_an_error(tmp_path, files):
     assert found(tmp_path, files, "7") == files
     with pytest.raises(InputError, match=r"item 7 could have the picture .*7\.jpg or .*7\."):
-        find_pictures([7], ["7"], StrictFolder(tmp_path))
+        find_sources([7], ["7"], StrictFolder(tmp_path))

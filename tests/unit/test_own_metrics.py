@@ -94,6 +94,26 @@ def test_the_users_exception_is_the_cause():
     assert isinstance(caught.value.__cause__, KeyError)
 
 
+@pytest.mark.parametrize(
+    "road",
+    [
+        lambda metrics: capscore.score(CANDIDATES, REFERENCES, metrics),
+        lambda metrics: capscore.Scorer(REFERENCES, metrics).score(CANDIDATES),
+        lambda metrics: capscore.Accumulator(metrics).update(CANDIDATES, REFERENCES),
+        lambda metrics: capscore.compare({"a": CANDIDATES, "b": CANDIDATES}, REFERENCES, metrics),
+    ],
+)
+def test_items_are_refused_before_an_earlier_metric_scores_them(road):
+    def refuse(_, ids, columns):
+        raise InputError(f"no picture for {ids}")
+
+    scored = []
+    metrics = [giving(scored.append, name="Slow"), giving(scored.append, check_items=refuse)]
+    with pytest.raises(InputError, match=r"no picture for \['x', 'y', 'z'\]"):
+        road(metrics)
+    assert scored == []
+
+
 def test_keys_cannot_change_between_batches():
     accumulator = capscore.Accumulator(giving(lambda batch: {batch.ids[0]: [1]}))
     accumulator.update({"x": "a"}, REFERENCES)

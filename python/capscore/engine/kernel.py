@@ -61,6 +61,7 @@ class Prepared:
     def statistics(self, candidates: Views, items: Sequence[int] | None = None) -> list[Rows]:
         """Each metric's rows. `items` is as in `Metric.statistics`."""
         plan = self.plan
+        plan.check_items(candidates)
         return [
             metric.statistics(state, candidates[view], items, plan.threads)
             for metric, state, view in zip(plan.metrics, self.states, plan.views, strict=True)

@@ -103,6 +103,10 @@ class Plan:
                 )
             seen.add(fold(key))
 
+    def check_items(self, candidates: Views) -> None:
+        for metric in self.metrics if RAW in self.views else ():
+            metric.check_items(candidates[RAW])
+
     def _signature_parts(self, split: str | None) -> list[str]:
         parts = [f"capscore:{_native.__version__}"]
         if any(metric.tokenizer is None and not metric.reads_text for metric in self.metrics):

@@ -106,10 +106,12 @@ class Run:
             batch = replace(batch, ids=range(self.size, self.size + len(batch)))
         theirs = plan.encode(batch.references, batch.ids)
         ours = plan.encode_candidates(batch, theirs)
+        if not (unnumbered := by_position and self._midway):
+            plan.check_items(ours)
         summary = summarise(plan, theirs, ours, seen=self.size)
         statistics: list[Rows | None] = [
             None
-            if metric.pools_references or (by_position and self._midway and view == RAW)
+            if metric.pools_references or (unnumbered and view == RAW)
             else measure(metric, theirs[view], ours[view], plan.threads)
             for metric, view in zip(plan.metrics, plan.views, strict=True)
         ]

@@ -81,6 +81,10 @@ class Adapted(Metric):
     def check(self) -> None:
         self.metric.check()
 
+    def check_items(self, batch: Batch) -> None:
+        columns = {name: list(batch.columns[name]) for name in self.columns}
+        self.metric.check_items(list(batch.ids), columns)
+
     @property
     def found(self) -> tuple[str, ...]:
         return tuple(self.known)

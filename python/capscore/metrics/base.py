@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from capscore._native import Corpus, Formula, Rows
+from capscore.batch import Batch
 from capscore.errors import InputError, checked_count, checked_number
 from capscore.tokenizers import Tokenizer
 
@@ -128,6 +129,9 @@ class Metric(ABC):
 
     def check(self) -> None:  # noqa: B027
         """Raise `ResourceError` if something is missing. Called before any work."""
+
+    def check_items(self, batch: Batch) -> None:  # noqa: B027
+        """Raise `InputError` if an item lacks something. Called before any metric scores them."""
 
     def check_tokenizer(self, name: str) -> None:  # noqa: B027
         """Warn if it cannot make sense of that tokenizer's tokens. Called before any work."""

@@ -82,3 +82,8 @@ class TextMetric(ABC):
 
     def check(self) -> None:  # noqa: B027
         """Write this to raise `ResourceError`, before any work, if something is missing."""
+
+    def check_items(  # noqa: B027
+        self, ids: Sequence[Any], columns: Mapping[str, Sequence[Any]]
+    ) -> None:
+        """Write this to raise `InputError` about a batch before any metric scores it."""

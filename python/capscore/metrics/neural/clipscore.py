@@ -1,14 +1,14 @@
 """CLIPScore and RefCLIPScore (Hessel et al. 2021), which look at the picture."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from capscore.metrics.neural.base import Array, Encoder, NeuralMetric, unit_vectors
 from capscore.metrics.neural.loading import need, pretrained
-from capscore.metrics.neural.pictures import Picture, StrictFolder, find_pictures
+from capscore.metrics.neural.pictures import Picture, StrictFolder, find_sources
 from capscore.metrics.text import TextBatch
 
 PROMPT = "A photo depicts "
@@ -71,13 +71,20 @@ class ClipScore(NeuralMetric):
     def _recipe(self) -> tuple[Any, ...]:
         return (_ClipEncoder,)
 
+    def _sources(self, ids: Sequence[Any], columns: Mapping[str, Sequence[Any]]) -> list[Any]:
+        values = columns[self.columns[0]] if self.columns else list(map(str, ids))
+        return find_sources(ids, values, self._folder)
+
+    def check_items(self, ids: Sequence[Any], columns: Mapping[str, Sequence[Any]]) -> None:
+        self._sources(ids, columns)
+
     def score_batch(self, batch: TextBatch) -> list[float]:
         return [score for score, _ in self._scores(batch)]
 
     def _scores(self, batch: TextBatch) -> Iterator[tuple[float, list[Array]]]:
         """Each item's CLIPScore, and its texts' embeddings."""
-        values = batch.columns[self.columns[0]] if self.columns else list(map(str, batch.ids))
-        pictures, encoder = find_pictures(batch.ids, values, self._folder), self._load()
+        pictures = list(map(Picture, batch.ids, self._sources(batch.ids, batch.columns)))
+        encoder = self._load()
         by_key = {picture.key: picture for picture in pictures}
         embedded = self._embed(
             [[picture.key] for picture in pictures],

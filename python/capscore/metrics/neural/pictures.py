@@ -95,10 +95,10 @@ class Picture:
             ) from error
 
 
-def find_pictures(
+def find_sources(
     ids: Sequence[Any], values: Sequence[Any], folder: StrictFolder | None
-) -> list[Picture]:
-    """The items' pictures. Names are looked up in `folder` if there is one, or else are paths."""
+) -> list[Any]:
+    """The items' pictures, unread. Names are looked up in any `folder`, or else are paths."""
     sources = [_source(item, value, folder) for item, value in zip(ids, values, strict=True)]
     if missing := [position for position, source in enumerate(sources) if source is None]:
         first = missing[0]
@@ -113,7 +113,7 @@ def find_pictures(
             f"{len(missing):,} of {len(ids):,} items, the first being {ids[first]!r}{given}, "
             f"have no picture{remedy}."
         )
-    return [Picture(item, source) for item, source in zip(ids, sources, strict=True)]
+    return sources
 
 
 def _source(item: Any, value: Any, folder: StrictFolder | None) -> Any:
