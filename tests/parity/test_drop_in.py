@@ -251,6 +251,7 @@ def test_meteor_through_its_pipe(both):
 
 def test_the_whole_evaluation(both, monkeypatch):
     """Both sides use our SPICE here, so that the test runs with any Java."""
+    need_java()
     monkeypatch.setattr(theirs, "Meteor", java_meteor)
     monkeypatch.setattr(theirs, "Spice", ours.Spice)
     coco, result = cocos()
