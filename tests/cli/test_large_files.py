@@ -46,6 +46,25 @@ def test_items_of_shards_are_printed_and_written_in_order(tmp_path, capsys):
     assert "also an input" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "warned"),
+    [
+        ("part-9.jsonl", "part-10.jsonl", True),
+        ("rank0/out.jsonl", "rank1/out.jsonl", True),
+        ("test-0-e5a9c1f07b.jsonl", "test-1-0d4be277aa.jsonl", True),
+        ("hyp1.jsonl", "ref1.jsonl", False),
+        ("part-0.jsonl", "part-0.jsonl", False),
+    ],
+)
+def test_a_pattern_that_the_shell_expanded_draws_a_warning(tmp_path, capsys, first, second, warned):
+    paths = tmp_path / first, tmp_path / second
+    for path, rows in zip(paths, (ROWS[:30], ROWS[30:]), strict=True):
+        path.parent.mkdir(exist_ok=True)
+        write_lines(path, [{k: row[k] for k in ("candidate", "references")} for row in rows])
+    assert main(["score", *map(str, paths), "--metrics", "bleu"]) == 0
+    assert (f"{paths[1]} is read as references" in capsys.readouterr().err) is warned
+
+
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
 def test_ctrl_c_stops_an_endless_stream_and_leaves_no_files(tmp_path):
     block = write_lines(

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from capscore.cli.common import (
 )
 from capscore.cli.inputs import add_reading_arguments, read_options
 from capscore.engine import Plan
+from capscore.errors import warn
 from capscore.result import Result, item_records, item_values, shown, shown_keys
 
 
@@ -56,6 +58,7 @@ def run(args: argparse.Namespace) -> int:
     threads = 1 if args.threads is None and args.scheduler is not None else args.threads
     plan = Plan(chosen_metrics(args), args.tokenizer, threads, args.split)
     job = make_job(plan, args.by, args.output, args.keep, items=args.per_item, details=args.details)
+    _warn_of_shards(args.candidates, args.references)
     # A list of strings could be taken for captions.
     files = [name if "://" in name else Path(name) for name in args.references]
     references = files[0] if len(files) == 1 else files or None
@@ -64,6 +67,17 @@ def run(args: argparse.Namespace) -> int:
     )
     (_print_as_json if args.json else _print_for_people)(result, args.details, args.per_item)
     return 0
+
+
+def _warn_of_shards(candidates: str, references: list[str]) -> None:
+    """Shards without ids pair by position, so a pattern that the shell expands can give a score."""
+    numbers = re.compile(r"[0-9a-f]{8,}|\d+")
+    shape = numbers.sub("0", candidates)
+    if alike := [one for one in references if one != candidates and numbers.sub("0", one) == shape]:
+        warn(
+            f"{alike[0]} is read as references for {candidates}. If both are shards of the "
+            "candidates, give one pattern for them in quotes, such as 'part-*.jsonl'."
+        )
 
 
 def _print_as_json(result: Result, details: bool, per_item: bool) -> None:
