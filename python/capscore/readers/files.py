@@ -19,6 +19,8 @@ from capscore.readers.options import FilePath, ReadOptions
 
 BLOCK = 1 << 21
 STDIN = "-"
+# Spark and others leave markers such as _SUCCESS and .part-0.crc beside the parts.
+_MARKER = re.compile(r"(^|/)[._]")
 
 
 class File:
@@ -115,22 +117,46 @@ def find_files(source: Any, *, by_number: bool = False) -> list[File]:
         system, root = fsspec.core.url_to_fs(name)
         if system.isfile(root):
             return [File(root, system, name)]
-        if system.isdir(root):
-            found = {path: path.removeprefix(root) for path in system.find(root)}
-        else:
-            found = {p: p.rpartition("/")[2] for p in system.glob(root) if system.isfile(p)}
+        paths = sorted(_parts(system, root) if system.isdir(root) else _matches(name, system, root))
+    except Warning:
+        raise
     except ImportError as error:
         raise ResourceError(f"cannot read {name[:300]}: {error}") from error
     except Exception as error:  # Each kind of file system has errors of its own.
         raise InputError(f"cannot read {name[:300]}: {error}. Check the address.") from error
-    # Spark and others leave markers such as _SUCCESS and .part-0.crc beside the parts.
-    marker = r"(^|/)[._]" if root.rpartition("/")[2][:1] not in "._" else r"/[._]"
-    paths = sorted(path for path, own in found.items() if not re.search(marker, own))
     if not paths:
         raise InputError(f"no file matches {name[:300]}. Check the pattern and the folder.")
     if by_number:
         paths.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path))
     return [File(p, system, system.unstrip_protocol(p)) if remote else File(p) for p in paths]
+
+
+def _parts(system: Any, folder: str) -> list[str]:
+    return [path for path in system.find(folder) if not _MARKER.search(path.removeprefix(folder))]
+
+
+def _matches(pattern: str, system: Any, root: str) -> list[str]:
+    """The files that a pattern matches or, if there are none, the parts in its folders."""
+    if "://" in pattern:  # As in a shell, a wildcard does not enter a hidden folder.
+        fixed = len(re.split(r"/[^/]*[*?[]", root)[0])
+        paths = [p for p in system.glob(root) if "/." not in p[fixed:] or "/." in root[fixed:]]
+    else:  # fsspec's wildcards would not follow a link to a folder.
+        from glob import glob
+
+        from fsspec.core import strip_protocol
+
+        paths = list(map(strip_protocol, glob(os.path.expanduser(pattern), recursive=True)))
+    if not _MARKER.match(os.path.basename(root)):
+        paths = [path for path in paths if not _MARKER.match(os.path.basename(path))]
+    # A link to nothing stays, so that a lost shard is an error.
+    files = {path for path in paths if system.isfile(path) or not system.exists(path)}
+    folders = [path for path in paths if path not in files and system.isdir(path)]
+    if files and folders and "**" not in pattern:
+        warn(
+            f"{pattern} matches files, so folders such as {min(folders)} are not read. If they "
+            "hold parts too, give the folder that holds them all."
+        )
+    return list(files or {part for folder in folders for part in _parts(system, folder)})
 
 
 def whole(blocks: Iterable[AnyStr], name: str) -> Iterator[AnyStr]:
