@@ -93,8 +93,8 @@ def read_workbook(data: bytes, name: str, options: ReadOptions) -> Table:
 def _split(lines: Iterable[str], separator: str, name: str, number: int = 1) -> Iterator[Row]:
     """The rows of some lines, of which the first has this `number`. A space splits only once."""
     if separator == _SPACE:
-        for place, line in enumerate(lines, number):
-            start, rest = [*line.split(None, 1), "", ""][:2]
+        for place, text in enumerate(lines, number):
+            start, rest = [*text.split(None, 1), "", ""][:2]
             yield place, [start.strip("[]():.,"), rest.strip()]
         return
     (lines,) = tee(lines, 1)
