@@ -67,17 +67,22 @@ def check_output(path: str, inputs: Iterable[str] = ()) -> None:
 
 def check_not_an_input(path: str, inputs: Iterable[str]) -> None:
     """Refuse an output that would replace an input."""
-    folder, name = os.path.split(path if "://" in path else os.path.realpath(path))
+    folder, name = os.path.split(target := _resolved(path))
     pattern = re.compile(r"\d+".join(map(re.escape, name.split("*"))))
-    for given in inputs:
-        place, file = os.path.split(given if "://" in given else os.path.realpath(given))
-        both = os.path.exists(path) and os.path.exists(given)
+    for given in map(_resolved, inputs):
+        place, file = os.path.split(given)
+        both = os.path.exists(target) and os.path.exists(given)
         if (place == folder and pattern.fullmatch(file)) or (
-            both and os.path.samefile(given, path)
+            both and os.path.samefile(given, target)
         ):
             raise InputError(
                 f"{path} is also an input, and would be replaced. Choose another name."
             )
+
+
+def _resolved(name: str) -> str:
+    name = name.removeprefix("file://")
+    return name if "://" in name else os.path.realpath(name)
 
 
 @contextmanager

@@ -145,6 +145,16 @@ def test_a_column_of_text_with_a_gap(tmp_path):
         capscore.score(path, metrics=Column("clip"))
 
 
+@pytest.mark.parametrize("kind", ["Float64", "Int64", "string", "category"])
+def test_a_gap_in_a_nullable_pandas_column(kind):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame(
+        {"caption": ["a", "b", "c"], "judge": pandas.array([1, None, 2], kind)}
+    )
+    with pytest.warns(CapscoreWarning, match="no value in 'judge'"):
+        assert capscore.score(frame, metrics="column:judge")["judge"] == 1.5
+
+
 def test_the_command_loads_modules_and_entry_points(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))

@@ -53,3 +53,16 @@ def test_bad_outputs_are_refused_early(tmp_path, name, message):
     (given := tmp_path / "in.csv").touch()
     with pytest.raises(InputError, match=message):
         check_output(str(tmp_path / name), ["-", str(given)])
+
+
+@pytest.mark.parametrize(
+    ("output", "given"),
+    [
+        ("file://{}/in.csv", "{}/in.csv"),
+        ("{}/in.csv", "file://{}/in.csv"),
+        ("file://{}/*.csv", "{}/0.csv"),
+    ],
+)
+def test_an_input_is_known_by_its_url(tmp_path, output, given):
+    with pytest.raises(InputError, match="also an input"):
+        check_output(output.format(tmp_path), [given.format(tmp_path)])

@@ -104,8 +104,8 @@ class Adapted(Metric):
         if not named or not self.known or set(outputs) != {*self.known, *self.details}:
             wanted = f"{[*self.known, *self.details]}" if named and self.known else "names"
             raise InputError(
-                f"{self.name} gave the keys {list(outputs)} where {wanted} were expected. Return "
-                "the same keys for every batch."
+                f"{self.name} gave the keys {list(outputs)!r:.200} where {wanted} were expected. "
+                "Return a list of scores, or the same keys for every batch, each with its list."
             )
 
     def prepare(self, references: Any, threads: int) -> "_References":
@@ -184,7 +184,7 @@ class Adapted(Metric):
         for index, given in enumerate(values):
             value = given.item() if getattr(given, "ndim", None) == 0 else given
             if not isinstance(value, Real) or abs(cast(float, value)) > _LARGEST:
-                problem = f"{what} gave {given!r:.60}, not a finite number"
+                problem = f"{what} gave {given!r:.60}, not a finite number up to {_LARGEST:g}"
                 raise ItemError(index, f"{problem}. Return NaN where a score is undefined.")
             numbers.append(float(value))
         return numbers

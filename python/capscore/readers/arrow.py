@@ -56,10 +56,16 @@ def _of_pandas(frame: Any, name: str, side: Side) -> Table:
     chunk = Chunk(
         list(columns),
         range(1, len(frame) + 1),
-        lambda field: columns[field].tolist(),
+        lambda field: _listed(columns[field]),
         lambda field: columns[field].dropna()[:SAMPLE].tolist(),
     )
     return Table(name, "row", [chunk], ordered=series or index.dtype.kind in "iu")
+
+
+def _listed(column: Any) -> list[Any]:
+    """A pandas column's values, with None for the gaps that a nullable type marks its own way."""
+    gap, values = getattr(column.dtype, "na_value", None), column.tolist()
+    return values if gap is None else [None if value is gap else value for value in values]
 
 
 def _chunk(batch: Any, first: int) -> Chunk:
