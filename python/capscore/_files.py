@@ -1,25 +1,71 @@
-"""Atomic file writing."""
+"""Whole files, here or at an fsspec URL: replacing one atomically, and fetching one."""
 
 import os
 import re
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-from capscore.errors import InputError
+from capscore.errors import InputError, ResourceError
 
 _SECONDS_UNTIL_ABANDONED = 24 * 3600
 
 
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a temporary sibling of `path`, which takes its place if the block succeeds.
+def replacing(path: str | os.PathLike[str]) -> AbstractContextManager[Path]:
+    """Yield a temporary file, which takes the place of `path` if the block succeeds.
 
-    Readers see the old file or the new one, never a part, and a mapped file is never changed. The
-    new file has the old one's permissions. What killed writers of `path` left behind is removed.
+    Readers see the old file or the new one, never a part, and a mapped file is never changed.
     """
+    return _uploading(path) if isinstance(path, str) and "://" in path else _renaming(path)
+
+
+def remote(url: str) -> tuple[Any, str]:
+    """A URL's file system, and its path there."""
+    import fsspec
+
+    try:
+        return fsspec.core.url_to_fs(url)  # type: ignore[no-any-return]
+    except (ImportError, ValueError) as error:
+        raise ResourceError(f"cannot use {url}: {error}") from error
+
+
+@contextmanager
+def fetched(path: str) -> Iterator[str]:
+    """Yield `path` itself or, for a URL, a temporary copy."""
+    if "://" not in path:
+        yield path
+        return
+    from tempfile import TemporaryDirectory
+
+    system, there = remote(path)
+    with TemporaryDirectory() as folder:
+        try:
+            system.get_file(there, here := os.path.join(folder, "input"))
+        except Exception as error:  # Each store has errors of its own.
+            raise InputError(f"cannot read {path}: {error}. Check its name and access.") from error
+        yield here
+
+
+@contextmanager
+def _uploading(url: str) -> Iterator[Path]:
+    """Object stores show a file only once all of it has arrived."""
+    from tempfile import TemporaryDirectory
+
+    system, path = remote(url)
+    with TemporaryDirectory() as folder:
+        yield (temporary := Path(folder, "output"))
+        try:
+            system.put_file(str(temporary), path)
+        except Exception as error:  # Each store has errors of its own.
+            raise InputError(f"cannot write {url}: {error}. Check its name and access.") from error
+
+
+@contextmanager
+def _renaming(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """The new file has the old one's permissions. What killed writers left behind is removed."""
     target = Path(os.path.realpath(path))
     stem = f".{target.name[:50]}."
     temporary = target.with_name(f"{stem}{_host()}-{os.getpid()}-{os.urandom(4).hex()}.tmp")

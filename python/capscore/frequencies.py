@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from capscore import tokenizers
+from capscore._files import fetched, replacing
 from capscore._native import Corpus, Frequencies
 from capscore.engine import AnyTokenizer, NamingItems, count_threads
 from capscore.errors import InputError, ResourceError, checked_count, warn
@@ -70,16 +71,17 @@ class DocumentFrequencies(FrequencyTable):
 
         The file is read whole, and may be changed afterwards. Nothing in a pickle is run.
         """
-        try:
-            with open(os.fspath(path), "rb") as file:
-                start = file.read(len(Frequencies.MAGIC))
-            if Frequencies.MAGIC.startswith(start) and start:
-                table, tokenizer = Frequencies.open(path)
-                return cls(table, tokenizer or None)
-        except (OSError, ResourceError) as error:
-            problem = getattr(error, "strerror", None) or error
-            raise InputError(f"cannot read the document frequencies {path}: {problem}.") from None
-        frequencies, documents = _read_pickle(os.fspath(path))
+        with fetched(path := os.fspath(path)) as local:
+            try:
+                with open(local, "rb") as file:
+                    start = file.read(len(Frequencies.MAGIC))
+                if Frequencies.MAGIC.startswith(start) and start:
+                    table, tokenizer = Frequencies.open(local)
+                    return cls(table, tokenizer or None)
+            except (OSError, ResourceError) as error:
+                why = getattr(error, "strerror", None) or error
+                raise InputError(f"cannot read the document frequencies {path}: {why}.") from None
+            frequencies, documents = _read_pickle(local, path)
         try:
             longest = max((len(key) for key in frequencies if type(key) is tuple), default=0)
             return cls.from_mapping(frequencies, documents, n=min(max(longest, 4), _MOST_ORDERS))
@@ -88,8 +90,6 @@ class DocumentFrequencies(FrequencyTable):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the table to a file that later releases will read too."""
-        from capscore._files import replacing
-
         with replacing(path) as temporary:
             self._table.save(temporary, self._tokenizer or "")
 
@@ -130,7 +130,7 @@ def _whole(documents: Any) -> int:
     return int(number)
 
 
-def _read_pickle(path: str) -> tuple[Mapping[Any, Any], Any]:
+def _read_pickle(local: str, path: str) -> tuple[Mapping[Any, Any], Any]:
     from collections import Counter, defaultdict
 
     from capscore.readers.files import File
@@ -144,7 +144,9 @@ def _read_pickle(path: str) -> tuple[Mapping[Any, Any], Any]:
         allowed |= {(module, "float"): float, (module, "int"): int, (module, "long"): int}
     advice = "Give a file from DocumentFrequencies.save, or a pickle of CIDEr's frequencies."
     try:
-        content = load_pickle(b"".join(File(path).blocks()), path, allowed, encoding="latin1")
+        content = load_pickle(
+            b"".join(File(local, name=path).blocks()), path, allowed, encoding="latin1"
+        )
     except InputError as error:
         raise InputError(f"cannot read the document frequencies. {advice} ({error})") from None
     if isinstance(content, dict) and isinstance(content.get("document_frequency"), dict):

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, TextIO
 
-from capscore._files import replacing
+from capscore._files import remote, replacing
 from capscore._formatting import finite
 from capscore._spool import Spool
 from capscore.errors import InputError, ResourceError
@@ -59,7 +59,7 @@ def check_output(path: str, inputs: Iterable[str] = ()) -> None:
     if extension == ".parquet":
         _arrow()
     if "://" in path:
-        _remote(path)
+        remote(path)
     elif not os.path.isdir(os.path.dirname(path) or "."):
         raise InputError(f"cannot write {path}: its folder does not exist. Create it first.")
     check_not_an_input(path, inputs)
@@ -93,7 +93,7 @@ def item_writer(path: str, columns: Sequence[str]) -> Iterator[WriteRows]:
     """
     check_output(path)
     extension = os.path.splitext(path)[1].lower()
-    with _uploading(path) if "://" in path else replacing(path) as temporary:
+    with replacing(path) as temporary:
         if extension == ".parquet":
             with _parquet(temporary, columns) as write:
                 yield write
@@ -101,29 +101,6 @@ def item_writer(path: str, columns: Sequence[str]) -> Iterator[WriteRows]:
         with temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             separator = _FORMATS[extension]
             yield _table(file, columns, separator) if separator else _json_lines(file, columns)
-
-
-def _remote(url: str) -> tuple[Any, str]:
-    import fsspec
-
-    try:
-        return fsspec.core.url_to_fs(url)  # type: ignore[no-any-return]
-    except (ImportError, ValueError) as error:
-        raise ResourceError(f"cannot write {url}: {error}") from error
-
-
-@contextmanager
-def _uploading(url: str) -> Iterator[Path]:
-    """Object stores show a file only once all of it has arrived."""
-    from tempfile import TemporaryDirectory
-
-    with TemporaryDirectory() as folder:
-        yield (temporary := Path(folder, "output"))
-        system, path = _remote(url)
-        try:
-            system.put_file(str(temporary), path)
-        except Exception as error:  # Each store has errors of its own.
-            raise InputError(f"cannot write {url}: {error}. Check its name and access.") from error
 
 
 def _arrow() -> tuple[Any, Any]:

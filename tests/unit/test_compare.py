@@ -114,6 +114,8 @@ def test_categories_that_are_rare_or_absent():
         (["a/old.json", "a/new.json.gz"], ["old", "new"]),
         (["a/x/out.json", "b/x/out.json", "c/y/out.json"], ["a/x/out", "b/x/out", "y/out"]),
         (["out.json", "out.csv"], ["out.json", "out.csv"]),
+        (["old/*.json", "new/**/*.jsonl.gz", "a/rank*.json"], ["old", "new", "rank*"]),
+        (["a/*.json", "a/*.csv"], ["*.json", "*.csv"]),
         (["out.json", "./out.json"], ["out", "out (2)"]),
     ],
 )

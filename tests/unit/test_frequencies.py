@@ -4,6 +4,7 @@ import zlib
 from collections import defaultdict
 from pathlib import Path
 
+import fsspec
 import pytest
 
 import capscore
@@ -214,3 +215,14 @@ def test_a_misspelled_field_is_refused(tmp_path):
         DocumentFrequencies.from_references(
             path, read=capscore.ReadOptions(caption_field="captoin")
         )
+
+
+def test_a_table_is_saved_to_a_url_and_loaded_from_one(tmp_path):
+    table, folder = table_of(SMALL), f"memory://{tmp_path.name}"
+    table.save(f"{folder}/a.df")
+    with fsspec.open(f"{folder}/a.p", "wb") as file:
+        pickle.dump({"document_frequency": table.to_dict(), "ref_len": 3}, file)
+    for name in "a.df", "a.p":
+        assert DocumentFrequencies.load(f"{folder}/{name}").signature == table.signature
+    with pytest.raises(InputError, match=r"cannot read memory://.*b\.df"):
+        DocumentFrequencies.load(f"{folder}/b.df")

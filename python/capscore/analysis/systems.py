@@ -75,6 +75,8 @@ def _default_names(systems: Sequence[Candidates]) -> list[str]:
 
 
 def _spellings(path: Path) -> list[str]:
+    if set(path.name.partition(".")[0]) == {"*"}:  # Such a pattern is known by its folder.
+        return [*_spellings(path.parent), path.name]
     short = Path(path.stem).stem if path.suffix in _COMPRESSED else path.stem
     folders = path.parts[1:-1]
     longer = ("/".join([*folders[-depth:], short]) for depth in range(1, len(folders) + 1))
