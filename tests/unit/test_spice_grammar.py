@@ -178,6 +178,14 @@ def test_without_a_writable_folder_the_grammar_stays_in_memory(server, monkeypat
         assert resources.grammar().parse([["hay"]], 1)
 
 
+def test_a_failed_connection_is_reported_by_its_own_cause(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        tiny_data.set_repository(tmp_path, f"http://127.0.0.1:{closed.getsockname()[1]}")
+        with pytest.raises(ResourceError, match=r"central: [^/]*(refused|timed out)"):
+            resources.grammar()
+
+
 @pytest.mark.timeout(60)
 def test_on_a_silent_network_the_approximation_stands_in_and_says_so(monkeypatch, tmp_path):
     monkeypatch.setattr(stanford, "IMPATIENT_SECONDS", 0.2)

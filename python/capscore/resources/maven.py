@@ -1,7 +1,9 @@
 """A Maven artifact by its coordinates, through jgo, which needs no Java and has the settings."""
 
 import configparser
-from contextlib import suppress
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -64,12 +66,10 @@ class Repository:
     def _request(self, wanted: range, label: str) -> bytes | None:
         path = _relative_path(self.coordinates, MavenContext()).as_posix()
         headers = {"Range": f"bytes={wanted[0]}-{wanted[-1]}", "Accept-Encoding": "identity"}
-        try:
+        with _first_cause():
             response = requests.get(
                 f"{self.address}/{path}", headers=headers, stream=True, timeout=self.seconds
             )
-        except requests.RequestException as error:
-            raise _failure(error) from error
         received = bytearray()
         with response, progress(label, len(wanted), "B") as advance:
             if response.status_code in _NO_PARTS:
@@ -91,18 +91,23 @@ class Repository:
         remote = {self.name: self.address}
         context = MavenContext(resolver, folder, [], remote, self.seconds)  # type: ignore[arg-type]
         try:
-            return _artifact(context, self.coordinates).resolve()
-        except requests.RequestException as error:
-            raise _failure(error) from error
+            with _first_cause():
+                return _artifact(context, self.coordinates).resolve()
         except (RuntimeError, LookupError, ValueError) as error:
             raise ResourceError("it did not send the file") from error
 
 
-def _failure(error: BaseException) -> ResourceError:
-    """The first cause, without the addresses and passwords that the later ones repeat."""
-    while cause := error.__cause__ or error.__context__:
-        error = cause
-    return ResourceError(str(error))
+@contextmanager
+def _first_cause() -> Iterator[None]:
+    """Say why a request failed, without the addresses and passwords that later errors repeat."""
+    unrelated = sys.exc_info()[1]  # Whatever a caller is handling starts every chain.
+    try:
+        yield
+    except requests.RequestException as error:
+        first: BaseException = error
+        while (cause := first.__cause__ or first.__context__) and cause is not unrelated:
+            first = cause
+        raise ResourceError(str(first)) from error
 
 
 def repositories(coordinates: Coordinates, seconds: float) -> list[Repository]:
