@@ -1,4 +1,4 @@
-"""What the scorer classes share: their arguments, their call of the kernel, and their warnings."""
+"""What the scorer classes share: their arguments, and their call of the kernel."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 from capscore._native import Corpus, Rows, Totals
 from capscore.batch import Batch
 from capscore.compat._errors import CaptionsError, Partial
-from capscore.engine import Plan, count_threads
+from capscore.compat._remarks import review
+from capscore.engine import count_threads
 from capscore.engine.kernel import measure
-from capscore.errors import ItemError, collecting, warn
+from capscore.errors import ItemError
 from capscore.metrics.base import Metric
 from capscore.tokenizers import Tokenizer
 
@@ -18,9 +19,6 @@ Groups = Sequence[Sequence[str]]
 # Each metric splits as its original does. The name says that the text should be tokenized already.
 VERBATIM = Tokenizer("whitespace", "verbatim")
 _FEW_ITEMS = 16
-
-_reviewed: set[tuple[object, ...]] = set()
-_warned: set[str] = set()
 
 
 def threads_for(items: int) -> int:
@@ -89,7 +87,7 @@ def statistics(
     metric: Metric, candidates: list[str], references: Groups, ids: Any = None, items: Any = None
 ) -> Rows:
     """One row for each candidate. With `ids`, these are a caller's whole set, and are reviewed."""
-    threads = threads_for(size := len(candidates))
+    threads = threads_for(len(candidates))
     try:
         theirs = Corpus.of_references(references, VERBATIM, threads)
         ours = Corpus.of_candidates(candidates, theirs, VERBATIM, threads)
@@ -97,32 +95,8 @@ def statistics(
     except ItemError as error:
         raise named(error, ids) from None
     if ids:
-        # A review costs as much as ten small calls, so only the first call of each look has one.
-        raw, length = candidates[0][-1:] == ".", ours.token_count // (6 * size)
-        look = metric.name, size.bit_length(), raw, length, not theirs.empty_items()
-        if look not in _reviewed:
-            _reviewed.add(look)
-            batch = Batch(ids, candidates, references)
-            _review(metric, [theirs, batch], [ours, batch])
+        review(metric, Batch(ids, candidates, references), theirs, ours, VERBATIM)
     return rows
-
-
-def _review(metric: Metric, theirs: list[Any], ours: list[Any]) -> None:
-    """Four of the warnings of `score`, each once in a process."""
-    from capscore.engine import checks, summary
-
-    with collecting():
-        plan = Plan(metric, VERBATIM, 1)
-    for kind, message in checks.doubts(plan, summary.summarise(plan, theirs, ours)):
-        # METEOR tokenizes by itself, and dense captioning scores every few items on purpose.
-        if kind.startswith("raw") and metric.name != "METEOR":
-            kind, evidence = "raw", message.partition(", but")[0]
-            message = f"{evidence}, but scorers do not tokenize. Run PTBTokenizer on both sides."
-        elif kind not in ("length", "empty references") and (kind, len(ours[0])) != ("few", 1):
-            continue
-        if kind not in _warned:
-            _warned.add(kind)
-            warn(message)
 
 
 def totals(rows: Rows) -> Totals:
