@@ -1,6 +1,6 @@
 """The form in which items travel from the readers to the metrics."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +17,9 @@ class Batch:
         source: The shard that the items are from, for messages, if the input has several.
         place: The number of its shard, and its own in that shard. A batch that comes again for
             a place replaces the earlier one, as happens when a later row repeats an id.
+        reference_columns: The fields that were asked for, as references that were given apart have
+            them. In `columns`, the candidates' own fields take their place.
+        borrowed: The names of the `columns` that only those references have.
     """
 
     ids: Sequence[Any]
@@ -25,6 +28,8 @@ class Batch:
     columns: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     source: str = ""
     place: tuple[int, int] = (0, 0)
+    reference_columns: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    borrowed: Collection[str] = ()
 
     def __len__(self) -> int:
         return len(self.ids)

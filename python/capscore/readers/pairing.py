@@ -227,7 +227,15 @@ def to_batch(ours: Rows, theirs: Rows | None, columns: Sequence[str]) -> Batch:
     references = values[REFERENCES] if REFERENCES in values else [()] * ours.size
     check_references(references, ours.main_ids, (theirs or ours).name)
     extra = {name: values[name] for name in columns}
-    return Batch(ours.main_ids, values[CANDIDATES], references, extra)
+    beside = {name: theirs.values[name] for name in columns if theirs and name in theirs.values}
+    return Batch(
+        ours.main_ids,
+        values[CANDIDATES],
+        references,
+        extra,
+        reference_columns=beside,
+        borrowed=[name for name in beside if name not in ours.values],
+    )
 
 
 def check_references(references: Sequence[Any], ids: Sequence[Any], name: str) -> None:
