@@ -34,6 +34,13 @@ def measured(job: Callable[[], Any]) -> tuple[Any, Any]:
     return np.array([timing.seconds, time.process_time() - start]), timing.answer
 
 
+def encode_as_version_4(
+    tokenizer: Any, text: str, *, add_prefix_space: bool, **options: Any
+) -> Any:
+    """bert-score asks for RoBERTa's leading space in a way that transformers 5 ignores."""
+    return tokenizer(f" {text}" if add_prefix_space else text, **options)["input_ids"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=500)
@@ -47,6 +54,7 @@ def main() -> None:
     by_id = {name: {each["image_id"]: each["caption"] for each in read[name]} for name in SYSTEMS}
     systems = {name: [by_id[name][id_] for id_ in ids] for name in SYSTEMS}
 
+    import_module("transformers").RobertaTokenizer.encode = encode_as_version_4
     peer = partial(import_module("bert_score").score, lang="en")
     measured(partial(peer, ["a dog"], ["a cat"]))  # Imports and downloads are not timed.
     alone, first = measured(partial(peer, systems["blip2"], references))

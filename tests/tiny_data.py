@@ -10,7 +10,6 @@ import pytest
 from capscore import resources
 from capscore.errors import ResourceError
 from capscore.resources import sources, stanford
-from capscore.scenegraph import _parsers
 
 FILES = {
     "function/english.words": b"a\nthe\n",
@@ -58,7 +57,6 @@ def expect_it(installed=(), patch=setattr):
     patch(sources, "WHEEL_SHA256", hashlib.sha256(_wheel(FILES)).hexdigest())
     patch(sources, "installed", lambda: iter(installed))
     patch(resources, "_opened", {})
-    patch(_parsers, "_chosen", {})
 
 
 def real_grammar():

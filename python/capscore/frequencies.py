@@ -8,12 +8,12 @@ from capscore import tokenizers
 from capscore._files import fetched, replacing
 from capscore._native import Corpus, Frequencies
 from capscore.engine import AnyTokenizer, NamingItems, count_threads
-from capscore.errors import InputError, ResourceError, checked_count, warn
+from capscore.errors import InputError, ResourceError, checked_count
 from capscore.metrics.frequencies import FrequencyTable, count_frequencies
 from capscore.readers import ReadOptions, References, read_references
 
 # The one published table that does not say how many images it counts.
-_BARE_TABLE, _BARE_DOCUMENTS = "coco-val", 40_504
+_BARE_TABLE, _BARE_DOCUMENTS = "coco-val-df", 40_504
 _MOST_DOCUMENTS = 2**32 - 1
 _MOST_ORDERS = 32
 
@@ -48,43 +48,63 @@ class DocumentFrequencies(FrequencyTable):
 
     @classmethod
     def from_mapping(
-        cls, frequencies: Mapping[tuple[str, ...], float], documents: float, *, n: int = 4
+        cls, frequencies: Mapping[tuple[str, ...], float], documents: float, *, n: int | None = None
     ) -> "DocumentFrequencies":
-        """Take counts by tuple of words, as pycocoevalcap keeps them, of `documents` items."""
+        """Take counts by tuple of words, as pycocoevalcap keeps them, of `documents` items.
+
+        The table reaches as far as its longest n-gram. Give `n` if longer ones were counted, but
+        no reference was long enough to have one.
+        """
         if not isinstance(frequencies, Mapping):
             kind = type(frequencies).__name__
             raise InputError(f"frequencies must map tuples of words to counts, not be a {kind}")
-        whole = _whole(documents)
+        items = _whole(documents)
+        orders = _longest_ngram(frequencies) if n is None else checked_count("n", n)
         table, highest = Frequencies.of_entries(
-            frequencies.items(), whole, checked_count("n", n), count_threads(None)
+            frequencies.items(), items, orders, count_threads(None)
         )
-        if highest > whole:
-            warn(
-                f"an n-gram is in {highest:,} items of only {whole:,}, so its weight is negative. "
-                "Give the number of items that the frequencies were counted on."
+        if highest > items:
+            raise InputError(
+                f"an n-gram is counted in {highest:,} items, but there are only {items:,}. Pass "
+                "as documents= the number of items that the frequencies were counted on."
             )
         return cls(table, None)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "DocumentFrequencies":
+    def load(
+        cls, path: str | os.PathLike[str], *, documents: int | None = None, n: int | None = None
+    ) -> "DocumentFrequencies":
         """Read a file from `save`, or a pickle such as `coco-train-idxs.p`.
 
         The file is read whole, and may be changed afterwards. Nothing in a pickle is run.
+        `documents` and `n` are those of `from_mapping`, for a pickle that lacks or misstates them.
         """
-        with fetched(path := os.fspath(path)) as local:
-            try:
-                with open(local, "rb") as file:
-                    start = file.read(len(Frequencies.MAGIC))
-                if Frequencies.MAGIC.startswith(start) and start:
-                    table, tokenizer = Frequencies.open(local)
-                    return cls(table, tokenizer or None)
-            except (OSError, ResourceError) as error:
-                why = getattr(error, "strerror", None) or error
-                raise InputError(f"cannot read the document frequencies {path}: {why}.") from None
-            frequencies, documents = _read_pickle(local, path)
+        path = os.fspath(path)
+        with fetched(path) as local:
+            saved = _read_saved(local, path)
+            if saved is None:
+                return cls._from_pickle(local, path, documents, n)
+        table, tokenizer = saved
+        if documents not in (None, table.documents) or n not in (None, table.orders):
+            raise InputError(
+                f"{path} was saved with documents={table.documents} and n={table.orders}. Leave "
+                "those options out: they are for pickles."
+            )
+        return cls(table, tokenizer or None)
+
+    @classmethod
+    def _from_pickle(
+        cls, local: str, path: str, documents: int | None, n: int | None
+    ) -> "DocumentFrequencies":
+        frequencies, stated = _read_pickle(local, path)
+        if documents is None and stated is None:
+            raise InputError(
+                f"{path} does not say how many items it counts, and every weight in CIDEr depends "
+                f"on that. Give the number: capscore.DocumentFrequencies.load({path!r}, "
+                "documents=NUMBER).save('table.df'), and use table.df from then on."
+            )
         try:
-            longest = max((len(key) for key in frequencies if type(key) is tuple), default=0)
-            return cls.from_mapping(frequencies, documents, n=min(max(longest, 4), _MOST_ORDERS))
+            return cls.from_mapping(frequencies, stated if documents is None else documents, n=n)
         except InputError as error:
             raise InputError(f"{path} is not a table of document frequencies: {error}") from None
 
@@ -124,13 +144,32 @@ def _whole(documents: Any) -> int:
         number = 0.0
     if not 1 <= number <= _MOST_DOCUMENTS or not number.is_integer():
         raise InputError(
-            f"the number of documents must be a whole number from 1 up, not {documents!r}. Give "
-            "the number of items itself, not its logarithm."
+            f"the number of documents must be a whole number from 1 up, not {documents!r}. Pass "
+            "as documents= the number of items itself, not its logarithm."
         )
     return int(number)
 
 
+def _longest_ngram(frequencies: Mapping[Any, Any]) -> int:
+    """A defaultdict that has been scored with holds a 0 for each n-gram that was looked up."""
+    counted = (key for key, count in frequencies.items() if isinstance(key, tuple) and count != 0)
+    longest = max(map(len, counted), default=1)
+    return min(longest, _MOST_ORDERS)
+
+
+def _read_saved(local: str, path: str) -> tuple[Frequencies, str] | None:
+    """The table and its tokenizer's name, or None if the file is not from `save`."""
+    try:
+        with open(local, "rb") as file:
+            start = file.read(len(Frequencies.MAGIC))
+        return Frequencies.open(local) if start and Frequencies.MAGIC.startswith(start) else None
+    except (OSError, ResourceError) as error:
+        why = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read the document frequencies {path}: {why}.") from None
+
+
 def _read_pickle(local: str, path: str) -> tuple[Mapping[Any, Any], Any]:
+    """The counts, and the number of items or None if that is not known."""
     from collections import Counter, defaultdict
 
     from capscore.readers.files import File
@@ -153,9 +192,5 @@ def _read_pickle(local: str, path: str) -> tuple[Mapping[Any, Any], Any]:
         return content["document_frequency"], content.get("ref_len")
     if not isinstance(content, dict) or type(next(iter(content), None)) is not tuple:
         raise InputError(f"{path} is not a table of document frequencies. {advice}")
-    if not os.path.basename(path).startswith(_BARE_TABLE):
-        warn(
-            f"{path} does not say how many items it counts, so {_BARE_DOCUMENTS:,} is assumed, as "
-            "for coco-val-df.p. For another number, use DocumentFrequencies.from_mapping."
-        )
-    return content, _BARE_DOCUMENTS
+    name = os.path.basename(path).partition(".")[0]
+    return content, _BARE_DOCUMENTS if name == _BARE_TABLE else None

@@ -33,9 +33,17 @@ def test_status_follows_import_damage_and_fetch(capsys, monkeypatch, tmp_path):
     assert main(["data"]) == 0
     assert "checksum is wrong" in capsys.readouterr().out
     monkeypatch.setattr(sources, "installed", lambda: iter([wheel]))
-    assert main(["data", "fetch"]) == 0
+    assert main(["data", "fetch"]) == 2
     assert f"capscore data import {stanford.FILE}" in capsys.readouterr().err
     assert state(capsys) == "ready"
+
+
+def test_fetch_fails_without_the_lexicon_and_still_prepares_the_grammar(grammar, capsys):
+    resources.cache_folder().mkdir()
+    (resources.cache_folder() / stanford.FILE).write_bytes(grammar)
+    assert main(["data", "fetch"]) == 2
+    assert f"capscore data import {sources.WHEEL}" in capsys.readouterr().err
+    assert resources.grammar_path().exists()
 
 
 def test_the_grammar_is_imported_reported_and_repaired(grammar, capsys, tmp_path):

@@ -7,6 +7,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -44,10 +45,16 @@ def model(built, tmp_path):
     return str(shutil.copytree(built, tmp_path / "tiny"))
 
 
+def encode_as_version_4(tokenizer, text, add_prefix_space=False, **options):
+    """bert-score asks for a leading space in a way that transformers 5 ignores."""
+    return tokenizer(f" {text}" if add_prefix_space else text, **options)["input_ids"]
+
+
 def assert_as_bert_score(metric, candidates, references, **options):
-    p, r, f = bert_score.score(
-        candidates, references, metric.model, num_layers=metric.layer, nthreads=0, **options
-    )
+    with mock.patch.object(transformers.RobertaTokenizer, "encode", encode_as_version_4):
+        p, r, f = bert_score.score(
+            candidates, references, metric.model, num_layers=metric.layer, nthreads=0, **options
+        )
     ours = scores(metric, candidates, references)
     for key, theirs in [("BERTScore", f), ("BERTScore-P", p), ("BERTScore-R", r)]:
         np.testing.assert_allclose(ours[key], theirs, rtol=0, atol=1e-5)
@@ -85,9 +92,9 @@ def test_idf_of_a_lone_reference_weighs_nothing(model):
     assert list(scores(BertScore(model, layer=2, idf=True), ["a"], [["a"]])["BERTScore"]) == [0]
 
 
-@pytest.mark.parametrize("spaced", [False, True])
-def test_prefix_space(model, spaced):
-    metric = BertScore(model, layer=2, prefix_space=spaced)
+@pytest.mark.parametrize(("options", "spaced"), [({}, True), ({"prefix_space": False}, False)])
+def test_roberta_reads_a_leading_space_unless_told_not_to(model, options, spaced):
+    metric = BertScore(model, layer=2, **options)
     runs = watch(metric, "embed_texts")
     scores(metric, ["  a dog"], [["cat"]])
     assert runs == [[" " * spaced + "a dog", " " * spaced + "cat"]]

@@ -1,5 +1,7 @@
+import math
 import os
 import pickle
+import re
 import zlib
 from collections import defaultdict
 from pathlib import Path
@@ -98,6 +100,7 @@ def test_a_mapping_need_not_hold_the_prefixes_of_its_ngrams():
         ({("a",): float("nan")}, 3, "whole number"),
         ({("a",): 1}, 11.63, "not its logarithm"),
         ({("a",): 1}, 0, "from 1 up"),
+        ({("a",): 4}, 3, "counted in 4 items, but there are only 3"),
         ([("a",)], 3, "must map"),
     ],
 )
@@ -167,8 +170,59 @@ def test_old_pickles_load(tmp_path, protocol):
         (tmp_path / name).write_bytes(pickle.dumps(content, protocol))
     assert DocumentFrequencies.load(tmp_path / "a.p").signature == table_of(SMALL).signature
     assert DocumentFrequencies.load(tmp_path / "coco-val-df.p").documents == 40_504
-    with pytest.warns(CapscoreWarning, match="does not say how many"):
-        DocumentFrequencies.load((tmp_path / "coco-val-df.p").rename(tmp_path / "bare.p"))
+
+
+@pytest.mark.parametrize("name", ["bare.p", "coco-val-subset.p", "coco-val-df-mine.p"])
+@pytest.mark.parametrize("wrap", [dict, lambda counts: {"document_frequency": counts}])
+def test_a_pickle_must_say_how_many_items_it_counts(name, wrap, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    Path(name).write_bytes(pickle.dumps(wrap(count(SMALL))))
+    with pytest.raises(InputError, match="does not say how many") as raised:
+        DocumentFrequencies.load(name)
+    remedy = re.search(r"capscore\..*\)", str(raised.value))[0]
+    exec(remedy, {"capscore": capscore, "NUMBER": len(SMALL)})
+    assert DocumentFrequencies.load("table.df").signature == table_of(SMALL).signature
+
+
+@pytest.mark.parametrize("stated", [2, math.log(3)])
+def test_a_pickle_that_misstates_its_items_is_refused_until_it_is_told(stated, tmp_path):
+    path = tmp_path / "a.p"
+    path.write_bytes(pickle.dumps({"document_frequency": count(SMALL), "ref_len": stated}))
+    with pytest.raises(InputError, match="Pass as documents="):
+        DocumentFrequencies.load(path)
+    assert DocumentFrequencies.load(path, documents=3).signature == table_of(SMALL).signature
+
+
+def test_a_saved_table_cannot_be_given_other_numbers():
+    assert DocumentFrequencies.load(FIRST_FORMAT, documents=3, n=4).documents == 3
+    for option in {"documents": 9}, {"n": 5}:
+        with pytest.raises(InputError, match="was saved with documents=3 and n=4"):
+            DocumentFrequencies.load(FIRST_FORMAT, **option)
+
+
+@pytest.fixture(params=["mapping", "pickle"])
+def imported(request, tmp_path):
+    def through_a_pickle(counts, documents, **options):
+        content = {"document_frequency": counts, "ref_len": documents}
+        (tmp_path / "a.p").write_bytes(pickle.dumps(content))
+        return DocumentFrequencies.load(tmp_path / "a.p", **options)
+
+    return through_a_pickle if request.param == "pickle" else DocumentFrequencies.from_mapping
+
+
+@pytest.mark.parametrize("n", [1, 2, 3])
+def test_imported_counts_must_reach_the_order_in_use(imported, n):
+    looked_up = {("never", "seen", "at", "all"): 0.0}
+    table = imported({**count(SMALL, n), **looked_up}, 3)
+    with pytest.raises(InputError, match=f"stop at {n}"):
+        Cider(df=table)
+    assert table.signature == table_of(SMALL, n=n).signature
+
+
+def test_counts_of_short_references_reach_as_far_as_they_are_said_to(imported):
+    references = [["heron", "grey heron"], ["kite"], ["heron"]]
+    table = imported(count(references), 3, n=4)
+    assert Cider(df=table).signature == Cider(df=table_of(references)).signature
 
 
 def test_a_pickle_runs_nothing(tmp_path):

@@ -167,13 +167,26 @@ def test_parameters_are_checked(kind, option):
         kind(**option)
 
 
-def test_without_wordnet_nltks_meteor_says_that_it_approximates(monkeypatch):
+@pytest.mark.parametrize(
+    "road",
+    [
+        lambda: capscore.score(["red car"], [["red auto"]], "meteor-nltk"),
+        lambda: capscore.Accumulator("meteor-nltk"),
+        lambda: descriptions.as_nltk(None),
+        lambda: descriptions.nltk_thesaurus(None),
+    ],
+)
+def test_without_wordnet_there_is_no_meteor_of_nltks(road, monkeypatch):
     monkeypatch.setattr(wordnet, "find", lambda: None)
-    descriptions.as_nltk.cache_clear()
-    with pytest.warns(capscore.CapscoreWarning, match="WordNet was not found"):
-        result = capscore.score(["red car"], [["red auto"]], "meteor-nltk")
-    assert result["METEOR-nltk"] == 1 - 0.5 / 8
-    assert "wordnet=approximate" in result.signature
+    with pytest.raises(capscore.ResourceError, match=r"nltk\.downloader wordnet.*NLTK_DATA"):
+        road()
+
+
+def test_a_wordnet_that_is_installed_after_a_failed_search_is_found(monkeypatch):
+    answers = iter([None, "installed"])
+    monkeypatch.setattr(wordnet, "_found", {})
+    monkeypatch.setattr(wordnet, "_search", lambda _: next(answers))
+    assert [wordnet.find() for _ in range(3)] == [None, "installed", "installed"]
 
 
 def test_a_wordnet_that_is_not_there_is_an_error(tmp_path):

@@ -4,7 +4,10 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
+import traceback
 import zipfile
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -211,7 +214,7 @@ def test_the_download_works_where_hashes_are_required(monkeypatch, tmp_path):
     monkeypatch.setenv("PIP_REQUIRE_HASHES", "1")
     monkeypatch.setenv("UV_REQUIRE_HASHES", "1")
     tiny_data.write_wheel(tmp_path / "index", {"function/english.words": b""})
-    with pytest.raises(ResourceError, match="capscore data import"):
+    with pytest.raises(ResourceError, match=r"(?si)hash.*capscore data import"):
         resources.lexicon()
     tiny_data.write_wheel(tmp_path / "index")
     assert resources.lexicon().synsets("geese") == [3, 5]
@@ -229,18 +232,56 @@ def test_missing_data_is_reported_before_any_caption_is_read():
     assert capscore.score(["a dog"], [["a dog"]], "rouge-l")["ROUGE-L"] == 1
 
 
-@pytest.mark.timeout(60)
-def test_an_index_that_never_answers_is_given_up(monkeypatch):
-    monkeypatch.setattr(download, "_IMPATIENT_SECONDS", "1")
+def use_index(monkeypatch, address):
+    """Make pip ask this index, and no other."""
     for name in [name for name in os.environ if name.startswith("PIP_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("PIP_INDEX_URL", address)
+
+
+@pytest.mark.timeout(60)
+def test_an_index_that_never_answers_is_given_up(monkeypatch):
+    monkeypatch.setattr(download, "_IMPATIENT_SECONDS", "1")
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        monkeypatch.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{silent.getsockname()[1]}/simple")
-        with pytest.raises(ResourceError, match="capscore data fetch"):
+        use_index(monkeypatch, f"http://127.0.0.1:{silent.getsockname()[1]}/simple")
+        with pytest.raises(ResourceError, match=r"Could not fetch URL.*capscore data fetch"):
             resources.lexicon()
         silent.settimeout(0)
         silent.accept()[0].close()
         with pytest.raises(BlockingIOError):
             silent.accept()
+
+
+class Refusing(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_error(401)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("address", "reason"),
+    [
+        ("http://me:sesame@{refusing}", "401"),
+        ("http://sesame@{refusing}", "401"),
+        ("https://me:sesame@{refusing}", "SSL"),
+        ("http://me:sesame@{closed}", "refused"),
+        ("http://me:x/sesame@{closed}", "pip: "),
+    ],
+)
+def test_a_failed_download_gives_pips_reason_and_no_password(address, reason, monkeypatch):
+    with HTTPServer(("127.0.0.1", 0), Refusing) as server, socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        ports = {"refusing": server.server_port, "closed": closed.getsockname()[1]}
+        hosts = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
+        use_index(monkeypatch, f"{address.format_map(hosts)}/simple")
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            with pytest.raises(ResourceError, match=reason) as raised:
+                resources.lexicon()
+        finally:
+            server.shutdown()
+    assert "sesame" not in "".join(traceback.format_exception(raised.value))

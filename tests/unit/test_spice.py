@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import pickle
 import subprocess
 import sys
@@ -16,9 +15,9 @@ import pytest
 import capscore
 from capscore import CapscoreWarning, InputError, ResourceError
 from capscore.engine import Plan, Prepared
-from capscore.metrics import Cider, Spice, SpicePlain, Spider, spice
+from capscore.metrics import Cider, Spice, SpicePlain, Spider
 from capscore.metrics.spice import SpiceApprox, categories
-from capscore.scenegraph import _extractor, _parsers, _pipeline, _text, score_graphs
+from capscore.scenegraph import _extractor, _text, score_graphs
 from capscore.scenegraph._extractor import Extractor
 from capscore.scenegraph._model import Model, guess_lemma
 from capscore.scenegraph._parsers import Network, Stanford
@@ -221,32 +220,6 @@ def test_component_in_a_users_pipeline():
     ours, theirs = (capscore.score(CANDIDATES, REFERENCES, m) for m in ("spice", Spice(nlp=nlp)))
     assert ours["SPICE"] == theirs["SPICE"]
     assert "parser=en_pipeline-0.0.0" in theirs.signature
-
-
-@pytest.mark.filterwarnings("ignore:SPICE is approximate")
-def test_a_pipeline_tells_which_parser_its_component_has(monkeypatch, tmp_path):
-    import spacy
-
-    import capscore.scenegraph._component  # noqa: F401
-
-    def on_a_machine_with(parser):
-        monkeypatch.setattr(_parsers, "_chosen", {os.environ.get("CAPSCORE_HOME"): parser})
-        spice._shared.cache_clear()
-
-    monkeypatch.setattr(_pipeline.Pipeline, "_package", lambda _: "installed-1.0")
-    versions = set()
-    for parser, approximate in (Stanford(), False), (Network("it is offline"), True):
-        on_a_machine_with(parser)
-        nlp = spacy.blank("en")
-        nlp.add_pipe("capscore_parser")
-        nlp.to_disk(tmp_path)
-        for metric in Spice(nlp=nlp), Spice(nlp=tmp_path):
-            assert ("approximate=yes" in metric.signature) is approximate
-            versions.add(metric._extractor.parser.version())
-    assert len(versions) == 2
-    packed = pickle.dumps(metric)
-    on_a_machine_with(Stanford())
-    assert "approximate=yes" in pickle.loads(packed).signature
 
 
 def test_the_approximation_takes_no_pipeline():

@@ -1,10 +1,12 @@
-"""Finding, fetching and doing without SPICE's grammar. Repositories are servers on loopback."""
+"""Finding and fetching SPICE's grammar. Repositories are servers on loopback."""
 
 import io
+import logging
 import pickle
 import socket
 import sys
 import threading
+import traceback
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -13,10 +15,10 @@ import pytest
 import capscore
 import tiny_data
 from capscore import CapscoreWarning, ResourceError, resources
+from capscore.cli import main
 from capscore.metrics import Spice
 from capscore.resources import sources, stanford
 from capscore.resources.stanford import _beside_pycocoevalcap
-from capscore.scenegraph import _parsers
 
 PATH = f"edu/stanford/nlp/stanford-corenlp/3.6.0/{stanford.JAR}"
 
@@ -87,17 +89,12 @@ def score(metric="spice"):
     return capscore.score(["a wet dog"], [["a dog"]], metric)
 
 
-def new_process():
-    resources._opened.clear()
-    _parsers._chosen.clear()
-
-
 def test_the_member_alone_is_fetched_once_and_damage_is_repaired_without_a_network(server):
     assert "stanford-pcfg" in score().signature
     whole = resources.grammar_path().read_bytes()
     for damaged in whole[:-9], whole[:5000] + bytes([whole[5000] ^ 1]) + whole[5001:]:
         resources.grammar_path().write_bytes(damaged)
-        new_process()
+        resources._opened.clear()
         assert score(Spice(exact=True))["SPICE"] == 2 / 3
         assert resources.grammar_path().read_bytes() == whole
     assert server.answers == [206]
@@ -187,21 +184,53 @@ def test_a_failed_connection_is_reported_by_its_own_cause(tmp_path):
 
 
 @pytest.mark.timeout(60)
-def test_on_a_silent_network_the_approximation_stands_in_and_says_so(monkeypatch, tmp_path):
+def test_a_silent_network_is_given_up(monkeypatch, tmp_path):
     monkeypatch.setattr(stanford, "IMPATIENT_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         tiny_data.set_repository(tmp_path, f"http://127.0.0.1:{silent.getsockname()[1]}")
-        for metric in "spice", "spice":
-            with pytest.warns(CapscoreWarning, match=r"(?s)approximate.*capscore data import"):
-                result = score(metric)
-            assert result["SPICE"] == 2 / 3
-            assert "approximate=yes" in result.signature
-        silent.settimeout(0)
-        silent.accept()[0].close()
-        with pytest.raises(BlockingIOError):
-            silent.accept()
-    with pytest.raises(ResourceError, match="capscore data fetch"):
-        score(Spice(exact=True))
+        with pytest.raises(ResourceError, match="timed out"):
+            score()
+
+
+def add_the_component():
+    import spacy
+
+    import capscore.scenegraph._component  # noqa: F401
+
+    spacy.blank("en").add_pipe("capscore_parser")
+
+
+@pytest.mark.parametrize(
+    "road",
+    [
+        score,
+        lambda: score(None),
+        lambda: score("spider"),
+        lambda: score(pickle.loads(pickle.dumps(Spice()))),
+        lambda: Spice().check(),
+        lambda: capscore.scene_graph("a dog"),
+        lambda: capscore.Scorer([["a dog"]], "spice"),
+        lambda: capscore.Accumulator("spice"),
+        lambda: capscore.TextReward([["a dog"]], "spice"),
+        lambda: capscore.compare({"a": ["a dog"], "b": ["a cat"]}, [["a dog"]], "spice"),
+        add_the_component,
+    ],
+)
+def test_without_the_grammar_there_is_no_spice(road):
+    with pytest.raises(ResourceError, match=r"(?s)data fetch.*data import.*spice-approx"):
+        road()
+
+
+def test_the_remedies_work_and_need_no_new_process(grammar, server, tmp_path):
+    server.refusal = 503
+    with pytest.raises(ResourceError) as raised:
+        score()
+    instead = str(raised.value).rpartition("--metrics ")[2].split()[0]
+    with pytest.warns(CapscoreWarning, match="CIDEr"):
+        assert score(instead)["SPICE-approx"] == 2 / 3
+    (tmp_path / stanford.FILE).write_bytes(grammar)
+    assert main(["data", "import", str(tmp_path / stanford.FILE)]) == 0
+    assert score()["SPICE"] == 2 / 3
 
 
 @pytest.mark.filterwarnings("error")
@@ -211,32 +240,27 @@ def test_the_approximation_and_given_graphs_ask_for_no_grammar(server):
     assert server.answers == []
 
 
-def test_a_copy_on_another_machine_keeps_the_parser(server, monkeypatch, tmp_path):
-    server.cut = (200, 206)
-    assert "approximate" in Spice().signature
-    approximate = pickle.dumps(Spice())
-    new_process()
-    server.cut = ()
-    assert "stanford" in Spice().signature
-    exact = pickle.dumps(Spice())
-    assert "approximate" in pickle.loads(approximate).signature
-    monkeypatch.setenv("CAPSCORE_HOME", str(tmp_path / "offline"))
-    server.cut = (200, 206)
-    with pytest.raises(ResourceError, match="grammar"):
-        score(pickle.loads(exact))
-
-
-@pytest.mark.filterwarnings("ignore:SPICE is approximate")
-def test_a_rank_without_the_grammar_is_told_to_fetch_it(server):
-    server.refusal = 503
-    offline = pickle.dumps(capscore.Accumulator("spice"))
-    new_process()
-    server.refusal = None
-    with pytest.raises(capscore.InputError, match=r"cannot merge .*capscore data fetch"):
-        capscore.Accumulator("spice").merge(pickle.loads(offline))
-
-
 def test_unreadable_settings_are_named(tmp_path):
     (tmp_path / "jgo.conf").write_text("no section")
     with pytest.raises(ResourceError, match="jgo's settings"):
         find()
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("central = http://me:sesame@{}", "intact"),
+        ("central = http://me:sesame@{}/elsewhere", "status 404"),
+        ("central = http://me:x%40sesame@{}", "as %%"),
+        ("central = http://me:x/sesame@{}", "Percent-encode"),
+        ("central = me:sesame@{}", "http or https"),
+        ("central = nowhere\n= http://me:sesame@{}", "name = value"),
+    ],
+)
+def test_a_mirrors_password_is_in_no_traceback_or_log(line, cause, server, caplog, tmp_path):
+    server.ranges, server.jar = False, b"not a jar"
+    line = line.format(f"127.0.0.1:{server.server_port}")
+    (tmp_path / "jgo.conf").write_text(f"[repositories]\n{line}\n")
+    with caplog.at_level(logging.DEBUG), pytest.raises(ResourceError, match=cause) as raised:
+        find()
+    assert "sesame" not in "".join(traceback.format_exception(raised.value)) + caplog.text

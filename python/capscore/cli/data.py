@@ -9,7 +9,7 @@ from typing import Any
 from capscore import resources
 from capscore._native import Lexicon
 from capscore.cli.common import print_json
-from capscore.errors import ResourceError, warn
+from capscore.errors import ResourceError
 from capscore.resources import building, sources, stanford, wordnet
 
 
@@ -57,11 +57,15 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _fetch() -> None:
-    building.lexicon(patient=True)
-    try:
-        building.grammar(patient=True)
-    except ResourceError as error:  # Scripts that prepare a machine offline must keep working.
-        warn(f"SPICE will be approximate. {error}")
+    """Prepare all that can be had, and then fail if anything could not."""
+    problems = []
+    for build in building.lexicon, building.grammar:
+        try:
+            build(patient=True)
+        except ResourceError as error:
+            problems.append(str(error))
+    if problems:
+        raise ResourceError("\n".join(problems))
 
 
 def _import(path: Path) -> None:

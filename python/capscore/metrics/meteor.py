@@ -176,9 +176,7 @@ class MeteorNltk(_Staged):
         return descriptions.as_nltk(self._place())
 
     def settings(self) -> dict[str, object]:
-        place = self._place()
-        edition = "approximate" if place is None else wordnet.load(place).edition
-        return {**super().settings(), "wordnet": edition}
+        return {**super().settings(), "wordnet": wordnet.load(self._place()).edition}
 
     def check(self) -> None:
         self._describer()

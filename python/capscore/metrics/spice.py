@@ -14,8 +14,8 @@ from capscore._native import Corpus, Formula, Rows, SceneGraphs
 from capscore.errors import InputError
 from capscore.metrics._english import warn_unless_english
 from capscore.metrics.base import Lines, Metric
-from capscore.scenegraph import _parsers
 from capscore.scenegraph._extractor import Extractor
+from capscore.scenegraph._parsers import Network, Parser, Stanford
 from capscore.scenegraph._pipeline import Pipeline
 from capscore.scenegraph._rules import Fact
 from capscore.tokenizers import Tokenizer
@@ -31,9 +31,9 @@ _FIELDS = ("tp", "fp", "fn", "pr", "re", "f")
 class Spice(Metric):
     """SPICE with the grammar, the rules and the matcher of the Java tool.
 
-    If the grammar cannot be had, the parser of `SpiceApprox` stands in, with a warning. With
-    `exact`, that is a `ResourceError` instead. `nlp` replaces the parser by a spaCy pipeline: a
-    loaded one, a package's name, or a folder.
+    If the grammar cannot be had, that is a `ResourceError`. `nlp` replaces the parser by a spaCy
+    pipeline: a loaded one, a package's name, or a folder. `exact` refuses every setting that
+    departs from the Java tool, and changes no score.
     """
 
     nlp: "str | os.PathLike[str] | Language | None" = None
@@ -41,8 +41,7 @@ class Spice(Metric):
     name: str = "SPICE"
 
     _plain: ClassVar[bool] = False
-    # Set in an unpickled copy, and in `SpiceApprox`.
-    _parser: ClassVar[_parsers.Parser | None] = None
+    _parser: ClassVar[Parser] = Stanford()
 
     def __post_init__(self) -> None:
         if not (
@@ -52,24 +51,20 @@ class Spice(Metric):
                 "nlp must be a spaCy pipeline, or the name or folder of one, "
                 f"not a {type(self.nlp).__name__}"
             )
-        if self.exact and (self.nlp is not None or self._plain or self._parser):
+        approximate = isinstance(self._parser, Network)
+        if self.exact and (self.nlp is not None or self._plain or approximate):
             raise InputError(
                 "exact=True asks for the Java tool's parser and rules. Use Spice, without nlp."
             )
-        if self._parser and self.nlp is not None:
+        if approximate and self.nlp is not None:
             raise InputError("SpiceApprox has a parser of its own. For nlp=, use Spice.")
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A copy on another machine must use the parser that this one's signature names."""
-        return {**vars(self), "_parser": self._parser or _parsers.chosen()}
 
     @property
     def _extractor(self) -> Extractor:
         if self.nlp is None:
-            parser = _parsers.Stanford() if self.exact else self._parser or _parsers.best()
-            return _shared(parser, self._plain)
+            return _shared(self._parser, self._plain)
         if isinstance(self.nlp, str | os.PathLike):
-            return _shared(os.fspath(self.nlp), self._plain, self._parser)
+            return _shared(os.fspath(self.nlp), self._plain)
         return Extractor(Pipeline(self.nlp, self._plain), self._plain)
 
     @property
@@ -144,7 +139,7 @@ class SpiceApprox(Spice):
 
     name: str = "SPICE-approx"
 
-    _parser: ClassVar[_parsers.Parser | None] = _parsers.Network()
+    _parser: ClassVar[Parser] = Network()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,11 +165,9 @@ class GivenGraphs(Spice):
 
 
 @lru_cache(maxsize=8)
-def _shared(
-    source: _parsers.Parser | str, plain: bool, inner: _parsers.Parser | None = None
-) -> Extractor:
+def _shared(source: Parser | str, plain: bool) -> Extractor:
     """Metrics with the same parser, or the same named pipeline, share what it has parsed."""
-    return Extractor(Pipeline(source, plain, inner) if isinstance(source, str) else source, plain)
+    return Extractor(Pipeline(source, plain) if isinstance(source, str) else source, plain)
 
 
 def merge(tuples: Sequence[Sequence[Fact]], threads: int) -> SceneGraphs:

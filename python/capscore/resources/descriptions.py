@@ -4,9 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple, Protocol
 
-from capscore import resources
 from capscore._native import Lexicon, snowball_stem
-from capscore.errors import warn
 from capscore.resources import wordnet
 
 Description = tuple[str, str, Sequence[int]]
@@ -42,15 +40,8 @@ def as_meteor(lexicon: Lexicon) -> Describer:
 
 
 def nltk_thesaurus(place: str | None) -> Thesaurus:
-    """The WordNet at `place`. Without one, METEOR 1.5's synonyms stand in, with a warning."""
-    if place is not None:
-        return wordnet.load(place).database
-    warn(
-        "nltk's WordNet was not found, so METEOR 1.5's synonyms stand in and some scores differ "
-        "from nltk's. For the same numbers, run `python -m nltk.downloader wordnet`, or set "
-        "NLTK_DATA to the folder that holds corpora/wordnet.zip."
-    )
-    return resources.lexicon()
+    """The WordNet at `place`, which is None if `wordnet.find` found none."""
+    return wordnet.load(place).database
 
 
 def by_stems(

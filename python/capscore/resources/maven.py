@@ -1,10 +1,11 @@
 """A Maven artifact by its coordinates, through jgo, which needs no Java and has the settings."""
 
 import configparser
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import requests
 from jgo.config import GlobalSettings
 from jgo.maven import Artifact, MavenContext, PythonResolver
+from requests.exceptions import InvalidSchema, InvalidURL, MissingSchema
 
 from capscore._progress import progress
 from capscore.errors import ResourceError
@@ -24,10 +26,16 @@ _NO_PARTS = (200, 400, 416, 501)
 
 
 def _settings() -> GlobalSettings:
+    """configparser's own errors are not shown: they quote lines, which may hold a password."""
     try:
         return GlobalSettings.load()
-    except (configparser.Error, OSError, RuntimeError, ValueError) as error:
-        raise ResourceError(f"jgo's settings cannot be read: {error}") from error
+    except configparser.InterpolationError as error:
+        problem = f"write each % in the value of {error.option} as %%"
+    except configparser.Error:
+        problem = "jgo.conf must have lines of `name = value`, each name once, under a [section]"
+    except (OSError, RuntimeError, ValueError) as error:
+        problem = str(error)
+    raise ResourceError(f"jgo's settings cannot be read: {problem}")
 
 
 def _artifact(context: MavenContext, coordinates: Coordinates) -> Artifact:
@@ -51,7 +59,7 @@ class Repository:
     """One place to ask for an artifact. A request fails after `seconds` of silence."""
 
     name: str
-    address: str
+    address: str = field(repr=False)  # It may hold a password.
     coordinates: Coordinates
     seconds: float
 
@@ -91,10 +99,22 @@ class Repository:
         remote = {self.name: self.address}
         context = MavenContext(resolver, folder, [], remote, self.seconds)  # type: ignore[arg-type]
         try:
-            with _first_cause():
+            with _first_cause(), _without_jgos_log():
                 return _artifact(context, self.coordinates).resolve()
-        except (RuntimeError, LookupError, ValueError) as error:
-            raise ResourceError("it did not send the file") from error
+        except (RuntimeError, LookupError, ValueError):
+            raise ResourceError("it did not send the file") from None
+
+
+@contextmanager
+def _without_jgos_log() -> Iterator[None]:
+    """jgo logs the addresses that it tries, with their passwords."""
+    logger = logging.getLogger("jgo")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 @contextmanager
@@ -103,11 +123,16 @@ def _first_cause() -> Iterator[None]:
     unrelated = sys.exc_info()[1]  # Whatever a caller is handling starts every chain.
     try:
         yield
+    except (InvalidSchema, InvalidURL, MissingSchema, UnicodeError):
+        raise ResourceError(
+            "its address, or a proxy's, is not a valid http or https URL. Percent-encode any "
+            "signs in a password"
+        ) from None
     except requests.RequestException as error:
         first: BaseException = error
         while (cause := first.__cause__ or first.__context__) and cause is not unrelated:
             first = cause
-        raise ResourceError(str(first)) from error
+        raise ResourceError(str(first)) from None
 
 
 def repositories(coordinates: Coordinates, seconds: float) -> list[Repository]:

@@ -30,7 +30,8 @@ _REMEDY = f"""\
 On a slow network, run `capscore data fetch`, which waits longer. Without a network, run that on \
 a machine that has one, copy {FILE} here from its cache folder, and run:
     capscore data import {FILE}
-The metric spice-approx needs no grammar."""
+The metric spice-approx needs no grammar, but its scores are only close to SPICE's. To choose it, \
+pass --metrics bleu,meteor,rouge-l,cider,spice-approx (in Python, metrics=)."""
 
 
 def read(path: Path) -> bytes:
@@ -86,7 +87,7 @@ def find(folder: Path, *, patient: bool) -> bytes:
         return _download(_PATIENT_SECONDS if patient else IMPATIENT_SECONDS)
     except ResourceError as error:
         raise ResourceError(
-            f"exact SPICE needs Stanford's grammar (2 MB), and the download failed ({error}). "
+            f"SPICE needs Stanford's grammar (2 MB), and the download failed ({error}). "
             f"{rejected}{_REMEDY}"
         ) from None
 

@@ -15,6 +15,9 @@ _FILES = [
 ]
 _DEBIAN = "/usr/share/wordnet"
 
+# The result of `find`, by the folders that the user has chosen.
+_found: dict[tuple[str, ...], str | None] = {}
+
 
 class Loaded(NamedTuple):
     database: WordNet
@@ -25,11 +28,14 @@ def find() -> str | None:
     """The folder or zip file that nltk would read, or else the system's copy, if there is one."""
     # A program that has imported nltk may have added folders to its search path.
     added = getattr(sys.modules.get("nltk.data"), "path", ())
-    return _search(*os.environ.get("NLTK_DATA", "").split(os.pathsep), *map(str, added))
+    chosen = (*os.environ.get("NLTK_DATA", "").split(os.pathsep), *map(str, added))
+    # A failed search is repeated, so that a notebook can install WordNet and try again.
+    if _found.get(chosen) is None:
+        _found[chosen] = _search(chosen)
+    return _found[chosen]
 
 
-@cache
-def _search(*chosen: str) -> str | None:
+def _search(chosen: tuple[str, ...]) -> str | None:
     system = ["/usr/share", "/usr/local/share", "/usr/lib", "/usr/local/lib"]
     if os.name == "nt":
         system = [os.environ.get("APPDATA", "C:\\"), "C:\\", "D:\\", "E:\\"]
@@ -47,11 +53,20 @@ def _search(*chosen: str) -> str | None:
 
 
 @cache
-def load(place: str) -> Loaded:
-    """Read WordNet's database files from a folder, or from nltk's `wordnet.zip`."""
+def load(place: str | None) -> Loaded:
+    """Read WordNet's database files from a folder, or from nltk's `wordnet.zip`.
+
+    `place` may be the None that `find` gives, which is a `ResourceError`.
+    """
     import zipfile
     import zlib
 
+    if place is None:
+        raise ResourceError(
+            "nltk's METEOR needs nltk's WordNet, which was not found. Run `python -m "
+            "nltk.downloader wordnet`, or set NLTK_DATA to the folder that holds "
+            "corpora/wordnet.zip. The metrics meteor and meteor-2005 do not need it."
+        )
     try:
         root = Path(place) if os.path.isdir(place) else zipfile.Path(place, "wordnet/")
         files = [[(root / name).read_bytes().decode() for name in names] for names in _FILES]

@@ -9,17 +9,18 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from capscore._threads import count_threads
-from capscore.scenegraph import _parsers, _text
+from capscore.scenegraph import _text
 from capscore.scenegraph._graph import Sentence
+from capscore.scenegraph._parsers import Stanford
 from capscore.scenegraph._pipeline import COMPONENT
 
 
 class Component:
     """Sets tags, lemmas, heads and Universal Dependencies v1 labels as Stanford's PCFG does."""
 
-    def __init__(self, parser: _parsers.OwnParser) -> None:
-        parser.check()
-        self.parser = parser
+    def __init__(self) -> None:
+        self.parser = Stanford()
+        self.parser.check()
 
     def __call__(self, doc: Doc) -> Doc:
         self._parse([doc], 1)
@@ -66,4 +67,4 @@ def _annotate(doc: Doc, sentences: list[Sentence]) -> None:
 
 @Language.factory(COMPONENT, assigns=["token.tag", "token.lemma", "token.head", "token.dep"])
 def make_parser(nlp: Language, name: str) -> Component:
-    return Component(_parsers.best())
+    return Component()

@@ -1,6 +1,5 @@
-"""The two parsers that SPICE can use by itself, and the choice between them."""
+"""The two parsers that SPICE can use by itself."""
 
-import os
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -28,7 +27,7 @@ class Parser(ABC):
         """The parser in signatures. Raises `ResourceError` if it is missing."""
 
     def check(self) -> None:
-        """Raise or warn now, before any work, if something is missing."""
+        """Raise now, before any work, if something is missing."""
         self.settings()
 
     @abstractmethod
@@ -98,19 +97,12 @@ class Stanford(OwnParser):
 
 @dataclass(frozen=True)
 class Network(OwnParser):
-    """A small network that imitates `Stanford`. With an `excuse`, it stands in for it."""
-
-    excuse: str = ""
+    """A small network that imitates `Stanford`."""
 
     longest = part = ParserNetwork.LONGEST_SENTENCE
 
     def settings(self) -> dict[str, object]:
-        return {"parser": _network_name(), "approximate": bool(self.excuse) or None}
-
-    def check(self) -> None:
-        super().check()
-        if self.excuse:
-            warn(f"SPICE is approximate, and not the Java tool's, because {self.excuse}")
+        return {"parser": _network_name()}
 
     def version(self) -> str:
         return _network_name()
@@ -128,25 +120,3 @@ def _network_name() -> str:
         return f"capscore-{zlib.crc32(WEIGHTS.read_bytes()):08x}"
     except OSError as error:
         raise ResourceError(f"cannot read SPICE's parser: {error}. Reinstall capscore.") from error
-
-
-# By the value of CAPSCORE_HOME. A process keeps to its choice, so that it waits for a missing
-# network once, and never scores one parser's candidates against the other's references.
-_chosen: dict[str | None, OwnParser] = {}
-
-
-def chosen() -> OwnParser | None:
-    """What `best` has given so far."""
-    return _chosen.get(os.environ.get("CAPSCORE_HOME"))
-
-
-def best() -> OwnParser:
-    """`Stanford` if its grammar can be had, or else the network."""
-    if (parser := chosen()) is not None:
-        return parser
-    try:
-        resources.grammar()
-        parser = Stanford()
-    except ResourceError as error:
-        parser = Network(str(error))
-    return _chosen.setdefault(os.environ.get("CAPSCORE_HOME"), parser)

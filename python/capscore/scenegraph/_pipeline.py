@@ -27,23 +27,17 @@ _MOST_STRINGS = 500_000
 
 
 class Pipeline(Parser):
-    """`source` is a loaded pipeline, or the name or folder of one.
+    """`source` is a loaded pipeline, or the name or folder of one."""
 
-    `inner` is the parser that our component must use in a pipeline that is loaded here.
-    """
-
-    def __init__(self, source: "str | Language", plain: bool, inner: Parser | None = None) -> None:
-        self._source, self._plain, self._inner = source, plain, inner
+    def __init__(self, source: "str | Language", plain: bool) -> None:
+        self._source, self._plain = source, plain
         self._loaded: Language | None = None
 
     def _nlp(self) -> "Language":
         if not isinstance(self._source, str):
             return self._source
         if self._loaded is None or len(self._loaded.vocab.strings) > _MOST_STRINGS:
-            nlp = _load(self._source)
-            for component in _ours(nlp).values():
-                component.parser = self._inner or component.parser
-            self._loaded = nlp
+            self._loaded = _load(self._source)
         return self._loaded
 
     def _package(self) -> str | None:
@@ -52,9 +46,8 @@ class Pipeline(Parser):
         return f"{named}-{version}" if version else None
 
     def settings(self) -> dict[str, object]:
-        name = self._package() or "{lang}_{name}-{version}".format_map(self._nlp().meta)
-        approximate = any(parser.settings().get("approximate") for parser in self._own_parsers())
-        return {"parser": name, "approximate": approximate or None}
+        meta = self._nlp().meta
+        return {"parser": self._package() or "{lang}_{name}-{version}".format_map(meta)}
 
     def version(self) -> str | None:
         package, own = self._package(), [parser.version() for parser in self._own_parsers()]

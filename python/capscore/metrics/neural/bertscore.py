@@ -69,8 +69,8 @@ class BertScore(NeuralMetric):
         layer: The layer to read, counted from 1. By default bert-score's, for well-known models.
         idf: Weigh tokens by how few of the corpus's references have them.
         baseline: A file with the columns LAYER, P, R and F, as bert-score's are, to rescale by.
-        prefix_space: Whether RoBERTa reads a space before the first word. bert-score adds one
-            under transformers 4 but not under 5, and the default does likewise.
+        prefix_space: Whether RoBERTa reads a space before the first word, as in published scores.
+            bert-score asks for one, but transformers 5 ignores the request: False matches that.
     """
 
     name = "BERTScore"
@@ -82,7 +82,7 @@ class BertScore(NeuralMetric):
         layer: int | None = None,
         idf: bool = False,
         baseline: str | os.PathLike[str] | None = None,
-        prefix_space: bool | None = None,
+        prefix_space: bool = True,
         revision: str | None = None,
         device: str | None = None,
         batch_size: int = 64,
@@ -96,6 +96,8 @@ class BertScore(NeuralMetric):
                 f"give layer= the number of the layer of {self.model!r} to read. "
                 f"There is a default only for the models {', '.join(LAYERS)}."
             )
+        if not isinstance(prefix_space, bool):
+            raise InputError(f"prefix_space must be True or False, not {prefix_space!r}")
         self.layer, self.prefix_space = layer, prefix_space
         self.idf = self.counts_corpus = idf
         self.baseline = None if baseline is None else _read_baseline(baseline, layer)
@@ -104,11 +106,7 @@ class BertScore(NeuralMetric):
         return (_TokenEncoder, self.layer)
 
     def _spaced(self) -> bool:
-        if self._load().network.config.model_type != "roberta":
-            return False
-        if self.prefix_space is None:
-            return bool(need("transformers").__version__.startswith("4."))
-        return self.prefix_space
+        return self.prefix_space and self._load().network.config.model_type == "roberta"
 
     def _prepare(self, text: str) -> str:
         text = text.strip()
