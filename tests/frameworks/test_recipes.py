@@ -1,86 +1,31 @@
-"""The manual's recipes, run in the real frameworks on tiny models that are built here."""
+"""The manual's recipes for TRL, evaluate and Lightning, in the real frameworks on tiny models."""
 
-import importlib.util
 import json
 import os
-import re
-import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import capscore
-
-NEEDED = ["torch", "trl", "lightning", "torchmetrics", "evaluate"]
-if not all(map(importlib.util.find_spec, NEEDED)):
-    pytest.skip("needs the dependency group `frameworks`", allow_module_level=True)
+from tiny_training import (
+    CANDIDATES,
+    REFERENCES,
+    WORDS,
+    make_tokenizer,
+    no_network,  # noqa: F401
+    one_call,
+    recipe,
+    run,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
 
-PAGE = (Path(__file__).parents[2] / "docs" / "training.md").read_text("utf-8")
-ANIMALS, PLACES = ["dog", "cat", "goat", "owl"], ["grass", "sofa", "wall"]
-REFERENCES = {
-    100 + n: [f"a {animal} on the {place}", f"the {animal} sits near a {place}"][: 1 + (n % 3 > 0)]
-    for n, (animal, place) in enumerate([(a, p) for a in ANIMALS for p in PLACES][:11])
-}
-CANDIDATES = {key: f"a {ANIMALS[key % 3]} on the {PLACES[key % 2]}" for key in REFERENCES}
-WORDS = ["<pad>", "<eos>", "a", "the", "on", "sits", "near", *ANIMALS, *PLACES]
+GROUPS = {key: "few" if key < 105 else "many" for key in REFERENCES}
 
 
-def recipe(marker):
-    (code,) = (block for block in re.findall(r"```py\n(.*?)```", PAGE, re.S) if marker in block)
-    return code
-
-
-def run(marker, **names):
-    names["capscore"] = capscore
-    exec(recipe(marker), names)
-    return names
-
-
-def one_call(candidates=CANDIDATES, references=REFERENCES):
-    return dict(capscore.score(candidates, references, "bleu,cider"))
-
-
-@pytest.fixture(autouse=True)
-def no_network(monkeypatch, tmp_path_factory):
-    """Fails a test that tries, even if the framework hides the error."""
-    tried = []
-
-    def refuse(*arguments, **options):
-        tried.append(arguments)
-        raise OSError("these tests have no network")
-
-    monkeypatch.setattr(socket, "getaddrinfo", refuse)
-    monkeypatch.setattr(socket.socket, "connect", refuse)
-    monkeypatch.setenv("HF_HOME", str(tmp_path_factory.getbasetemp() / "hugging-face"))
-    monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
-    # The variable is read on import, which another test may have done.
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
-    yield
-    assert tried == []
-
-
-@pytest.fixture
-def tokenizer():
-    from tokenizers import Tokenizer, models, pre_tokenizers
-    from transformers import PreTrainedTokenizerFast, set_seed
-
-    set_seed(0)
-    words = Tokenizer(models.WordLevel({word: n for n, word in enumerate(WORDS)}, "<pad>"))
-    words.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    template = "{% for message in messages %}{{ message.content }} {% endfor %}"
-    return PreTrainedTokenizerFast(
-        tokenizer_object=words, pad_token="<pad>", eos_token="<eos>", chat_template=template
-    )
-
-
-@pytest.mark.parametrize(
-    "prompt", ["the", [{"role": "user", "content": "the"}]], ids=["text", "chat"]
-)
-def test_grpo(tokenizer, prompt, tmp_path, monkeypatch):
+def train_with_grpo(tokenizer, rows, folder, monkeypatch):
+    """Run the recipe, and give each step's ids, token ids and rewards."""
     from datasets import Dataset
     from transformers import LlamaConfig, LlamaForCausalLM
     from trl import GRPOConfig
@@ -93,10 +38,10 @@ def test_grpo(tokenizer, prompt, tmp_path, monkeypatch):
 
     monkeypatch.setattr(capscore.TextReward, "__call__", recorded)
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
-    model = LlamaForCausalLM(LlamaConfig(vocab_size=len(WORDS), num_hidden_layers=1, **sizes))
+    model = LlamaForCausalLM(LlamaConfig(vocab_size=len(tokenizer), num_hidden_layers=1, **sizes))
     before = model.lm_head.weight.detach().clone()
     args = GRPOConfig(
-        output_dir=str(tmp_path),
+        output_dir=str(folder),
         max_steps=3,
         per_device_train_batch_size=8,
         num_generations=4,
@@ -107,12 +52,22 @@ def test_grpo(tokenizer, prompt, tmp_path, monkeypatch):
         save_strategy="no",
         report_to=[],
     )
-    dataset = Dataset.from_list([{"prompt": prompt, "image_id": key} for key in REFERENCES])
+    dataset = Dataset.from_list(rows)
     run("GRPO", model=model, args=args, dataset=dataset, tokenizer=tokenizer, references=REFERENCES)
     assert len(steps) == 3
     assert not before.equal(model.lm_head.weight)
-    scorer = capscore.Scorer(REFERENCES, "cider")
-    for ids, tokens, rewards in steps:
+    assert model.lm_head.weight.isfinite().all()
+    return steps
+
+
+CHAT = [{"role": "user", "content": "the"}]
+
+
+@pytest.mark.parametrize("prompt", ["the", CHAT], ids=["text", "chat"])
+def test_grpo(prompt, tmp_path, monkeypatch):
+    tokenizer, scorer = make_tokenizer(), capscore.Scorer(REFERENCES, "cider")
+    rows = [{"prompt": prompt, "image_id": key} for key in REFERENCES]
+    for ids, tokens, rewards in train_with_grpo(tokenizer, rows, tmp_path, monkeypatch):
         texts = tokenizer.batch_decode(tokens, skip_special_tokens=True)
         assert rewards == [
             scorer.score(dict([pair]))["CIDEr"] for pair in zip(ids, texts, strict=True)
@@ -120,35 +75,46 @@ def test_grpo(tokenizer, prompt, tmp_path, monkeypatch):
         assert len(set(rewards)) > 2
 
 
-def test_the_trainer(tokenizer, tmp_path):
-    import torch
-    from datasets import Dataset
-    from transformers import Seq2SeqTrainingArguments, T5Config, T5ForConditionalGeneration
+def test_grpo_with_rows_of_another_task(tmp_path, monkeypatch):
+    rows = [{"prompt": "the", "image_id": key} for key in (100, None, 101, None, 102, 103)]
+    steps = train_with_grpo(make_tokenizer(), rows, tmp_path, monkeypatch)
+    pairs = [pair for ids, _, rewards in steps for pair in zip(ids, rewards, strict=True)]
+    assert {(key is None, reward is None) for key, reward in pairs} == {
+        (True, True),
+        (False, False),
+    }
 
-    from capscore.integrations.trainer import compute_metrics
 
-    sizes = {"d_model": 16, "d_kv": 8, "d_ff": 16, "num_layers": 1, "num_heads": 2}
-    config = T5Config(vocab_size=len(WORDS), decoder_start_token_id=2, **sizes)
-    model = T5ForConditionalGeneration(config).eval()
-    model.generation_config.max_length = 6
-    groups = list(REFERENCES.values())
-    inputs = tokenizer([group[0] for group in groups])["input_ids"]
-    labels = [[*row, 1, -100] for row in inputs]
-    dataset = Dataset.from_dict({"input_ids": inputs, "labels": labels, "references": groups})
-    args = Seq2SeqTrainingArguments(
-        str(tmp_path), per_device_eval_batch_size=4, predict_with_generate=True, use_cpu=True
-    )
-    names = run("Seq2Seq", model=model, args=args, dataset=dataset, tokenizer=tokenizer)
-    texts = tokenizer.batch_decode(model.generate(torch.tensor(inputs)), skip_special_tokens=True)
-    wanted = one_call(texts, groups)
-    assert {key: names["scores"][f"eval_{key}"] for key in wanted} == wanted
-    assert wanted["BLEU-1"] > 0
+# With this, TRL hands over messages from which the tags have been parsed away.
+PARSING = {
+    "defaults": {"role": "assistant"},
+    "start_anchor": "near",
+    "fields": {
+        "reasoning_content": {"open": "<think>", "close": "</think>", "content": "text"},
+        "content": {"close": "<eos>", "content": "text"},
+    },
+}
 
-    output = names["trainer"].predict(dataset)
-    by_label = compute_metrics(tokenizer, metrics="bleu,cider")
-    assert by_label(output) == one_call(texts, [group[:1] for group in groups])
-    with pytest.raises(capscore.InputError, match="predict_with_generate"):
-        by_label(output._replace(predictions=(torch.zeros(11, 6, len(WORDS)).numpy(),)))
+
+@pytest.mark.parametrize("parsing", [None, PARSING], ids=["raw", "parsed"])
+def test_grpo_with_a_chat_template_that_opens_reasoning(parsing, tmp_path, monkeypatch):
+    tokenizer, scorer = make_tokenizer([*WORDS, "</think>"]), capscore.Scorer(REFERENCES, "cider")
+    tokenizer.chat_template += "{% if add_generation_prompt %}near <think>{% endif %}"
+    if parsing:
+        tokenizer.add_tokens("<think>")
+        tokenizer.response_template = parsing
+    rows = [{"prompt": CHAT, "image_id": key} for key in REFERENCES]
+    unfinished, finished = [], []
+    for step in train_with_grpo(tokenizer, rows, tmp_path, monkeypatch):
+        for key, tokens, reward in zip(*step, strict=True):
+            text = tokenizer.decode(tokens, skip_special_tokens=True)
+            if "</think>" not in text:
+                unfinished.append(reward)
+            elif text.count("think>") == 1:
+                finished.append(reward)
+                assert reward == scorer.score({key: text.partition("</think>")[2]})["CIDEr"]
+    assert set(unfinished) == {0}
+    assert max(finished) > 0
 
 
 def test_evaluate():
@@ -162,8 +128,31 @@ def test_evaluate():
     assert module.compute(metrics="bleu,cider") == one_call(candidates, [g[:1] for g in groups])
 
 
+@pytest.mark.parametrize("start", [0, 1], ids=["a string first", "a list first"])
+def test_evaluate_reads_strings_among_lists(start):
+    import evaluate
+
+    from capscore.integrations import EVALUATE_MODULE
+
+    candidates, groups = list(CANDIDATES.values())[start:], list(REFERENCES.values())[start:]
+    mixed = [group[0] if len(group) == 1 else group for group in groups]
+    module, wanted = evaluate.load(EVALUATE_MODULE), one_call(candidates, groups)
+    assert module.compute(predictions=candidates, references=mixed, metrics="bleu,cider") == wanted
+    module.add(predictions=candidates[0], references=mixed[0])
+    for candidate, references in zip(candidates[1:], mixed[1:], strict=True):
+        module.add(prediction=candidate, reference=references)
+    by = ["a"] * 5 + ["b"] * (len(groups) - 5)
+    scores = module.compute(metrics="bleu,cider", by=by)
+    assert scores["CIDEr"] == wanted["CIDEr"]
+    assert scores["CIDEr/a"] == one_call(candidates[:5], groups[:5])["CIDEr"]
+    for odd in {"predictions": ["a", ["b"]]}, {"references": ["a", ["b", None]]}:
+        with pytest.raises(capscore.InputError, match="must be strings"):
+            module.add_batch(**{"predictions": ["a", "b"], "references": ["a", "b"], **odd})
+
+
 # Eleven items on two ranks, so the sampler repeats one. Its second caption differs, as a sampled
-# one would. Afterwards only one rank has a batch.
+# one would. Afterwards only one rank has a batch. Last, batches come without ids: first with the
+# repeat, and then without it.
 VALIDATION = """
 import json, torch
 
@@ -179,8 +168,16 @@ class Checked(Captioner):
             self.scores.update(list(candidates.values()), ids=list(candidates))
         lopsided = self.scores.compute()["CIDEr"].item()
         self.scores.reset()
+        keys, unnamed = list(references)[self.global_rank :: 2], []
+        for own in (keys + [100])[:6], keys:
+            metric = CaptionScores("cider")
+            metric.update([candidates[key] for key in own], [references[key] for key in own])
+            try:
+                unnamed.append(metric.compute()["CIDEr"].item())
+            except ValueError as error:
+                unnamed.append("Pass ids" in str(error))
         with open(f"rank{self.global_rank}.json", "w") as file:
-            json.dump([self.trainer.world_size, scores, lopsided], file)
+            json.dump([self.trainer.world_size, scores, lopsided, unnamed], file)
 
 loader = torch.utils.data.DataLoader([{"image_id": key} for key in references], batch_size=4)
 trainer = lightning.Trainer(accelerator="cpu", devices=2, strategy="ddp_fork", logger=False)
@@ -205,6 +202,7 @@ def test_lightning_on_two_processes(tmp_path):
             2,
             wanted,
             wanted["CIDEr"],
+            [True, wanted["CIDEr"]],
         ]
     assert json.loads(done.stdout.splitlines()[-1]) == pytest.approx(wanted)
     assert "CapscoreWarning" not in done.stderr
@@ -228,7 +226,52 @@ def test_the_metric_with_references_in_each_batch():
         metric.update(candidates, list(zip(*groups, strict=False)))
     with pytest.raises(capscore.InputError, match="give the references"):
         metric.update(candidates)
-    metric = CaptionScores("cider", references=REFERENCES)
-    metric.update(candidates, ids=[100] * 11)
-    with pytest.warns(capscore.CapscoreWarning, match="10 items repeat an id"):
+
+
+@pytest.mark.parametrize("items", [2, 3, 4])
+def test_the_metric_refuses_references_that_the_default_collation_transposed(items):
+    from torch.utils.data import default_collate
+
+    from capscore.integrations.torchmetrics import CaptionScores
+
+    groups = [[f"{word} {n}" for word in ("a dog", "an owl", "the cat")] for n in range(items)]
+    candidates = [group[0] for group in groups]
+    batch = default_collate([{"references": group} for group in groups])
+    metric = CaptionScores("bleu,cider")
+    with pytest.raises(capscore.InputError, match="transposes"):
+        metric.update(candidates, batch["references"])
+    metric.update(candidates, [list(own) for own in zip(*batch["references"], strict=True)])
+    assert metric.compute() == one_call(candidates, groups)
+
+
+def test_the_metric_counts_an_exact_repeat_once_and_refuses_another_epochs_captions():
+    from capscore.integrations.torchmetrics import CaptionScores
+
+    metric = CaptionScores("bleu,cider", references=REFERENCES)
+    for _ in range(2):
+        metric.update(list(CANDIDATES.values()), ids=list(CANDIDATES))
+    assert metric.compute() == one_call()
+    metric.update(["an owl"], ids=[100])
+    with pytest.raises(capscore.InputError, match="call reset between epochs"):
         metric.compute()
+
+
+def test_the_metric_takes_the_options_of_score_and_answers_on_its_device(monkeypatch):
+    import torch
+
+    from capscore.integrations.torchmetrics import CaptionScores
+
+    with pytest.raises(capscore.InputError, match="for its group"):
+        CaptionScores("cider", references=REFERENCES, by={100: "few"})
+    metric = CaptionScores(
+        "cider", references=REFERENCES, tokenizer="char", by=GROUPS, compute_with_cache=False
+    )
+    metric.update(list(CANDIDATES.values()), ids=list(CANDIDATES))
+    wanted = capscore.score(CANDIDATES, REFERENCES, "cider", tokenizer="char", by=GROUPS)
+    assert metric.compute() == {
+        "CIDEr": wanted["CIDEr"],
+        **{f"CIDEr/{name}": group["CIDEr"] for name, group in wanted.groups.items()},
+    }
+    # Every machine has this second device. It holds no data, so the state cannot move there.
+    monkeypatch.setattr(CaptionScores, "device", torch.device("meta"))
+    assert {value.device.type for value in metric.compute().values()} == {"meta"}

@@ -1,7 +1,6 @@
 import multiprocessing
 import pickle
 import tracemalloc
-import warnings
 
 import numpy as np
 import pytest
@@ -25,13 +24,10 @@ def spell(row, count_end=True):
 
 CHANCE = np.random.default_rng(0)
 REFERENCES = rows(CHANCE, (60, 3), 7).astype(np.uint32)
+REFERENCES[..., 0] = np.maximum(REFERENCES[..., 0], 1)  # An empty row would be no reference.
 SAMPLES, ITEMS = rows(CHANCE, (90,), 10), CHANCE.integers(60, size=90)
 TEXTS = [list(map(spell, group)) for group in REFERENCES]
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore")
-    REWARD = Reward(REFERENCES, end_token=0)
-
-pytestmark = pytest.mark.filterwarnings("ignore:.*start with the end token")
+REWARD = Reward(REFERENCES, end_token=0)
 
 
 def test_rewards_equal_pycocoevalcap_with_a_fixed_table():
@@ -151,6 +147,11 @@ def test_bad_batches_are_refused(samples, items, message):
         ([[[1]], [[-1, -1]]], {}, "item 1: it has no references"),
         ([[1, 2, 0]], {}, "item 0 must have the shape"),
         ([["a dog"]], {}, "item 0 must be integers"),
+        ([[[1, 0]], [[0, 0]]], {}, "item 1: it has no references, or only empty ones"),
+        ([[[1, 0]], [[2, 0], [0, 3, 0]]], {}, "item 1: a reference starts with the end token"),
+        ([[[1, 0]]], {}, "CIDEr is 0"),
+        ([[[1, 0], [2, 0]], [[2, 0], [1, 0]]], {}, "CIDEr is 0"),
+        (REFERENCES, {"end_token": 99}, "no reference has the end token 99"),
         (REFERENCES, {"metrics": "meteor"}, "needs text"),
         (REFERENCES, {"metrics": "cider,bleu"}, "its weight"),
         (REFERENCES, {"metrics": ["cider", "bleu"]}, "its weight"),
@@ -165,27 +166,63 @@ def test_bad_settings_are_refused(references, options, message):
         Reward(references, **{"end_token": 0, **options})
 
 
-def test_rows_of_end_tokens_warn_and_rows_of_minus_one_are_ignored():
-    def rewards(filler):
-        references = [[[1, 2, 0], [1, 2, 0]], [[3, 4, 0], filler]]
-        return Reward(references, end_token=0)([[1, 2, 0], [3, 4, 0]], [0, 1]).tolist()
+@pytest.mark.parametrize("count_end", [True, False])
+@pytest.mark.parametrize(
+    "filler", [[], [-1, -1], [8, 9], [0], [0, 0, 0], [8, 0], [8, 0, 9, 9], [8, 0, 7, 7, -100]]
+)
+def test_an_empty_row_is_not_a_reference(filler, count_end):
+    def rewards(*extra):
+        references = [[[8, 1, 2, 0]], [*extra, [8, 3, 4, 0]]]
+        mix = {"cider": 1, "bleu": 1}
+        reward = Reward(references, mix, end_token=0, skip_tokens=[8, 9], count_end=count_end)
+        return reward([[1, 2, 0], [3, 4, 0], [3, 0], [0]], [0, 1, 1, 1]).tolist()
 
-    assert rewards([-1, -1, -1]) == pytest.approx([7.5, 7.5])
-    for filler in ([0, 0, 0], [0, 3, 4]):
-        with pytest.warns(CapscoreWarning, match="1 of the references start .* item 1"):
-            assert rewards(filler) == pytest.approx([7.5, 3.75])
+    assert rewards(filler) == rewards()
+    assert rewards()[0] == rewards()[1] > 5
 
 
-def test_doubtful_settings_warn():
-    with pytest.warns(CapscoreWarning, match="no reference has the end token 99"):
-        Reward(REFERENCES, end_token=99)
+@pytest.mark.parametrize("start", [[0], [0, 8], [9, 0, 8]])
+def test_samples_that_all_start_with_the_end_token_are_refused(start):
+    reward = Reward([[[1, 2, 0]], [[3, 0]]], end_token=0, skip_tokens=[8, 9])
+    samples = np.array([[*start, *row] for row in ([1, 2, 0], [3, 0, 9], [0, 9, 9])])
+    for rows in samples, samples[1:2]:
+        with pytest.raises(InputError, match=r"every sample starts with the end token"):
+            reward(rows, [0, 1, 1][: len(rows)])
+    assert reward(samples[:, start.index(0) + 1 :], [0, 1, 1]).tolist()[:2] == pytest.approx(
+        [7.5, 5]
+    )
+
+
+@pytest.mark.parametrize(
+    "samples",
+    [
+        [[0, 0, 0], [0, 0, 0]],
+        [[8, 0, 9, 9], [0, 9, 9, 9]],
+        [[0, 7, 7, 7], [0, 7, 7, -100]],
+        [[0, 1, 2, 0], [5, 0, 0, 0]],
+    ],
+    ids=["ends", "skipped padding", "other padding", "sampling goes on after one end"],
+)
+def test_a_model_that_writes_empty_captions_earns_nothing_and_stops_nothing(samples):
+    reward = Reward([[[1, 2, 0]], [[3, 0]]], end_token=0, skip_tokens=[8, 9])
+    assert reward(samples, [0, 1]).tolist() == [0, 0]
+
+
+def test_the_remedies_for_one_item_and_for_references_without_an_end():
+    table = DocumentFrequencies.from_references([["1 2"], ["3"]], tokenizer="whitespace")
+    reward = Reward([[[1, 2]]], Cider(df=table), end_token=0, count_end=False)
+    assert reward([[1, 2, 0]], [0]).tolist() == pytest.approx([5])
+    assert Reward([[[1, 0]]], "rouge-l", end_token=0)([[1, 0]], [0]).tolist() == [1]
+
+
+def test_a_table_of_words_warns():
     words = DocumentFrequencies.from_references([["a dog"], ["a cat"]])
     with pytest.warns(CapscoreWarning, match="token ids"):
         Reward(REFERENCES, Cider(df=words), end_token=0)(SAMPLES, ITEMS)
 
 
 def test_the_signature_has_every_choice():
-    choices = [{}, {"end_token": None}, {"end_token": 1}, {"count_end": False}]
+    choices = [{}, {"end_token": None}, {"end_token": 9, "count_end": False}, {"count_end": False}]
     choices += [{"skip_tokens": [3]}, {"metrics": {"cider": 2}}, {"references": REFERENCES[1:]}]
     signatures = {
         Reward(**{"references": REFERENCES, "end_token": 0, **choice}).signature

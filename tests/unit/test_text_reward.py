@@ -59,7 +59,7 @@ def test_any_metrics_with_any_weights():
     weights = {"cider": 1, "meteor": 0.5, "bleu-sacre": 2, Words(): -0.25}
     reward = TextReward(REFERENCES, weights, id_field="id")
     wanted = alone("cider", "CIDEr") + 0.5 * alone("meteor", "METEOR")
-    wanted += 2 * alone("bleu-sacre", "BLEU-sacre-4") - 0.25 * np.array([6, 5, 0, 10, 7])
+    wanted += 2 * alone("bleu-sacre", "BLEU-sacre-4") - 0.25 * np.array([6, 5, 10, 10, 7])
     assert reward(CAPTIONS, id=IDS, bonus=[1, 2, 3, 4, 5]) == pytest.approx(wanted, abs=1e-12)
     for part in "0.5*METEOR", "@13a", "-0.25*Words", "tokenizer:ptb", "documents:11":
         assert part in reward.signature
@@ -77,16 +77,94 @@ def said(content, role="assistant"):
         "A small<think>\ncat\n</think>dog<think>or a cat</think>",
         "a cat, in a block that the prompt opened</think>A small dog",
         "A small dog <think>a cat, cut off",
-        "<think>a cat <answer>A small dog",
+        "<think>a cat</think><answer>A small dog",
+        "<answer>A small dog</answer><think>or <answer>a cat</answer>",
         "A small dog</answer>",
         [said("A small dog")],
         said("<answer>A small dog</answer>"),
-        [said("A cat."), said("A small dog"), said("A goat.", "tool"), said(None)],
+        [said("A cat."), said("A small dog"), said("A goat.", "tool")],
+        [said([{"type": "thinking", "text": "a cat"}, {"text": "A small dog"}])],
         [said([{"type": "image"}, {"type": "text", "text": "A small dog"}])],
     ],
 )
 def test_what_is_scored(reward, completion):
     assert reward([completion], image_id=[0]) == reward(["A small dog"], image_id=[0]) != [0]
+
+
+@pytest.mark.parametrize(
+    "completion",
+    [
+        "<think>A small dog",
+        "<think>So: <answer>A small dog",
+        "<think>So: <answer>A small dog</answer>",
+        "<think>a cat</think><think><answer>A small dog</answer>",
+        [said("A small dog"), said("")],
+        [said("A small dog"), said("A goat.", "tool"), said(None)],
+        [said("A small dog"), {"role": "assistant", "tool_calls": []}],
+        [{"role": "assistant", "reasoning_content": "A small dog"}],
+    ],
+)
+def test_unfinished_reasoning_and_an_empty_last_message_earn_nothing(reward, completion):
+    assert reward([completion], image_id=[0]) == [0]
+
+
+THOUGHTS = [
+    "A small dog",
+    "<answer>A small dog</answer>",
+    "a cat</think>A small dog",
+    [{**said("A small dog"), "reasoning_content": "a cat"}],
+]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "opens"),
+    [
+        ("Describe it.\n<think>\n", True),
+        ("Reason in <think> </think> tags. Assistant: <think>", True),
+        ("Describe it.\n<think>\nLet me look.", True),
+        ([said("Describe it.", "user"), said("<think>")], True),
+        ("Reason after a <think> tag, and then describe it.", False),
+        ("Describe it.\n<think>\n\n</think>\n\n", False),
+        ([said("Start with <think>", "user")], False),
+    ],
+)
+def test_reasoning_that_the_prompt_opens_must_be_closed_too(reward, prompt, opens):
+    (full,) = reward(["A small dog"], image_id=[0])
+    rewards = reward(THOUGHTS, prompts=[prompt] * 4, image_id=[0] * 4)
+    assert rewards == ([0, 0, full, full] if opens else [full] * 4)
+
+
+def test_where_the_prompts_are_hidden_a_remark_names_the_option(reward):
+    with pytest.warns(CapscoreWarning, match="pass reasoning_opened=True"):
+        full = reward.compute_score("coco", THOUGHTS[2], 0)
+    told = TextReward(REFERENCES, reasoning_opened=True)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert [told.compute_score("coco", one, 0) for one in THOUGHTS] == [0, 0, full, full]
+    assert told.signature != reward.signature
+
+
+@pytest.mark.parametrize("missing", [None, math.nan, np.float32("nan")])
+def test_a_row_without_an_id(reward, missing):
+    wanted = reward(CAPTIONS, image_id=IDS)
+    assert reward(CAPTIONS, image_id=[missing, *IDS[1:]]) == [None, *wanted[1:]]
+    assert reward(CAPTIONS[:2], image_id=[missing] * 2) == [None, None]
+    with_column = TextReward(REFERENCES, Words())
+    assert with_column(["a", "b"], image_id=[missing, 0], bonus=[None, 2]) == [None, 3]
+    assert reward.compute_score("coco", CAPTIONS[0], 20, {"image_id": missing}) == wanted[0]
+    with pytest.raises(InputError, match="a row has no id"):
+        reward.compute_score("coco", CAPTIONS[0], missing, {"image_id": missing})
+
+
+@pytest.mark.parametrize(("weight", "bonus"), [(-1, 0), (-1, -0.9), (1, -9), (1, 0)])
+def test_an_undefined_score_never_wins(weight, bonus):
+    captions = ["a", "a small dog", ""]
+    together = TextReward(REFERENCES, {Words(): weight})
+    *defined, undefined = together(captions, image_id=[0] * 3, bonus=[bonus] * 3)
+    assert undefined <= min(defined) < max(defined)
+    apart = TextReward(REFERENCES, {Words(): weight})
+    one_by_one = [apart.compute_score("", text, 0, {"bonus": bonus}) for text in captions]
+    assert one_by_one == [*defined, undefined]
 
 
 def test_a_function_can_choose_the_caption(reward):
@@ -140,6 +218,14 @@ def test_a_caption_that_a_metric_refuses_is_shortened():
         (["a"], {"image_id": 0}, "image_id must be a list"),
         ("a", {"image_id": [0]}, "completions must be a list"),
         ([[4, 7]], {"image_id": [0]}, "use Reward"),
+        (["a"], {"image_id": [0], "prompts": ["?", "?"]}, "1 completions but 2 of prompts"),
+        ([[said("a", "model")]], {"image_id": [0]}, "unknown role 'model'"),
+        ([[said("a"), said("b", "Assistant")]], {"image_id": [0]}, "unknown role"),
+        ([[said("a", "user")]], {"image_id": [0]}, "no message with the role 'assistant'"),
+        ([[{"from": "gpt", "value": "a"}]], {"image_id": [0]}, "must have a 'content'"),
+        ([said({"text": "a"})], {"image_id": [0]}, "string or a list"),
+        ([said(["a"])], {"image_id": [0]}, "a part of a message"),
+        ([said([{"type": "text", "value": "a"}])], {"image_id": [0]}, "a part of a message"),
     ],
 )
 def test_bad_calls_are_refused(reward, completions, fields, message):
@@ -151,8 +237,22 @@ def test_bad_settings():
     for options in {"metrics": "cider,bleu"}, {"metrics": {"cider": math.nan}}, {"extract": "x"}:
         with pytest.raises(InputError, match=r"weight|extract"):
             TextReward(REFERENCES, **options)
-    with pytest.warns(CapscoreWarning, match="single item"):
-        TextReward({1: ["a dog"]})
+    with pytest.raises(InputError, match="Leave reasoning_opened out"):
+        TextReward(REFERENCES, extract=str.strip, reasoning_opened=True)
+    with pytest.raises(InputError, match="name must be"):
+        TextReward(REFERENCES, name=3)
+    for references in {1: ["a dog"]}, {1: ["a dog", "an owl"], 2: ["an owl", "a dog"]}:
+        with pytest.raises(InputError, match="CIDEr is 0"):
+            TextReward(references)
+
+
+def test_it_is_logged_under_the_name_that_it_is_given():
+    assert pickle.loads(pickle.dumps(TextReward(REFERENCES, name="caption"))).__name__ == "caption"
+
+
+def test_a_blank_is_not_a_reference(reward):
+    filled = TextReward({id_: [*own, "", " "] for id_, own in REFERENCES.items()})
+    assert filled(CAPTIONS, image_id=IDS) == reward(CAPTIONS, image_id=IDS)
 
 
 def test_it_pickles_and_does_not_grow(reward):
@@ -174,10 +274,6 @@ def test_it_pickles_and_does_not_grow(reward):
     assert growth < 20_000
     assert len(pickle.dumps(reward)) == len(stored)
     assert pickle.loads(stored)(CAPTIONS, image_id=IDS) == rewards
-
-
-def test_the_first_release_s_path_to_reward():
-    assert pickle.loads(b"ccapscore.reward\nReward\n.") is capscore.Reward
 
 
 def test_the_signature_names_the_split():

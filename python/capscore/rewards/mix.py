@@ -1,6 +1,6 @@
 """What both rewards are: a weighted sum of metrics."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capscore.engine import Prepared, Views
-from capscore.errors import InputError, checked_number, warn
+from capscore.errors import InputError, checked_number
 from capscore.metrics import Metric, registry
 
 
@@ -25,21 +25,28 @@ def weights_of(metrics: Any, *, signed: bool) -> dict[Metric, float]:
     return mix
 
 
-def warn_of_one_item(mix: Mapping[Metric, float], items: int) -> None:
-    if items == 1 and any(metric.pools_references and not metric.reads_text for metric in mix):
-        warn("CIDEr is 0 for a single item. Give the references of the whole training set.")
+def refuse_one_document(mix: Mapping[Metric, float], references: Iterable[Iterable[str]]) -> None:
+    """CIDEr weighs an n-gram by its rarity, and none is rare if all items have the same ones."""
+    if not any(metric.pools_references and not metric.reads_text for metric in mix):
+        return
+    documents = map(set, references)
+    first = next(documents, None)
+    if all(document == first for document in documents):
+        raise InputError(
+            "CIDEr is 0 for a single item, or if all have the same references, so it would reward "
+            "nothing. Give the references of the whole training set, or use Cider(df=...)."
+        )
 
 
-def weighted_sum(
+def weighted_scores(
     prepared: Prepared, weights: Sequence[float], candidates: Views, items: Sequence[int]
-) -> NDArray[np.float64]:
-    """Each candidate's sum over the metrics' last keys. A score that is undefined adds nothing."""
-    total = np.zeros(len(items))
+) -> list[NDArray[np.float64]]:
+    """For each metric, its weight times each candidate's last key, or NaN if that is undefined."""
     statistics = prepared.statistics(candidates, items)
-    for metric, weight, rows in zip(prepared.plan.metrics, weights, statistics, strict=True):
-        scores = metric.formula.items(rows, 1).array(len(metric.keys) - 1)
-        total += weight * (np.nan_to_num(scores) if metric.reads_text else scores)
-    return total
+    return [
+        weight * metric.formula.items(rows, 1).array(len(metric.keys) - 1)
+        for metric, weight, rows in zip(prepared.plan.metrics, weights, statistics, strict=True)
+    ]
 
 
 def sign(prepared: Prepared, weights: Sequence[float], items: int, *settings: str) -> str:

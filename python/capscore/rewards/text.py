@@ -1,29 +1,22 @@
 """Rewards for generated text, in the call shapes of TRL and verl."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from capscore.engine import AnyTokenizer, NamingItems, Plan, Prepared
 from capscore.errors import InputError, ItemError, warn
 from capscore.readers import ReadOptions, References, load_references, match_candidates
-from capscore.rewards.mix import sign, warn_of_one_item, weighted_sum, weights_of
+from capscore.rewards.completions import answer, still_reasoning, text_of
+from capscore.rewards.mix import refuse_one_document, sign, weighted_scores, weights_of
 
 # Several times the longest captions that people score, and quick for every metric.
 _MOST_CHARACTERS = 20_000
 # A metric that fails on a caption this short does not fail for its length.
 _FEW_CHARACTERS = 500
-
-
-def answer(completion: str) -> str:
-    """What is inside the last `<answer>`, or else the text without its `<think>` blocks.
-
-    Either opening tag may be in the prompt, and either closing tag may have been cut off.
-    """
-    *thinking, rest = completion.split("</think>")
-    text = " ".join([*(one.partition("<think>")[0] for one in thinking if "<think>" in one), rest])
-    before, closed, _ = text.rpartition("</answer>")
-    _, opened, inside = (before if closed else text).rpartition("<answer>")
-    return (inside if opened or closed else text.partition("<think>")[0]).strip()
 
 
 class TextReward:
@@ -33,9 +26,12 @@ class TextReward:
     `read` are as in `score`. `metrics` is any metric, or a mapping from metrics to their weights
     in a sum; one with several keys gives its last, such as BLEU-4.
 
-    `id_field` names the data set's column of ids. `extract` turns a completion's text into the
-    caption to score: by default what is inside `<answer>`, or else the text without `<think>`
-    blocks. A caption is cut at 20,000 characters, or sooner if a metric refuses it.
+    `id_field` names the data set's column of ids, and `name` the reward in a trainer's log.
+
+    The caption of a completion is what is inside `<answer>`, or else the text without `<think>`
+    blocks. `reasoning_opened` says whether the prompts open such a block, for callers that do not
+    pass them. `extract`, a function from a completion's text to its caption, replaces all that. A
+    caption is cut at 20,000 characters, or sooner if a metric refuses it.
     """
 
     def __init__(
@@ -44,24 +40,33 @@ class TextReward:
         metrics: Any = "cider",
         *,
         id_field: str = "image_id",
+        name: str | None = None,
         extract: Callable[[str], str | None] | None = None,
+        reasoning_opened: bool | None = None,
         tokenizer: AnyTokenizer = "ptb",
         threads: int | None = 1,
         read: ReadOptions | None = None,
     ) -> None:
         if extract is not None and not callable(extract):
             raise InputError(f"extract must be a function from text to text, not {extract!r}")
+        if extract is not None and reasoning_opened is not None:
+            raise InputError("extract= finds the caption by itself. Leave reasoning_opened out.")
+        if name is not None and not (isinstance(name, str) and name):
+            raise InputError(f"name must be some text, not {name!r}")
         mix = weights_of(metrics, signed=True)
         plan = Plan(list(mix), tokenizer, threads)
         self._weights, self._id_field = list(mix.values()), id_field
-        self._extract = extract or answer
-        self._split = [f"split:{read.split}"] if read and read.split else []
-        self._references = given = load_references(references, read, columns=plan.columns)
-        with NamingItems(given.ids):
-            self._prepared = Prepared.of(plan, given.captions, given.ids)
-        warn_of_one_item(mix, len(self))
+        self._extract, self._reasoning_opened = extract or answer, reasoning_opened
+        self._split = read.split if read else None
+        self._references = load_references(references, read, columns=plan.columns)
+        ids, captions = self._references.ids, list(map(_without_blanks, self._references.captions))
+        with NamingItems(ids):
+            self._prepared = Prepared.of(plan, captions, ids)
+        refuse_one_document(mix, captions)
+        # Each metric's lowest weighted score so far. It starts at the worse end of 0 to 1.
+        self._lowest = [min(weight, 0.0) for weight in self._weights]
         # Trainers log a reward under its function's name.
-        self.__name__ = "+".join(metric.name for metric in mix)
+        self.__name__ = name or "+".join(metric.name for metric in mix)
 
     def __len__(self) -> int:
         """The number of items."""
@@ -71,14 +76,19 @@ class TextReward:
     def signature(self) -> str:
         """One line that pins every setting that a reward depends on."""
         extract = getattr(self._extract, "__name__", type(self._extract).__name__)
-        settings = f"tokenizer:{self._prepared.plan.tokenizer.name}", f"extract:{extract}"
-        return sign(self._prepared, self._weights, len(self), *settings, *self._split)
+        settings = [f"tokenizer:{self._prepared.plan.tokenizer.name}", f"extract:{extract}"]
+        if self._reasoning_opened is not None:
+            settings.append(f"reasoning:{'opened' if self._reasoning_opened else 'unopened'}")
+        if self._split:
+            settings.append(f"split:{self._split}")
+        return sign(self._prepared, self._weights, len(self), *settings)
 
     def __call__(self, completions: Any = None, **fields: Any) -> Any:
         """A float for each completion: a string, or chat messages that end with the assistant's.
 
-        `fields` has a list under `id_field`, and one for each column that a metric reads. With
-        verl's keywords, this is `compute_score`.
+        `fields` has a list under `id_field`, and one for each column that a metric reads. A row
+        without an id gets None, which tells TRL that the reward does not apply to it. With verl's
+        keywords, this is `compute_score`.
         """
         if completions is None and fields.keys() & {"solution_str", "solution_strs"}:
             return self.compute_score(**fields)
@@ -90,8 +100,12 @@ class TextReward:
             )
         names = [name for name in (self._id_field, *self._prepared.plan.columns) if name in fields]
         columns = {name: _listed(name, fields[name], len(completions)) for name in names}
-        captions = [self._caption(completion) for completion in completions]
-        return self._rewards(captions, columns[self._id_field], columns) if captions else []
+        captions = self._captions(completions, fields)
+        rows = [row for row, id_ in enumerate(columns[self._id_field]) if not _is_missing(id_)]
+        own_columns = {name: [column[row] for row in rows] for name, column in columns.items()}
+        rewards = self._rewards([captions[row] for row in rows], own_columns) if rows else []
+        by_row = dict(zip(rows, rewards, strict=True))
+        return [by_row.get(row) for row in range(len(completions))]
 
     def compute_score(
         self,
@@ -106,43 +120,90 @@ class TextReward:
         The id is `extra_info[id_field]`, or else `ground_truth`.
         """
         texts = _listed("solution_strs", batch.get("solution_strs", [solution_str]))
-        truths = _listed("ground_truths", batch.get("ground_truths", [ground_truth] * len(texts)))
-        infos = _listed("extra_infos", batch.get("extra_infos", [extra_info] * len(texts)))
-        rows = [{self._id_field: a, **(b or {})} for a, b in zip(truths, infos, strict=True)]
-        names = {self._id_field, *self._prepared.plan.columns}
-        known = (name for name in names if all(name in row for row in rows))
+        count = len(texts)
+        truths = _listed("ground_truths", batch.get("ground_truths", [ground_truth] * count), count)
+        infos = _listed("extra_infos", batch.get("extra_infos", [extra_info] * count), count)
+        rows = list(map(self._row_of_verl, truths, infos))
+        names = (self._id_field, *self._prepared.plan.columns)
+        known = [name for name in names if all(name in row for row in rows)]
         rewards = self(texts, **{name: [row[name] for row in rows] for name in known})
         return rewards if "solution_strs" in batch else rewards[0]
 
-    def _caption(self, completion: Any) -> str:
-        caption = self._extract(_text(completion))
-        if not isinstance(caption, str | None):
-            raise InputError(f"extract must return a string or None, not {caption!r:.60}")
-        return _cut(caption or "", _MOST_CHARACTERS)
+    def _row_of_verl(self, ground_truth: Any, extra_info: Any) -> dict[str, Any]:
+        row = dict(extra_info or {})
+        if _is_missing(row.get(self._id_field)):
+            row[self._id_field] = ground_truth
+        if _is_missing(row[self._id_field]):
+            raise InputError(
+                f"a row has no id. Put it in extra_info[{self._id_field!r}] or in ground_truth."
+            )
+        return row
 
-    def _rewards(self, captions: list[str], ids: list[Any], columns: dict[str, Any]) -> list[float]:
-        prepared = self._prepared
+    def _captions(self, completions: list[Any], fields: Mapping[str, Any]) -> list[str]:
+        captions = [self._extract(text_of(completion)) for completion in completions]
+        for caption in captions:
+            if not isinstance(caption, str | None):
+                raise InputError(f"extract must return a string or None, not {caption!r:.60}")
+        if self._extract is answer:
+            absent = [None] * len(completions)
+            prompts, token_ids = (
+                absent if fields.get(name) is None else _listed(name, fields[name], len(absent))
+                for name in ("prompts", "completion_ids")
+            )
+            unfinished = still_reasoning(completions, prompts, token_ids, self._reasoning_opened)
+            captions = ["" if cut else one for one, cut in zip(captions, unfinished, strict=True)]
+        return [_cut(caption or "", _MOST_CHARACTERS) for caption in captions]
+
+    def _rewards(self, captions: list[str], columns: dict[str, list[Any]]) -> list[float]:
+        """`columns` holds the ids, and those of the metrics' columns that the trainer has."""
+        ids = columns[self._id_field]
         try:
-            rows = {id_: row for row, id_ in enumerate(dict.fromkeys(ids))}
+            places = {id_: place for place, id_ in enumerate(dict.fromkeys(ids))}
         except TypeError:
             raise InputError(
                 f"{self._id_field} must hold numbers or strings, not {ids[0]!r:.60}"
             ) from None
-        lacking = [name for name in prepared.plan.columns if name not in columns]
+        # Any other columns come from the references.
+        lacking = [name for name in self._prepared.plan.columns if name not in columns]
         found, positions = match_candidates(
-            dict.fromkeys(rows, ""), self._references, repeats=True, columns=lacking
+            dict.fromkeys(places, ""), self._references, repeats=True, columns=lacking
         )
-        columns |= {name: [found.columns[name][rows[id_]] for id_ in ids] for name in lacking}
-        items = [positions[rows[id_]] for id_ in ids]
+        for name in lacking:
+            columns[name] = [found.columns[name][places[id_]] for id_ in ids]
+        items = [positions[places[id_]] for id_ in ids]
         with NamingItems(ids):
             while True:
                 try:
-                    encoded = prepared.encode(captions, ids, columns)
-                    return list(weighted_sum(prepared, self._weights, encoded, items).tolist())
+                    encoded = self._prepared.encode(captions, ids, columns)
+                    return self._add(weighted_scores(self._prepared, self._weights, encoded, items))
                 except ItemError as error:
-                    if len(refused := captions[error.index]) <= _FEW_CHARACTERS:
+                    refused = captions[error.index]
+                    if len(refused) <= _FEW_CHARACTERS:
                         raise
                     captions[error.index] = _cut(refused, len(refused) // 2)
+
+    def _add(self, terms: list[NDArray[np.float64]]) -> list[float]:
+        """The sum of the metrics' terms. An undefined one counts as that metric's lowest so far.
+
+        Under a negative weight, 0 would be the best term of all. The lowest is kept between calls
+        because verl scores the completions that it compares one at a time.
+        """
+        total = np.zeros(len(terms[0]))
+        for metric, term in enumerate(terms):
+            lowest = float(np.fmin.reduce(term, initial=self._lowest[metric]))
+            self._lowest[metric] = lowest
+            total += np.where(np.isnan(term), lowest, term)
+        return list(total.tolist())
+
+
+def _without_blanks(references: Sequence[str]) -> Sequence[str]:
+    """A blank that fills up a row of references is not one, and would lower CIDEr."""
+    written = [text for text in references if not isinstance(text, str) or text.strip()]
+    return written or references
+
+
+def _is_missing(id_: Any) -> bool:
+    return id_ is None or (isinstance(id_, float | np.floating) and math.isnan(id_))
 
 
 def _listed(name: str, values: Any, count: int | None = None) -> list[Any]:
@@ -151,21 +212,6 @@ def _listed(name: str, values: Any, count: int | None = None) -> list[Any]:
     if count not in (None, len(values)):
         raise InputError(f"there are {count:,} completions but {len(values):,} of {name}")
     return [one.item() if getattr(one, "ndim", None) == 0 else one for one in values]
-
-
-def _text(completion: Any) -> str:
-    """A string, or what the assistant last wrote in a message or a list of them."""
-    if isinstance(completion, str):
-        return completion
-    messages = [completion] if isinstance(completion, Mapping) else completion
-    if not isinstance(messages, Sequence) or not all(isinstance(m, Mapping) for m in messages):
-        raise InputError(
-            f"a completion must be a string or chat messages, not {completion!r:.60}. For token "
-            "ids, use Reward."
-        )
-    said = [one.get("content") for one in messages if one.get("role", "assistant") == "assistant"]
-    content = next(filter(None, reversed(said)), "")
-    return content if isinstance(content, str) else "".join(p.get("text") or "" for p in content)
 
 
 def _cut(caption: str, characters: int) -> str:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from capscore._native import TokenEncoder, TokenRules
 from capscore.engine import Plan, Prepared
-from capscore.errors import InputError, warn
+from capscore.errors import InputError
 from capscore.metrics import Bleu, Cider, Metric, RougeL, RougeN
-from capscore.rewards.mix import sign, warn_of_one_item, weighted_sum, weights_of
+from capscore.rewards.mix import refuse_one_document, sign, weighted_scores, weights_of
 
 _LOWEST, _HIGHEST = -(2**63), 2**63 - 1
 
@@ -25,7 +25,8 @@ class Reward:
 
     A row ends at its first `end_token`; give None if rows have none. The end token is scored as
     the last word, as self-critical training usually does, unless `count_end` is false. Negative
-    ids and those in `skip_tokens`, such as a start or padding token, are left out.
+    ids and those in `skip_tokens`, such as a start or padding token, are left out. A row of the
+    references that then has no word is not a reference.
 
     `metrics` is CIDEr, BLEU or ROUGE, by name or as an object, or a mapping from those to their
     weights in a sum. BLEU stands for its highest order. CIDEr's document frequencies are those of
@@ -58,16 +59,13 @@ class Reward:
         self._weights = list(mix.values())
         self._rules = TokenRules(end, bool(count_end), skipped)
         plan = Plan(list(mix), "verbatim", threads)
-        ids, lengths, sizes = _flatten(references)
-        corpus = self._rules.references(ids, lengths, sizes)
-        if end is not None:
-            _warn_of_empty_rows(ids, lengths, sizes, end)
+        corpus = self._rules.references(*_flatten(references))
         if end is not None and count_end and not corpus.count(str(end)):
-            warn(
-                f"no reference has the end token {end}, so a sample loses reward by ending. Append "
-                "it to the references, or pass count_end=False."
+            raise InputError(
+                f"no reference has the end token {end}, so a sample would lose reward by ending. "
+                "Append it to the references, or pass count_end=False."
             )
-        warn_of_one_item(mix, len(corpus))
+        refuse_one_document(mix, map(corpus.texts, range(len(corpus))))
         prepared = Prepared(plan, [corpus])
         settings = ["end:none" if end is None else f"end:{end},{'counted' if count_end else 'cut'}"]
         if skipped:
@@ -111,7 +109,8 @@ class Reward:
                 f"{len(self) - 1:,}. Give positions in the references, not image ids."
             )
         candidates = self._encoder.samples(ids.ravel(), len(ids))
-        return weighted_sum(self._prepared, self._weights, [candidates], wanted)
+        terms = weighted_scores(self._prepared, self._weights, [candidates], wanted)
+        return sum(terms, np.zeros(len(wanted)))
 
 
 def _token(option: str, value: object) -> int:
@@ -120,21 +119,6 @@ def _token(option: str, value: object) -> int:
     if not _LOWEST <= int(value) <= _HIGHEST:
         raise InputError(f"{option} must fit in 64 bits")
     return int(value)
-
-
-def _warn_of_empty_rows(
-    ids: NDArray[np.int64], lengths: Sequence[int], sizes: Sequence[int], end: int
-) -> None:
-    widths = np.asarray(lengths)
-    rows = np.flatnonzero(widths)
-    empty = rows[ids[(np.cumsum(widths) - widths)[rows]] == end]
-    if len(empty):
-        item = np.searchsorted(np.cumsum(sizes), empty[0], side="right")
-        warn(
-            f"{len(empty):,} of the references start with the end token {end}, the first in item "
-            f"{item}. They count as empty references, which lowers rewards. Fill unused rows "
-            "with -1, and cut off a start token that equals the end token."
-        )
 
 
 def _integers(name: str, given: Any, dimensions: int) -> NDArray[np.int64]:

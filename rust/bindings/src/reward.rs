@@ -49,6 +49,23 @@ impl TokenRules {
         Some(token) != self.end && (token < 0 || self.skipped.contains(&token))
     }
 
+    /// Whether the row has no word before its end.
+    fn is_empty(&self, row: &[i64]) -> bool {
+        let first = row.iter().find(|&&token| !self.is_padding(token));
+        first.is_none_or(|&token| Some(token) == self.end)
+    }
+
+    /// Whether an empty row has a caption after its end, as when the start token is the end token.
+    ///
+    /// One id that is repeated to the last place is padding, even if it is not among `skipped`.
+    fn hides_text(&self, row: &[i64]) -> bool {
+        let mut rest = (row.iter().copied())
+            .filter(|&token| token >= 0)
+            .skip_while(|&token| Some(token) == self.end || self.is_padding(token));
+        let word = rest.next();
+        rest.any(|token| Some(token) != word)
+    }
+
     /// Adds a row as a sentence. `item` is for the error.
     #[inline]
     fn read(
@@ -110,19 +127,25 @@ impl TokenRules {
                 workers.check()?;
                 for len in lengths.by_ref().take(size) {
                     let row = rest.split_off(..len).ok_or_else(misshapen)?;
-                    // Such rows fill up an array where items have fewer references than others.
-                    if row.is_empty() || !row.iter().all(|&token| self.is_padding(token)) {
+                    // Empty rows fill up an array where items have fewer references than others.
+                    if !self.is_empty(row) {
                         self.read(row, index, &mut tokens, |token| {
                             let found = known.get(token);
                             found.unwrap_or_else(|| {
                                 known.set(token, vocabulary.intern(&token.to_string()))
                             })
                         })?;
+                    } else if self.hides_text(row) {
+                        let problem = "a reference starts with the end token, so the text after \
+                            that would be lost. Cut off a start token that equals the end token."
+                            .into();
+                        return Err(Error::Item { index, problem });
                     }
                 }
                 match tokens.len() - groups[index] {
                     0 => {
-                        let problem = "it has no references. Give it at least one.".into();
+                        let problem =
+                            "it has no references, or only empty ones. Give it one.".into();
                         return Err(Error::Item { index, problem });
                     }
                     1..=MAX_REFERENCES => groups.push(tokens.len()),
@@ -174,6 +197,16 @@ impl TokenEncoder {
         if width * rows != ids.len() {
             return Err(to_python(misshapen()));
         }
+        // A model may write empty captions, but not text after the end of every one.
+        let (rules, each_row) = (self.rules.get(), || ids.chunks(width.max(1)));
+        if each_row().all(|row| rules.is_empty(row)) && each_row().any(|row| rules.hides_text(row))
+        {
+            return Err(to_python(Error::Input(
+                "every sample starts with the end token and has its text after that, as BART's \
+                 do, so all would count as empty. Cut off the first token: samples[:, 1:]."
+                    .into(),
+            )));
+        }
         let mut vocabulary = Vocabulary::new(Some(self.vocabulary.clone()), 0);
         let mut tokens = Sentences::with_capacity(rows, ids.len());
         for row in 0..rows {
@@ -181,8 +214,7 @@ impl TokenEncoder {
                 let found = self.known.get(token);
                 found.unwrap_or_else(|| vocabulary.intern(&token.to_string()))
             };
-            let read =
-                (self.rules.get()).read(&ids[row * width..][..width], row, &mut tokens, word);
+            let read = rules.read(&ids[row * width..][..width], row, &mut tokens, word);
             read.map_err(to_python)?;
         }
         Ok(PyCorpus(Arc::new(Corpus::new(vocabulary, tokens, None))))
