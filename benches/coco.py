@@ -20,7 +20,7 @@ from typing import Any
 import capscore
 import peer
 from capscore import resources
-from capscore.engine import count_threads
+from capscore._threads import count_threads
 from harness import Timing, agree, captions, data, header, in_turns, row, silenced, timed_process
 
 THREE = "bleu,rouge-l,cider"

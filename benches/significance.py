@@ -18,11 +18,11 @@ from sacrebleu.significance import PairedTest
 
 import capscore
 from capscore.analysis import Comparison, Estimate
-from capscore.analysis.aligning import align
-from capscore.analysis.captions import Captions
-from capscore.analysis.significance import CONFIDENCE, RESAMPLES, Resampling, estimate
+from capscore.analysis.design import Design
+from capscore.analysis.significance import CONFIDENCE, RESAMPLES, Resampling
 from capscore.analysis.systems import name_runs
-from capscore.engine import Plan
+from capscore.tasks.captions.contest import Contest
+from capscore.tasks.task import Request
 from harness import agree, data, duration, header, row, timed
 
 FIVE = "bleu,meteor,rouge-l,cider,spice"
@@ -33,7 +33,7 @@ TRIALS = 200
 
 def aligned() -> tuple[dict[str, list[str]], list[list[str]]]:
     """Each system's captions and five references an item, all in one order."""
-    found = align([capscore.metrics.Bleu()], name_runs(SYSTEMS, runs=False), REFERENCES, None)
+    found = Contest(Request(name_runs(SYSTEMS, runs=False), REFERENCES, "bleu")).aligned
     systems = {name: list(runs[0].batch.candidates) for name, runs in found.systems.items()}
     return systems, [list(group[:5]) for group in found.items.references]
 
@@ -41,14 +41,10 @@ def aligned() -> tuple[dict[str, list[str]], list[list[str]]]:
 def added_time() -> None:
     header(f"{RESAMPLES:,} resamples, two systems, five metrics", "Time added to scoring")
     for threads in (None, 1):
-        plan = Plan(FIVE, "ptb", threads)
-        lineup = Captions(
-            plan, align(plan.metrics, name_runs(SYSTEMS, runs=False), REFERENCES, None)
-        ).lineup()
-        timing = timed(
-            partial(estimate, lineup, Resampling(RESAMPLES, CONFIDENCE, 0), plan.threads), 5
-        )
-        print(f"| Intervals and p-values, threads={plan.threads} | {duration(timing.seconds)} |")
+        lineup = Contest(Request(name_runs(SYSTEMS, runs=False), REFERENCES, FIVE)).lineup()
+        design = Design(None, None, None, Resampling(RESAMPLES, CONFIDENCE, 0), threads)
+        timing = timed(partial(design.find, lineup, "item", []), 5)
+        print(f"| Intervals and p-values, threads={threads} | {duration(timing.seconds)} |")
     print(f"\n{Comparison(timing.answer)}")
 
 

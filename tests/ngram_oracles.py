@@ -59,7 +59,8 @@ def rouge_l(candidate, references, beta, choice):
         f = precision and (1 + beta**2) * precision * recall / (recall + beta**2 * precision)
         return f, precision, recall
 
-    candidate = candidate or [""]
+    if not candidate:
+        return 0, 0, 0
     pairs = []
     for reference in references:
         common = lcs(candidate, reference or [""])

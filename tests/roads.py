@@ -83,10 +83,21 @@ def accumulators(rows, folder, **options):
     return total.compute()
 
 
-def scorer(rows, folder, **options):
+def scorer(rows, folder, by=None, **options):
     ours, theirs = apart(rows)
-    return pickle.loads(pickle.dumps(capscore.Scorer(theirs, **options))).score(ours)
+    return pickle.loads(pickle.dumps(capscore.Scorer(theirs, **options))).score(ours, by=by)
 
 
-GROUPING = [records, frame, document, lines, gzipped, parquet, shards, shuffled_files, accumulators]
-ALL = [*GROUPING, scorer]
+def comparison(rows, folder, **options):
+    """A system beside its twin, so that what is said of it is said of both."""
+    ours, theirs = apart(rows)
+    return capscore.compare({"a": ours, "b": ours}, theirs, resamples=20, **options)
+
+
+def compared(rows, folder, **options):
+    return comparison(rows, folder, **options).results["b"]
+
+
+GROUPING = [records, frame, document, lines, gzipped, parquet, shards, shuffled_files]
+GROUPING += [accumulators, scorer]
+ALL = [*GROUPING, compared]

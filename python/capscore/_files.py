@@ -1,10 +1,11 @@
-"""Whole files, here or at an fsspec URL: replacing one atomically, and fetching one."""
+"""Whole files, here or at an fsspec URL: replacing one atomically, fetching one, knowing one."""
 
 import os
+import posixpath
 import re
+import sys
 import time
-import zlib
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 from capscore.errors import InputError, ResourceError
 
 _SECONDS_UNTIL_ABANDONED = 24 * 3600
+_GLANCE_BYTES = 64
 
 
 def replacing(path: str | os.PathLike[str]) -> AbstractContextManager[Path]:
@@ -29,7 +31,42 @@ def remote(url: str) -> tuple[Any, str]:
     try:
         return fsspec.core.url_to_fs(url)  # type: ignore[no-any-return]
     except (ImportError, ValueError) as error:
-        raise ResourceError(f"cannot use {url}: {error}") from error
+        raise ResourceError(f"cannot use {url}: {error}") from None
+
+
+def identity(file: Any) -> Hashable:
+    """What all spellings of one file share, or None if it is no file that could be replaced.
+
+    `file` is a path, a URL, `-` for standard input, or an open file.
+    """
+    if isinstance(file, str) and "://" in file:
+        # In a chain such as `zip://a.json::s3://bucket/b.zip`, the last link is the file itself.
+        system, file = remote(file.rpartition("::")[2])
+        protocols = (system.protocol,) if isinstance(system.protocol, str) else system.protocol
+        if "file" not in protocols:
+            return (
+                protocols[0],
+                getattr(system, "host", None),
+                posixpath.normpath(f"/{file.lstrip('/')}"),
+            )
+    try:
+        opened = sys.stdin if file == "-" else file
+        status = os.fstat(opened.fileno()) if hasattr(opened, "fileno") else os.stat(file)
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino
+
+
+def first_bytes(path: str) -> bytes:
+    """The first bytes of the file at a path or URL, or none if there is no such file to read."""
+    system, there = remote(path) if "://" in path else (None, path)
+    with suppress(OSError):
+        if system is not None:
+            return bytes(system.cat_file(there, 0, _GLANCE_BYTES))
+        if os.path.isfile(there):
+            with open(there, "rb") as file:
+                return file.read(_GLANCE_BYTES)
+    return b""
 
 
 @contextmanager
@@ -45,7 +82,7 @@ def fetched(path: str) -> Iterator[str]:
         try:
             system.get_file(there, here := os.path.join(folder, "input"))
         except Exception as error:  # Each store has errors of its own.
-            raise InputError(f"cannot read {path}: {error}. Check its name and access.") from error
+            raise InputError(f"cannot read {path}: {error}. Check its name and access.") from None
         yield here
 
 
@@ -60,15 +97,15 @@ def _uploading(url: str) -> Iterator[Path]:
         try:
             system.put_file(str(temporary), path)
         except Exception as error:  # Each store has errors of its own.
-            raise InputError(f"cannot write {url}: {error}. Check its name and access.") from error
+            raise InputError(f"cannot write {url}: {error}. Check its name and access.") from None
 
 
 @contextmanager
 def _renaming(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """The new file has the old one's permissions. What killed writers left behind is removed."""
+    """The new file has the old one's permissions. What killed writers left is removed a day on."""
     target = Path(os.path.realpath(path))
     stem = f".{target.name[:50]}."
-    temporary = target.with_name(f"{stem}{_host()}-{os.getpid()}-{os.urandom(4).hex()}.tmp")
+    temporary = target.with_name(f"{stem}{os.urandom(8).hex()}.tmp")
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"cannot write {path}: it is not a regular file. Give a file name.")
@@ -92,28 +129,10 @@ def _renaming(path: str | os.PathLike[str]) -> Iterator[Path]:
             temporary.unlink()
 
 
-def _host() -> str:
-    """A name for the machine and the container in which a process id means something."""
-    if os.name != "posix":
-        return "0"
-    space = os.path.realpath("/proc/self/ns/pid").rpartition("/")[2]
-    return f"{zlib.crc32(os.fsencode(os.uname().nodename + space)):x}"
-
-
 def _sweep(folder: Path, stem: str) -> None:
-    pattern = re.compile(re.escape(stem) + r"(\w+)-(\d{1,9})-[0-9a-f]{8}\.tmp")
+    pattern = re.compile(re.escape(stem) + r"[0-9a-f]{16}\.tmp")
     with suppress(OSError):
-        for found in filter(None, map(pattern.fullmatch, os.listdir(folder))):
+        for name in filter(pattern.fullmatch, os.listdir(folder)):
             with suppress(OSError):
-                age = time.time() - (folder / found[0]).stat().st_mtime
-                if age > _SECONDS_UNTIL_ABANDONED or _has_ended(found[1], int(found[2])):
-                    (folder / found[0]).unlink()
-
-
-def _has_ended(host: str, process: int) -> bool:
-    try:
-        if os.name == "posix" and host == _host():
-            os.kill(process, 0)
-    except ProcessLookupError:
-        return True
-    return False
+                if time.time() - (folder / name).stat().st_mtime > _SECONDS_UNTIL_ABANDONED:
+                    (folder / name).unlink()

@@ -13,6 +13,38 @@ __version__: str
 def available_threads() -> int: ...
 
 @final
+class Text:
+    """Raw captions, grouped into items. Its length is the number of items."""
+
+    def __new__(cls, references: Sequence[Sequence[str]]) -> Self: ...
+    @staticmethod
+    def of_candidates(captions: Sequence[str]) -> Text:
+        """One caption for each item."""
+    @staticmethod
+    def concatenate(parts: Sequence[Text]) -> Text: ...
+    def __getnewargs__(self) -> tuple[list[list[str]]]: ...
+    def __len__(self) -> int: ...
+    @property
+    def caption_count(self) -> int: ...
+    @property
+    def byte_count(self) -> int: ...
+    def is_ascii(self) -> bool: ...
+    def joined(self) -> str:
+        """All the captions, each followed by a space."""
+    def captions(self, item: int) -> list[str]: ...
+    def tolist(self) -> list[list[str]]: ...
+    def select(self, items: Sequence[int]) -> Text: ...
+    def holding(self, needles: Sequence[str]) -> list[int]:
+        """The items that hold any of these strings, none of which has a space."""
+    def of_single_words(self) -> list[int]:
+        """The items that have several captions, none of them more than one word."""
+    def sample(
+        self, size: int, times: Sequence[int] | None = None
+    ) -> tuple[Text, list[int], list[int], bool]:
+        """The distinct items of lowest hash, their first positions, how often each stands, and
+        whether they are all. `times` says how often each item of this text counts."""
+
+@final
 class Corpus:
     """Tokenized captions, grouped into items. Its length is the number of items."""
 
@@ -25,6 +57,12 @@ class Corpus:
         captions: Sequence[str], references: Corpus | None, tokenizer: Tokenizer, threads: int
     ) -> Corpus:
         """One caption for each item, with a vocabulary that extends that of `references`."""
+    @staticmethod
+    def of_text(
+        text: Text, references: Corpus | None, tokenizer: Tokenizer, threads: int
+    ) -> Corpus: ...
+    def copies(self, references: Corpus, items: Sequence[int] | None) -> list[int]:
+        """The candidates that have the very tokens of one of their references."""
     def select(self, items: Sequence[int], references: Corpus | None) -> Corpus:
         """Some of the items, with a vocabulary that extends that of `references`."""
     def __len__(self) -> int: ...
@@ -83,6 +121,11 @@ class Formula:
         """For rows of that many scores, 0 if undefined, and then whether each is defined."""
     @property
     def width(self) -> int: ...
+    @property
+    def is_mean(self) -> bool:
+        """Whether the corpus scores are means of the items' scores."""
+    def average(self, corpora: int) -> Formula:
+        """The mean of this formula's scores on that many corpora, whose rows stand side by side."""
     def corpus(self, totals: Totals) -> list[float]: ...
     def items(self, rows: Rows, threads: int) -> Rows: ...
 
@@ -143,12 +186,7 @@ class CiderReferences:
         scale: float,
         threads: int,
     ) -> Self: ...
-    def statistics(
-        self, candidates: Corpus, items: Sequence[int] | None, threads: int
-    ) -> tuple[Rows, bool]:
-        """The rows, and whether the table hardly knows the candidates' words."""
-    def lacks_bigrams(self) -> bool:
-        """Whether the table hardly knows the references' bigrams."""
+    def statistics(self, candidates: Corpus, items: Sequence[int] | None, threads: int) -> Rows: ...
     def explain(
         self, candidate: Corpus, item: int
     ) -> tuple[list[tuple[str, float, float]], list[float]]: ...
@@ -197,6 +235,9 @@ class FrequencyCounter:
         self, texts: Callable[[int], Iterable[bytes]], orders: int, keep: bool, threads: int
     ) -> Frequencies:
         """`texts` gives all the texts. It is called several times, with the number of times."""
+
+def coverage(table: Frequencies, corpus: Corpus) -> tuple[int, int]:
+    """How many of the corpus's words the table has counted, and how many of its pairs of words."""
 
 def pack(corpora: Sequence[Corpus]) -> bytes:
     """References, or references and their candidates, as bytes."""

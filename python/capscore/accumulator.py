@@ -1,30 +1,35 @@
 """Scoring batch by batch."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
 from capscore._native import Corpus
-from capscore.engine import AnyTokenizer, Plan
+from capscore._spool import Held
+from capscore.engine.evidence import survey
 from capscore.engine.groups import By, Grouping
+from capscore.engine.offered import Offered
+from capscore.engine.plan import Allowed, AnyTokenizer, Plan
 from capscore.engine.run import Job, Run
-from capscore.errors import InputError
+from capscore.errors import InputError, NamingItems, recording
 from capscore.metrics.registry import Metrics
-from capscore.readers import Candidates, ReadOptions, References, drop_repeats, load_items
+from capscore.readers import Candidates, ReadOptions, References, drop_repeats
 from capscore.readers.options import Duplicates
 from capscore.result import Result
 
 _PROBE = "The dog's well-worn ball, 2 CATS (and a café's 猫)."
+_PROBES_FROM_A_PIECE, _PIECES_PROBED = 24, 4
 
 
 class Accumulator:
     """Takes items in batches, and gives what one call of `score` on all of them would.
 
     The arguments are those of `score`. An id that comes again with the same captions counts once,
-    and `duplicates` says which to keep if they differ. An accumulator keeps tokens and statistics,
-    and text only for a `TextMetric`. It pickles, so the ranks of a distributed job can each fill
-    one, to be merged.
+    and `duplicates` says which to keep if they differ. An accumulator pickles, so the ranks of a
+    distributed job can each fill one, to be merged. Doubtful text stops `compute`, which is the
+    first to see all of it.
     """
 
     def __init__(
@@ -33,62 +38,71 @@ class Accumulator:
         *,
         tokenizer: AnyTokenizer = "ptb",
         threads: int | None = None,
+        read: ReadOptions | None = None,
+        allow: Allowed = None,
         duplicates: Duplicates = "error",
         by: By | None = None,
     ) -> None:
-        self._read = None if duplicates == "error" else ReadOptions(duplicates=duplicates)
-        self._duplicates = duplicates
+        if duplicates != "error":
+            if read is not None and read.duplicates not in ("error", duplicates):
+                raise InputError("duplicates and read.duplicates disagree. Give only one of them.")
+            read = replace(read or ReadOptions(), duplicates=duplicates)
+        self._read = read
         grouping = None if by is None else Grouping(by)
-        self._run = Run(Job(Plan(metrics, tokenizer, threads), grouping, comparable=True))
+        plan = Plan(metrics, tokenizer, threads, read, allow)
+        self._job = Job(plan, grouping, keeps_text=True)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all the items."""
+        self._run = Run(self._job)
+        self._offered = Offered(self._read, self._job.reading)
+        self._remarks: dict[str, None] = {}
 
     def update(self, candidates: Candidates, references: References | None = None) -> None:
-        """Add a batch, given as to `score`. References without a candidate in it are ignored."""
+        """Add a batch, given as to `score`.
+
+        The references may be those of the whole set, with every batch. A file or a data set of them
+        is then read only once.
+        """
         alone = references is None or isinstance(candidates, dict)
         if _is_empty(candidates) and (alone or _is_empty(references)):
             return
-        batch, _ = load_items(candidates, references, self._read, **self._run.job.reading)
-        self._check_ids(batch.ids)
-        self._run.add(batch, replacing=False)
+        run = self._run
+        with recording() as remarks:
+            batch = self._offered.pair(candidates, references)
+            self._check_ids(batch.ids)
+            piece = run.make_piece(batch)
+            if isinstance(piece.ids, range):
+                piece = piece._replace(ids=range(run.size, run.size + len(batch)))
+            with NamingItems(piece.ids):
+                piece.load().check_items(self._job.plan)
+            run.append(run.measured_ahead(piece))
+        self._remarks.update(dict.fromkeys(remarks))
 
     def merge(self, other: "Accumulator") -> "Accumulator":
         """Add another's items after these, and return this accumulator."""
         if not isinstance(other, Accumulator):
             raise InputError(f"merge takes an Accumulator, not a {type(other).__name__}")
-        ours, theirs = self._run.job, other._run.job
-        if ours.plan.signature != theirs.plan.signature:
-            remedy = "Give every accumulator the same metrics and tokenizer."
-            if len({"approximate=yes" in job.plan.signature for job in (ours, theirs)}) > 1:
-                remedy = "One lacked SPICE's grammar. Run `capscore data fetch` on every machine."
-            raise InputError(
-                f"cannot merge {theirs.plan.signature} into {ours.plan.signature}. {remedy}"
-            )
-        if ours.reading != theirs.reading:
-            raise InputError("cannot merge accumulators that group by different fields")
-        pairs = zip(ours.plan.tokenizers, theirs.plan.tokenizers, strict=False)
-        probes = [_PROBE, *_sampled(self._run), *_sampled(other._run)]
-        if ours.plan.views != theirs.plan.views or any(
-            first != second and _tokens(probes, first) != _tokens(probes, second)
-            for first, second in pairs
-        ):
-            raise InputError(
-                "cannot merge accumulators whose tokenizers have one name but give different "
-                "tokens. Give every accumulator the same tokenizer."
-            )
+        _check_alike(self._run, other._run)
         if other._run.pieces:
             self._check_ids(other._run.pieces[0].ids)
-        self._run.merge(other._run)
+        self._job.plan.adopt(other._job.plan.found)
+        for piece in list(other._run.pieces):
+            self._run.append(piece)
+        self._offered.ids.update(other._offered.ids)
+        self._remarks.update(other._remarks)
         return self
-
-    def reset(self) -> None:
-        """Forget all the items."""
-        self._run = Run(self._run.job)
 
     def compute(self) -> Result:
         """The result of the items so far. More may be added afterwards."""
         if not self._run.pieces:
             raise InputError("the accumulator has no items. Call update first.")
-        numbered = isinstance(self._run.pieces[0].ids, range)
-        return (self._run if numbered else self._without_repeats()).finish()
+        with recording() as remarks:
+            remarks += self._remarks
+            run = self._without_repeats()
+            unused = self._offered.unused(id_ for piece in run.pieces for id_ in piece.ids)
+            return run.finish(remarks, unused, self._offered.sources)
 
     def _check_ids(self, ids: object) -> None:
         pieces = self._run.pieces
@@ -99,25 +113,27 @@ class Accumulator:
             )
 
     def _without_repeats(self) -> Run:
-        """The run without the items that a distributed sampler repeats to even out its ranks."""
-        pieces = self._run.pieces
+        """A run without the items that a distributed sampler repeats to even out its ranks."""
+        pieces, distinct = self._run.pieces, Run(self._job)
         starts = [0, *accumulate(len(piece.ids) for piece in pieces)]
 
-        def captions(position: int) -> list[Any]:
+        def captions(position: int) -> list[list[str]]:
             number = bisect_right(starts, position) - 1
-            content, item = pieces[number].content.get(), position - starts[number]
-            texts = content.text.candidates, content.text.references
-            sides = (side for tokens in content.tokens.values() for side in tokens)
-            return [*(side.texts(item) for side in sides), *(t[item] for t in texts if t)]
+            texts = (side.text for side in pieces[number].load()[:2])
+            return [text.captions(position - starts[number]) for text in texts if text is not None]
 
-        ids = [id_ for piece in pieces for id_ in piece.ids]
-        kept = sorted(drop_repeats(ids, lambda a, b: captions(a) == captions(b), self._duplicates))
-        if len(kept) == len(ids):
-            return self._run
-        distinct = Run(self._run.job)
+        kept: Sequence[int] = range(starts[-1])
+        if not isinstance(pieces[0].ids, range):
+            ids = [id_ for piece in pieces for id_ in piece.ids]
+            duplicates = self._read.duplicates if self._read else "error"
+            kept = sorted(drop_repeats(ids, lambda a, b: captions(a) == captions(b), duplicates))
         for piece, start, end in zip(pieces, starts, starts[1:], strict=False):
-            if own := kept[bisect_left(kept, start) : bisect_left(kept, end)]:
-                distinct.take(piece, [position - start for position in own])
+            own = kept[bisect_left(kept, start) : bisect_left(kept, end)]
+            if len(own) == len(piece.ids):
+                distinct.append(piece)
+            elif own:
+                part = distinct.part_of(piece, piece.load(), [position - start for position in own])
+                distinct.append(part._replace(survey=Held(survey(self._job.plan, part.load()))))
         return distinct
 
 
@@ -125,10 +141,33 @@ def _is_empty(given: object) -> bool:
     return isinstance(given, Sized) and not isinstance(given, str) and len(given) == 0
 
 
+def _check_alike(first: Run, second: Run) -> None:
+    ours, theirs = first.job.plan, second.job.plan
+    if ours.signature != theirs.signature:
+        raise InputError(
+            f"cannot merge {theirs.signature} into {ours.signature}. Give every accumulator the "
+            "same metrics and tokenizer."
+        )
+    if first.job.reading != second.job.reading:
+        raise InputError("cannot merge accumulators that group by different fields")
+    probes = [_PROBE, *_sampled(first), *_sampled(second)]
+
+    def tokens(tokenizer: Any) -> list[str]:
+        return Corpus.of_candidates(probes, None, tokenizer, 1).texts()
+
+    pairs = zip(ours.tokenizers, theirs.tokenizers, strict=False)
+    if ours.readings != theirs.readings or any(a != b and tokens(a) != tokens(b) for a, b in pairs):
+        raise InputError(
+            "cannot merge accumulators whose tokenizers have one name but give different "
+            "tokens. Give every accumulator the same tokenizer."
+        )
+
+
 def _sampled(run: Run) -> list[str]:
-    sides = (side for piece in run.pieces[:4] for side in piece.summary or ())
-    return [note.value[0] for side in sides for note in side.notes["sample"]]
-
-
-def _tokens(captions: list[str], tokenizer: Any) -> list[str]:
-    return Corpus.of_candidates(captions, None, tokenizer, 1).texts()
+    texts = (side.text for piece in run.pieces[:_PIECES_PROBED] for side in piece.load()[:2])
+    return [
+        text.captions(item)[0]
+        for text in texts
+        if text is not None
+        for item in range(min(len(text), _PROBES_FROM_A_PIECE))
+    ]

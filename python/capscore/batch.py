@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,3 +33,35 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def select(self, items: Sequence[int]) -> "Batch":
+        """The items at these positions, in that order."""
+        return Batch(
+            _pick(self.ids, items),
+            _pick(self.candidates, items),
+            _pick(self.references, items),
+            {name: _pick(column, items) for name, column in self.columns.items()},
+            reference_columns={n: _pick(c, items) for n, c in self.reference_columns.items()},
+            borrowed=self.borrowed,
+        )
+
+
+class Given(NamedTuple):
+    """One side of some items, as the caller gave it. What nothing will read may be left empty.
+
+    Attributes:
+        captions: Each item's candidate, or each item's list of references.
+        columns: The other fields that were asked for, by name.
+    """
+
+    ids: Sequence[Any]
+    captions: Sequence[Any]
+    columns: Mapping[str, Sequence[Any]]
+
+    def select(self, items: Sequence[int]) -> "Given":
+        columns = {name: _pick(column, items) for name, column in self.columns.items()}
+        return Given(_pick(self.ids, items), _pick(self.captions, items), columns)
+
+
+def _pick(column: Sequence[Any], items: Sequence[int]) -> list[Any]:
+    return [column[item] for item in items] if len(column) else []

@@ -6,6 +6,7 @@ if a worker is lost.
 """
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import nullcontext
@@ -13,39 +14,67 @@ from dataclasses import dataclass
 from importlib import import_module
 from itertools import accumulate
 from operator import getitem
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from capscore import errors
+from capscore._native import Rows
 from capscore._progress import progress
-from capscore.engine import Aggregator
-from capscore.engine.run import WHOLE, Job, PoolKey, Run, Tally, conclude
-from capscore.errors import InputError, ResourceError, warn
+from capscore.engine import doubts
+from capscore.engine.evidence import NOTHING, Survey, join_surveys
+from capscore.engine.groups import group_results
+from capscore.engine.measured import Measured
+from capscore.engine.paired import series_of
+from capscore.engine.run import Job, PoolKey, Run, weight
+from capscore.engine.sums import Sent, Sums
+from capscore.errors import InputError, ResourceError, collecting, warn
 from capscore.readers import ReadOptions, Shard, find_shards, settle
 from capscore.result import Result
-from capscore.writers import Output
+from capscore.writers import Output, Types
 
 # There is a task for each share of each shard, and a share of all the n-grams must fit in a worker.
 _SHARES_FOR_A_WORKER = 2
 _MOST_SHARES = 128
 _SECONDS_TO_FIND_A_WORKER = 30
 
-# By `WHOLE` or group, and by pool.
+# Stands for all the items, beside the groups' names.
+_WHOLE = None
+# By `_WHOLE` or group, and by pool.
 _Counts: TypeAlias = dict[tuple[Any, PoolKey], Any]
 
 
 @dataclass
 class _Held:
-    """A shard's runs, by `WHOLE` or group, and the number of the items before it."""
+    """What stays on a worker: a shard's runs, by `_WHOLE` or group, and what reading it found."""
 
     runs: dict[Any, Run]
     census: Any = None
     warnings: Sequence[str] = ()
-    first: int = 0
 
     def __sizeof__(self) -> int:
         """Dask decides by this what to move and what to spill to disk."""
         pieces = (piece for run in self.runs.values() for piece in run.pieces)
-        return sum(piece.content.get().__sizeof__() + 40 * len(piece.ids) for piece in pieces)
+        return sum(weight(piece.paired.get()) + 40 * len(piece.ids) for piece in pieces)
+
+    def whole(self, first: int) -> Run:
+        """A copy of its run, after `first` other items. A task must not change its input."""
+        run = Run(self.runs[_WHOLE].job)
+        run.first = first
+        for piece in self.runs[_WHOLE].pieces:
+            run.append(piece)
+        return run
+
+
+class _Scored(NamedTuple):
+    """What a worker sends of a shard.
+
+    Attributes:
+        found: The keys that its metrics found out by scoring.
+        unwritten: The arguments of `Output.write` for what the client has to write.
+    """
+
+    sums: dict[Any, Sent]
+    found: list[tuple[str, ...]]
+    unwritten: list[Any]
+    warnings: Sequence[str]
 
 
 class _Task:
@@ -56,7 +85,7 @@ class _Task:
         self.__name__ = f"capscore-{getattr(function, '__name__', 'task').strip('_')}"
 
     def __call__(self, *results: Any) -> Any:
-        with errors.collecting():
+        with collecting():
             return self._function(*self._arguments, *results)
 
 
@@ -67,27 +96,41 @@ def _same(value: Any) -> Any:
 def _read(shard: Shard, job: Job) -> _Held:
     for metric in job.plan.metrics:
         metric.check()
-    run = Run(job, midway=shard.number > 0)
-    with errors.collecting() as messages:
+    run = Run(job)
+    with collecting() as messages:
         for batch in shard.read():
             run.add(batch)
-    return _Held({WHOLE: run}, shard.census(), messages)
+    return _Held({_WHOLE: run}, shard.census(), messages)
 
 
 def _describe(held: _Held) -> tuple[Any, int, Sequence[str]]:
-    return held.census, held.runs[WHOLE].size, held.warnings
+    return held.census, held.runs[_WHOLE].size, held.warnings
+
+
+def _survey(output: Output | None, first: int, held: _Held) -> tuple[Survey, set[int], list[Types]]:
+    """What the client must know of a shard before anything is scored or written."""
+    run = held.whole(first)
+    run.check_items()
+    shards, types = run.written(output) if output else (set(), [])
+    return run.survey(), shards, types
 
 
 def _divide(first: int, held: _Held) -> _Held:
-    return _Held(held.runs[WHOLE].scopes(first), first=first)
+    run = held.whole(first)
+    with collecting() as messages:
+        groups = run.divide()
+    return _Held({_WHOLE: run, **groups}, warnings=messages)
+
+
+def _sizes(held: _Held) -> dict[Any, int]:
+    return {scope: run.size for scope, run in held.runs.items()}
 
 
 def _share(shares: int, job: Job, held: _Held) -> list[_Counts]:
     found = {
-        (scope, key): pool.share(run.sides(key[0], held.first), shares, job.plan.threads)
+        (scope, key): pool.share(run.sides(key[0]), shares, job.plan.threads)
         for scope, run in held.runs.items()
         for key, pool in job.pools.items()
-        if run.size
     }
     return [{name: parts[share] for name, parts in found.items()} for share in range(shares)]
 
@@ -100,19 +143,22 @@ def _combine(step: str, job: Job, *parts: _Counts) -> _Counts:
     return {name: getattr(job.pools[name[1]], step)(found) for name, found in gathered.items()}
 
 
-def _score(
-    output: Output | None, held: _Held, counts: _Counts
-) -> tuple[dict[Any, Tally], list[Any], list[str]]:
-    """The tallies, what is left for the client to write, and the warnings."""
-    tallies, tables = {}, []
+def _score(output: Output | None, sizes: dict[Any, int], held: _Held, counts: _Counts) -> _Scored:
+    """`sizes` are those of the whole corpus and of its groups, on all the shards."""
+    unwritten: list[Any] = []
     here = output if output and output.in_parts else None
-    with errors.collecting() as messages, here or nullcontext():
+    write = here.write if here else lambda *arguments: unwritten.append(arguments)
+    by_scope: dict[Any, dict[PoolKey, Any]] = {}
+    for (scope, key), found in counts.items():
+        by_scope.setdefault(scope, {})[key] = found
+    sums = {}
+    with collecting() as messages, here or nullcontext():
         for scope, run in held.runs.items():
-            write = here.write if here else lambda *table: tables.append(table)
-            own = {key: found for (name, key), found in counts.items() if name == scope}
-            wanted = output is not None and scope is WHOLE
-            tallies[scope] = run.tally(own, write if wanted else None, held.first)
-    return tallies, tables, messages
+            is_written = output is not None and scope is _WHOLE
+            own = run.add_up(write if is_written else None, by_scope.get(scope, {}), sizes[scope])
+            sums[scope] = own.send()
+    found_keys = held.runs[_WHOLE].job.plan.found
+    return _Scored(sums, found_keys, unwritten, [*held.warnings, *messages])
 
 
 def _distributed() -> Any:
@@ -148,6 +194,7 @@ def score_on_cluster(
     options: ReadOptions | None,
     scheduler: Any,
     output: Output | None,
+    remarks: list[str],
 ) -> Result:
     """Score the shards that `source` names where the workers are."""
     names = source if isinstance(source, list | tuple) else [source]
@@ -160,8 +207,9 @@ def score_on_cluster(
     names = [n if "://" in n else os.path.abspath(n) for n in map(os.fspath, names)]
     with _connect(scheduler) as client:
         tasks = _Tasks(client, job)
+        remarks.clear()  # A wait for workers says nothing about the scores.
         try:
-            return tasks.score(names[0] if len(names) == 1 else names, options, output)
+            return tasks.score(names[0] if len(names) == 1 else names, options, output, remarks)
         except (_distributed().KilledWorker, CancelledError) as error:
             raise ResourceError(
                 f"the cluster could not finish: {error} If workers run out of memory, use smaller "
@@ -177,7 +225,7 @@ class _Tasks:
     def __init__(self, client: Any, job: Job) -> None:
         self._client, self._job = client, job
         self._awaited: list[Any] = []
-        self._warnings: dict[str, None] = {}
+        self._warned: set[str] = set()
         try:
             client.wait_for_workers(1, timeout=_SECONDS_TO_FIND_A_WORKER)
         except _distributed().TimeoutError:
@@ -207,31 +255,29 @@ class _Tasks:
         if self._awaited and self._client.status == "running":
             self._client.cancel(self._awaited)
 
-    def score(self, source: Any, options: ReadOptions | None, output: Output | None) -> Result:
-        job = self._job
+    def score(
+        self, source: Any, options: ReadOptions | None, output: Output | None, remarks: list[str]
+    ) -> Result:
+        job, plan = self._job, self._job.plan
         finding = _Task(_find, source, options or ReadOptions(), job.reading)
-        held = self._first_pass(self._submit(finding).result())
+        shards = self._first_pass(self._submit(finding).result())
+        self._review(shards, output)
+        held = [self._submit(_Task(_divide, first), one) for first, one in shards]
+        sizes: Counter[Any] = Counter()
+        for own in self._each("Grouping", [self._submit(_Task(_sizes), one) for one in held]):
+            sizes.update(own)
+        if job.grouping:
+            job.grouping.check_size(sizes[_WHOLE])
         counts = self._counts(held) if job.pools else {}
-        scored = [self._submit(_Task(_score, output), one, counts) for one in held]
-        tallies: dict[Any, Tally] = {}
+        scoring = _Task(_score, output, dict(sizes))
         with output or nullcontext():
-            for found, tables, messages in self._each("Scoring", scored):
-                self._warnings.update(dict.fromkeys(messages))
-                for scope, tally in found.items():
-                    if scope not in tallies:
-                        tallies[scope] = Tally(Aggregator(job.plan, items=job.items), [], [])
-                    tallies[scope].aggregator.merge(tally.aggregator)
-                    tallies[scope].ids.extend(tally.ids)
-                    tallies[scope].summaries.extend(tally.summaries)
-                if output is not None:
-                    for table in tables:
-                        output.write(*table)
-            for message in self._warnings:
-                warn(message)
-            return conclude(job, tallies)
+            sums = self._add_up([self._submit(scoring, one, counts) for one in held], output)
+            whole = sums.pop(_WHOLE)
+            groups = group_results(sums, plan.pooled, plan.signature, remarks)
+            return whole.result(plan.signature, remarks, 0, groups)
 
-    def _first_pass(self, shards: list[Shard]) -> list[Any]:
-        """A future for each shard's runs."""
+    def _first_pass(self, shards: list[Shard]) -> list[tuple[int, Any]]:
+        """For each shard that has items, the number of the items before it, and its future."""
         held: dict[int, Any] = {}
         described: dict[int, tuple[Any, int, Sequence[str]]] = {}
 
@@ -242,13 +288,49 @@ class _Tasks:
 
         read(dict(enumerate(shards)))
         for _, _, messages in described.values():
-            self._warnings.update(dict.fromkeys(messages))
+            self._warn_once(messages)
         read(settle(shards, [census for census, _, _ in described.values()], self._map))
-        starts = accumulate((size for _, size, _ in described.values()), initial=0)
-        return [
-            self._submit(_Task(_divide, first), one)
-            for first, one in zip(starts, held.values(), strict=False)
-        ]
+        sizes = [size for _, size, _ in described.values()]
+        shards_and_sizes = zip(accumulate(sizes, initial=0), held.values(), sizes, strict=False)
+        return [(first, future) for first, future, size in shards_and_sizes if size]
+
+    def _review(self, shards: list[tuple[int, Any]], output: Output | None) -> None:
+        """Decide the doubts, and tell the output what it will hold."""
+        futures = [self._submit(_Task(_survey, output, first), one) for first, one in shards]
+        numbers: set[int] = set()
+        types: list[Types] = []
+
+        def surveys() -> Iterator[Survey]:
+            for survey, own_numbers, own_types in self._each("Checking", futures):
+                numbers.update(own_numbers)
+                types.extend(own_types)
+                yield survey
+
+        doubts.review(self._job.plan, join_surveys(surveys()), NOTHING, (None, None))
+        if output is not None:
+            output.expect(numbers, types)
+
+    def _add_up(self, futures: list[Any], output: Output | None) -> dict[Any, Sums]:
+        plan = self._job.plan
+        sums: dict[Any, Sums] = {}
+        for scored in self._each("Scoring", futures):
+            self._warn_once(scored.warnings)
+            plan.adopt(scored.found)
+            for scope, sent in scored.sums.items():
+                if scope not in sums:
+                    empty = [series_of(one, Rows(one.formula.width, [])) for one in plan.metrics]
+                    sums[scope] = Sums(per_item=self._job.per_item).add(Measured((), empty))
+                sums[scope].merge(sent)
+            if output is not None:
+                for arguments in scored.unwritten:
+                    output.write(*arguments)
+        return sums
+
+    def _warn_once(self, messages: Iterable[str]) -> None:
+        for message in messages:
+            if message not in self._warned:
+                self._warned.add(message)
+                warn(message)
 
     def _counts(self, held: list[Any]) -> Any:
         workers = max(len(self._client.nthreads()), 2)

@@ -2,21 +2,34 @@
 
 import math
 import os
+import re
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from contextvars import ContextVar
 from numbers import Integral, Real
+from typing import Literal, NamedTuple, TypeAlias
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
 
-# Where a cluster's worker gathers warnings for its client. `catch_warnings` is not thread-safe.
-collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+# The kinds of stop that `allow=` lifts.
+Allow: TypeAlias = Literal["script", "language", "markers", "references", "table"]
+
+
+def without_secrets(text: str) -> str:
+    """The text without the passwords and tokens that its URLs hold."""
+    if "://" in text:
+        text = re.sub(r"(?<=://)(?:[^\s/:@]*:\S*|[^\s/]+)@", "***@", text)
+    if "=" in text:
+        text = re.sub(r"""([?&][\w.%-]+=)[^\s&'"]*[^\s&'".,:;)]""", r"\1***", text)
+    return text
 
 
 class CapscoreError(Exception):
     """Base of every error that capscore raises."""
+
+    def __init__(self, *details: object) -> None:
+        super().__init__(*(without_secrets(x) if isinstance(x, str) else x for x in details))
 
 
 class InputError(CapscoreError, ValueError):
@@ -29,14 +42,15 @@ class ItemError(InputError):
     def __init__(self, index: int, problem: str) -> None:
         super().__init__(index, problem)
         self.index = index
-        self.problem = problem
+        self.problem = without_secrets(problem)
 
     def __str__(self) -> str:
         return f"item {self.index}: {self.problem}"
 
     def naming(self, ids: Sequence[object], source: str = "") -> InputError:
         """The same error, about the id at `index`."""
-        return InputError(f"item {ids[self.index]!r}{source and f' of {source}'}: {self.problem}")
+        where = f" of {source}" if source else ""
+        return InputError(f"item {ids[self.index]!r}{where}: {self.problem}")
 
 
 class ResourceError(CapscoreError):
@@ -44,25 +58,80 @@ class ResourceError(CapscoreError):
 
 
 class CapscoreWarning(UserWarning):
-    """Legal input that probably does not mean what was intended."""
+    """A remark: the number is right for these captions, but something about them is surprising."""
 
 
-@contextmanager
-def collecting() -> Iterator[list[str]]:
-    """A block whose warnings are not issued, but kept in the list that it yields."""
-    messages: list[str] = []
-    token = collected.set(messages)
-    try:
-        yield messages
-    finally:
-        collected.reset(token)
+class NamingItems:
+    """A block in which an error about a position becomes one about the id at that position."""
+
+    __slots__ = ("_ids", "_source")
+
+    def __init__(self, ids: Sequence[object], source: str = "") -> None:
+        self._ids = ids
+        self._source = source
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, ItemError):
+            raise error.naming(self._ids, self._source) from error.__cause__
+
+
+class Doubt(NamedTuple):
+    """Something found in the input. `engine.doubts` decides what becomes of it.
+
+    Attributes:
+        kind: Tells it from other doubts, whatever the numbers and ids in the message.
+        message: The cause, some items that show it, and a remedy.
+        allow: For a stop, the word that lifts it. Without one, the doubt is a remark.
+    """
+
+    kind: str
+    message: str
+    allow: Allow | None = None
+
+
+class _Listener:
+    """A block that hears the warnings given inside it. `catch_warnings` is not thread-safe."""
+
+    __slots__ = ("_token", "issuing", "messages", "outer")
+
+    def __init__(self, issuing: bool) -> None:
+        self.issuing = issuing
+        self.messages: list[str] = []
+
+    def __enter__(self) -> list[str]:
+        self.outer = _listener.get()
+        self._token = _listener.set(self)
+        return self.messages
+
+    def __exit__(self, *_: object) -> None:
+        _listener.reset(self._token)
+
+
+_listener: ContextVar[_Listener | None] = ContextVar("listener", default=None)
+
+
+def collecting() -> _Listener:
+    """A block whose warnings are not issued, but kept in the list that it gives."""
+    return _Listener(issuing=False)
+
+
+def recording() -> _Listener:
+    """A block whose warnings are issued as usual, and kept too, as the remarks of a result."""
+    return _Listener(issuing=True)
 
 
 def warn(message: str) -> None:
     """Issue a `CapscoreWarning` that points at the first caller outside capscore."""
-    if (messages := collected.get()) is not None:
-        messages.append(message)
-        return
+    message = without_secrets(message)
+    listener = _listener.get()
+    while listener is not None:
+        listener.messages.append(message)
+        if not listener.issuing:
+            return
+        listener = listener.outer
     frame, level = sys._getframe(), 1
     while frame.f_back is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1

@@ -6,9 +6,11 @@ from typing import Any
 
 from capscore import tokenizers
 from capscore._files import fetched, replacing
-from capscore._native import Corpus, Frequencies
-from capscore.engine import AnyTokenizer, NamingItems, count_threads
-from capscore.errors import InputError, ResourceError, checked_count
+from capscore._native import Corpus, Frequencies, Text
+from capscore._threads import count_threads
+from capscore.engine.encoded import composed
+from capscore.engine.plan import AnyTokenizer
+from capscore.errors import InputError, NamingItems, ResourceError, checked_count
 from capscore.metrics.frequencies import FrequencyTable, count_frequencies
 from capscore.readers import ReadOptions, References, read_references
 
@@ -42,7 +44,7 @@ class DocumentFrequencies(FrequencyTable):
         def parts() -> Iterator[Corpus]:
             for batch in read_references(references, read):
                 with NamingItems(batch.ids):
-                    yield Corpus.of_references(batch.references, resolved, threads)
+                    yield Corpus.of_text(composed(Text(batch.references)), None, resolved, threads)
 
         return cls(count_frequencies(parts(), n, threads, singletons=True), resolved.name)
 

@@ -1,12 +1,13 @@
 """What scoring returns."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias, TypeVar
 
-from capscore._formatting import counted, finite, html_table, hundredfold
+from capscore._formatting import UNDEFINED, counted, finite, html_table
 from capscore._native import Rows
 from capscore.errors import InputError, ResourceError
 
@@ -26,6 +27,34 @@ _IGNORED = str.maketrans("", "", "-_")
 def fold(key: str) -> str:
     """The form in which keys are compared: without case, `-` or `_`."""
     return key.lower().translate(_IGNORED)
+
+
+class Key(NamedTuple):
+    """The name of a score, and how to read it.
+
+    Attributes:
+        factor: What tables multiply it by.
+        better: The sign of a gain, or 0 if neither end of its scale is better.
+        detail: Whether it is secondary, and only shown on request.
+    """
+
+    name: str
+    factor: int = 100
+    better: int = 1
+    detail: bool = False
+
+    def show(self, value: float, decimals: int = 2, *, signed: bool = False) -> str:
+        """One of its scores, as tables show it."""
+        if not math.isfinite(value):
+            return UNDEFINED
+        sign = "+" if signed and value else ""
+        return f"{self.factor * value:{sign}.{decimals}f}"
+
+
+def scale_note(keys: Iterable[Key]) -> str:
+    """How a table of these keys is scaled: "x100", with any keys that are not."""
+    plain = [key.name for key in keys if key.factor == 1]
+    return f"x100 (not {', '.join(plain)})" if plain else "x100"
 
 
 class Keyed(Mapping[str, Value]):
@@ -93,29 +122,30 @@ class Result(Keyed[float]):
 
     def __init__(
         self,
-        keys: Sequence[str],
+        keys: Sequence[Key],
         scores: Mapping[str, float],
         columns: Columns,
         ids: Sequence[Any],
         signature: str,
         unused_references: int,
-        plain: Collection[str] = (),
-        groups: "Mapping[Any, Result] | None" = None,
+        remarks: Sequence[str],
+        groups: "Mapping[Any, Result]",
     ) -> None:
-        super().__init__(keys, scores)
+        super().__init__([key.name for key in keys if not key.detail], scores)
+        self._all_keys = keys
         self._columns = columns
         # A copy, since a list may be the caller's own.
         self._ids = tuple(ids) if isinstance(ids, list) else ids
         self._signature = signature
         self._unused_references = unused_references
-        self._plain = plain
-        self._groups = dict(groups or {})
+        self._remarks = tuple(remarks)
+        self._groups = groups
 
     def _item_columns(self) -> Columns:
         if not self._columns:
             raise InputError(
-                "the items' ids and scores were written to the output, and not gathered from the "
-                "cluster. Read them there, or score without output=."
+                "the items' ids and scores were not kept: per_item=False was given, or they were "
+                "written to the output by a cluster. Read them there, or leave that option out."
             )
         return self._columns
 
@@ -151,11 +181,18 @@ class Result(Keyed[float]):
         """How many items had references but no candidate."""
         return self._unused_references
 
+    @property
+    def warnings(self) -> list[str]:
+        """The remarks about the input: what is surprising, though the scores are right."""
+        return list(dict.fromkeys(self._remarks))
+
     def to_dict(self, *, per_item: bool = False, details: bool = False) -> dict[str, Any]:
         """What `capscore score --json` prints. An undefined value is None."""
-        keys = shown_keys(self, details)
+        keys = [key.name for key in shown_keys(self, details)]
         document: dict[str, Any] = {"scores": {key: finite(self[key]) for key in keys}}
         document["signature"] = self.signature
+        if self._remarks:
+            document["warnings"] = self.warnings
         if self._groups:
             document["groups"] = {
                 str(label): {"scores": group.to_dict(details=details)["scores"]}
@@ -175,7 +212,7 @@ class Result(Keyed[float]):
         if self._groups:
             labels = {id_: label for label, group in self._groups.items() for id_ in group._ids}
             columns["group"] = [labels[id_] for id_ in self.ids]
-        scores = {key: self.per_item[key] for key in shown_keys(self, details)}
+        scores = {key.name: self.per_item[key.name] for key in shown_keys(self, details)}
         return pandas.DataFrame(columns | scores)
 
     def __repr__(self) -> str:
@@ -183,34 +220,23 @@ class Result(Keyed[float]):
         return f"Result({scores}, items={len(self._ids)})"
 
     def _repr_html_(self) -> str:
-        rows = [list(self), [shown(self, key, value) for key, value in self.items()]]
+        keys = shown_keys(self, details=False)
+
+        def cells(result: Result) -> list[str]:
+            return [key.show(result[key.name]) for key in keys]
+
+        rows = [list(self), cells(self)]
         if self._groups:
-            rows = [["Group", *rows[0]], ["All", *rows[1]]] + [
-                [str(label), *(shown(self, key, value) for key, value in group.items())]
-                for label, group in self._groups.items()
-            ]
-        scale = f"Scores x100{unscaled(self, self._keys)} on {counted(item_count(self), 'item')}."
-        return html_table(rows, [scale, self.signature], int(bool(self._groups)))
+            rows = [["Group", *rows[0]], ["All", *rows[1]]]
+            rows += [[str(label), *cells(group)] for label, group in self._groups.items()]
+        scale = f"Scores {scale_note(keys)} on {counted(item_count(self), 'item')}."
+        return html_table(rows, [scale, *self.warnings, self.signature], 1 if self._groups else 0)
 
 
-def shown_keys(result: Result, details: bool) -> list[str]:
-    return [*result, *result.details] if details else list(result)
-
-
-def scale(result: Result, key: str) -> int:
-    """What tables multiply a key's scores by."""
-    return 1 if result._find(key) in result._plain else 100
-
-
-def shown(result: Result, key: str, value: float) -> str:
-    """One of a key's scores, as tables show it."""
-    return hundredfold(value if scale(result, key) == 100 else value / 100)
-
-
-def unscaled(result: Result, keys: Sequence[str]) -> str:
-    """What follows "x100" if some of the keys are not multiplied."""
-    plain = [key for key in keys if scale(result, key) == 1]
-    return f" (not {', '.join(plain)})" if plain else ""
+def shown_keys(result: Result, details: bool) -> list[Key]:
+    """The main keys and then, with `details`, the secondary ones."""
+    main = [key for key in result._all_keys if not key.detail]
+    return main + [key for key in result._all_keys if key.detail] if details else main
 
 
 def item_count(result: Result) -> int:

@@ -7,30 +7,97 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import TracebackType
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeAlias
 
-from capscore._files import remote, replacing
+from capscore._files import identity, remote, replacing
 from capscore._formatting import finite
-from capscore._spool import Spool
 from capscore.errors import InputError, ResourceError
 
-WriteRows = Callable[[Iterable[Sequence[Any]]], None]
+# Columns of one length, by name.
+Columns: TypeAlias = Mapping[str, Sequence[Any]]
+# For Parquet, the Arrow type of each column that is not a score.
+Types: TypeAlias = dict[str, Any]
+_Write: TypeAlias = Callable[[Columns], None]
 
-# By extension, the separator of a table.
-_FORMATS = {".jsonl": None, ".ndjson": None, ".csv": ",", ".tsv": "\t", ".parquet": None}
-_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_FORMATS = (".jsonl", ".ndjson", ".parquet", *_SEPARATORS)
+# Text that a spreadsheet would run, or that reads as such once an apostrophe is taken off.
+_FORMULA = r"'*(?:[\t\r]|\s*[-=+@＝＋－＠])"
+_NEGATIVE_NUMBER = r"-[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
 
 
 class Output:
-    """A file, or with a `*` in its name one for each shard. Each appears once it is complete."""
+    """A file, or with a `*` in its name one for each shard. Each appears once it is complete.
 
-    def __init__(self, path: str, inputs: Iterable[str]) -> None:
+    Making it refuses, before any work, a name that cannot be written or would replace one of
+    `inputs`. Once the input has been read, `expect` says what will be written.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], inputs: Iterable[Any]) -> None:
+        self._given = path = os.fspath(path)
         self._path = path if "://" in path else os.path.abspath(path)
         self._name = os.path.basename(path)
+        self._format = os.path.splitext(path)[1].lower()
         self.in_parts = "*" in self._name
-        check_output(path, inputs)
-        self._open: tuple[str, WriteRows] | None = None
+        self.is_typed = self._format == ".parquet"
+        self._check_name()
+        check_not_an_input(self._existing_parts() if self.in_parts else [path], inputs)
+        self._types: Types = {}
+        self._open: tuple[str, _Write] | None = None
         self._stack = ExitStack()
+
+    def _check_name(self) -> None:
+        path = self._given
+        if self._format not in _FORMATS:
+            raise InputError(
+                f"cannot tell the format of {path}. End its name in .parquet, .jsonl, .csv or .tsv."
+            )
+        if self._format == ".parquet":
+            _arrow()
+        if "://" in path:
+            remote(path)
+        elif not os.path.isdir(os.path.dirname(path) or "."):
+            raise InputError(f"cannot write {path}: its folder does not exist. Create it first.")
+
+    def _part(self, shard: int) -> str:
+        return self._path.removesuffix(self._name) + self._name.replace("*", f"{shard:05}")
+
+    def _existing_parts(self) -> list[str]:
+        """The files that are named as a part would be."""
+        folder = self._path.removesuffix(self._name)
+        try:
+            if "://" in folder:
+                system, there = remote(folder)
+                system.invalidate_cache()
+                names = [os.path.basename(path) for path in system.ls(there, detail=False)]
+            else:
+                names = os.listdir(folder)
+        except FileNotFoundError:
+            return []
+        except Exception as error:  # Each store has errors of its own.
+            raise InputError(f"cannot list {folder}: {error}. Check its name and access.") from None
+        pattern = re.compile(r"\d+".join(map(re.escape, self._name.split("*"))))
+        return [folder + name for name in sorted(names) if pattern.fullmatch(name)]
+
+    def types_of(self, fields: Columns) -> Types:
+        """The types of some items' ids and other fields, for a format that `is_typed`."""
+        return {name: _as_array(values).type for name, values in fields.items()}
+
+    def expect(self, shards: Iterable[int], types: Iterable[Types]) -> None:
+        """Learn which shards have items, and the types of all their fields.
+
+        Parts of an earlier run that this one would not replace would pass for its own. Nothing
+        shows that capscore wrote them, so they are not removed.
+        """
+        if self.in_parts:
+            own = set(map(self._part, shards))
+            if stale := [path for path in self._existing_parts() if path not in own]:
+                raise InputError(
+                    f"{stale[0]} is named as a part of {self._given}, but this run has no such "
+                    "part. Remove the parts of the earlier run, or choose another name."
+                )
+        for more in types:
+            self._types = {name: _common(self._types.get(name), more[name]) for name in more}
 
     def __enter__(self) -> "Output":
         return self
@@ -41,66 +108,59 @@ class Output:
         self._open = None
         self._stack.__exit__(kind, error, trace)
 
-    def write(self, shard: int, table: Mapping[str, Sequence[Any]]) -> None:
-        """Add rows, given as columns by name. Shards must come in order."""
-        path = self._path.removesuffix(self._name) + self._name.replace("*", f"{shard:05}")
+    def write(self, shard: int, fields: Columns, scores: Columns) -> None:
+        """Add items: their ids and other fields, and then their scores. Shards come in order."""
+        if taken := sorted(fields.keys() & scores.keys()):
+            raise InputError(
+                f"the output has a column {taken[0]!r} already. Leave it out of --keep, or rename "
+                "the metric."
+            )
+        path, columns = self._part(shard), {**fields, **scores}
         if self._open is None or self._open[0] != path:
             self._stack.close()
-            self._open = path, self._stack.enter_context(item_writer(path, list(table)))
-        self._open[1](zip(*table.values(), strict=True))
+            self._open = path, self._stack.enter_context(self._writer(path, list(columns)))
+        self._open[1](columns)
+
+    def write_whole(self, fields: Columns, scores: Columns) -> None:
+        """Write all the items at once."""
+        self.expect([0], [self.types_of(fields)] if self.is_typed else [])
+        with self:
+            self.write(0, fields, scores)
+
+    @contextmanager
+    def _writer(self, path: str, names: Sequence[str]) -> Iterator[_Write]:
+        with replacing(path) as temporary:
+            if self._format == ".parquet":
+                with _parquet(temporary, names, self._types) as write:
+                    yield write
+                return
+            with temporary.open(
+                "w", encoding="utf-8", errors="backslashreplace", newline=""
+            ) as file:
+                separator = _SEPARATORS.get(self._format)
+                yield _delimited(file, names, separator) if separator else _json_lines(file)
 
 
-def check_output(path: str, inputs: Iterable[str] = ()) -> None:
-    """Refuse, before any work, an output that cannot be written or would replace an input."""
-    if (extension := os.path.splitext(path)[1].lower()) not in _FORMATS:
-        raise InputError(
-            f"cannot tell the format of {path}. End its name in .parquet, .jsonl, .csv or .tsv."
-        )
-    if extension == ".parquet":
-        _arrow()
-    if "://" in path:
-        remote(path)
-    elif not os.path.isdir(os.path.dirname(path) or "."):
-        raise InputError(f"cannot write {path}: its folder does not exist. Create it first.")
-    check_not_an_input(path, inputs)
+def kept_fields(keep: str | Sequence[str], output: object) -> tuple[str, ...] | None:
+    """The other fields to write, or None if there is no output."""
+    names = (keep,) if isinstance(keep, str) else tuple(keep)
+    if output is None:
+        if names:
+            raise InputError("--keep names fields for the output. Add --output, or leave it out.")
+        return None
+    if taken := {"id", "candidate"}.intersection(names):
+        raise InputError(f"the output has a column {min(taken)!r} already. Leave it out of --keep.")
+    return names
 
 
-def check_not_an_input(path: str, inputs: Iterable[str]) -> None:
-    """Refuse an output that would replace an input."""
-    folder, name = os.path.split(target := _resolved(path))
-    pattern = re.compile(r"\d+".join(map(re.escape, name.split("*"))))
-    for given in map(_resolved, inputs):
-        place, file = os.path.split(given)
-        both = os.path.exists(target) and os.path.exists(given)
-        if (place == folder and pattern.fullmatch(file)) or (
-            both and os.path.samefile(given, target)
-        ):
+def check_not_an_input(outputs: Iterable[str], inputs: Iterable[Any]) -> None:
+    """Refuse an output that would replace an input, however either is spelled."""
+    taken = set(map(identity, inputs)) - {None}
+    for path in outputs:
+        if identity(path) in taken:
             raise InputError(
                 f"{path} is also an input, and would be replaced. Choose another name."
             )
-
-
-def _resolved(name: str) -> str:
-    name = name.removeprefix("file://")
-    return name if "://" in name else os.path.realpath(name)
-
-
-@contextmanager
-def item_writer(path: str, columns: Sequence[str]) -> Iterator[WriteRows]:
-    """Yield a function that writes rows of ids, captions and scores, any number of times.
-
-    The file appears when the block succeeds. Its extension chooses the format.
-    """
-    check_output(path)
-    extension = os.path.splitext(path)[1].lower()
-    with replacing(path) as temporary:
-        if extension == ".parquet":
-            with _parquet(temporary, columns) as write:
-                yield write
-            return
-        with temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            separator = _FORMATS[extension]
-            yield _table(file, columns, separator) if separator else _json_lines(file, columns)
 
 
 def _arrow() -> tuple[Any, Any]:
@@ -112,62 +172,74 @@ def _arrow() -> tuple[Any, Any]:
     return pyarrow, pyarrow.parquet
 
 
+def _as_array(values: Sequence[Any]) -> Any:
+    """The values as an Arrow array. Those of mixed types become text."""
+    arrow, _ = _arrow()
+    try:
+        return arrow.array(list(values), from_pandas=True)
+    except (arrow.ArrowException, OverflowError, UnicodeError):
+        return _as_text(values)
+
+
+def _as_text(values: Iterable[Any]) -> Any:
+    arrow, _ = _arrow()
+    texts = (None if one is None else str(one).encode(errors="replace") for one in values)
+    return arrow.array(texts, arrow.string())
+
+
+def _common(first: Any, second: Any) -> Any:
+    """A type that holds the values of both, or else text."""
+    arrow, _ = _arrow()
+    if first is None:
+        return second
+    try:
+        schemas = [arrow.schema([("", one)]) for one in (first, second)]
+        return arrow.unify_schemas(schemas, promote_options="permissive")[0].type
+    except arrow.ArrowException:
+        return arrow.string()
+
+
 @contextmanager
-def _parquet(path: Path, columns: Sequence[str]) -> Iterator[WriteRows]:
-    """A column has one type, which only its last value settles. One of mixed types is text."""
+def _parquet(path: Path, names: Sequence[str], types: Types) -> Iterator[_Write]:
     arrow, parquet = _arrow()
-    refusals = arrow.ArrowException, OverflowError, UnicodeError
-    types, groups = [arrow.null()] * len(columns), []
+    schema = arrow.schema([(name, types.get(name, arrow.float64())) for name in names])
 
-    def as_text(values: Iterable[Any]) -> Any:
-        texts = (None if one is None else str(one).encode(errors="replace") for one in values)
-        return arrow.array(texts, arrow.string())
+    def converted(values: Sequence[Any], to: Any) -> Any:
+        array = _as_array(values)
+        return _as_text(array.to_pylist()) if to == arrow.string() != array.type else array.cast(to)
 
-    def write(rows: Iterable[Sequence[Any]]) -> None:
-        arrays = []
-        for place, values in enumerate(zip(*rows, strict=True)):
-            try:
-                array = arrow.array(values, from_pandas=True)
-                schemas = [arrow.schema([("", one)]) for one in (types[place], array.type)]
-                types[place] = arrow.unify_schemas(schemas, promote_options="permissive")[0].type
-            except refusals:
-                array, types[place] = as_text(values), arrow.string()
-            arrays.append(array)
-        if arrays:
-            groups.append(spool.keep(arrays, 4 * sum(array.nbytes for array in arrays)))
+    def write(columns: Columns) -> None:
+        arrays = list(map(converted, columns.values(), schema.types))
+        file.write_table(arrow.table(arrays, schema=schema))
 
-    def converted(array: Any, to: Any) -> Any:
-        return as_text(array.to_pylist()) if to == arrow.string() != array.type else array.cast(to)
-
-    with Spool() as spool:
-        yield write
-        schema = arrow.schema(zip(columns, types, strict=True))
-        try:
-            with parquet.ParquetWriter(path, schema) as file:
-                for group in groups:
-                    arrays = list(map(converted, group.get(), types))
-                    file.write_table(arrow.table(arrays, schema=schema))
-        except arrow.ArrowException as error:
-            raise InputError(f"Parquet cannot hold a field: {error} Write a .jsonl file.") from None
+    try:
+        with parquet.ParquetWriter(path, schema) as file:
+            yield write
+    except arrow.ArrowException as error:
+        raise InputError(f"Parquet cannot hold a field: {error} Write a .jsonl file.") from None
 
 
-def _json_lines(file: TextIO, columns: Sequence[str]) -> WriteRows:
+def _json_lines(file: TextIO) -> _Write:
     encode = json.JSONEncoder(allow_nan=False, default=str).encode
 
-    def write(rows: Iterable[Sequence[Any]]) -> None:
-        for row in rows:
+    def write(columns: Columns) -> None:
+        for row in zip(*columns.values(), strict=True):
             file.write(encode(dict(zip(columns, map(_defined, row), strict=True))) + "\n")
 
     return write
 
 
-def _table(file: TextIO, columns: Sequence[str], separator: str) -> WriteRows:
+def _delimited(file: TextIO, names: Sequence[str], separator: str) -> _Write:
     import csv
 
-    csv.writer(file, delimiter=separator).writerow(map(_cell, columns))
+    csv.writer(file, delimiter=separator).writerow(map(_cell, names))
     # Quoting all text keeps it in its cell where the spreadsheet expects another separator.
     writer = csv.writer(file, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)
-    return lambda rows: writer.writerows(map(_cell, row) for row in rows)
+
+    def write(columns: Columns) -> None:
+        writer.writerows(map(_cell, row) for row in zip(*columns.values(), strict=True))
+
+    return write
 
 
 def _defined(value: Any) -> Any:
@@ -180,11 +252,16 @@ def _defined(value: Any) -> Any:
 
 
 def _cell(value: Any) -> Any:
-    """The value for a spreadsheet, which takes text after an apostrophe for no formula."""
-    if (value := _defined(value)) is None:
+    """The value for a spreadsheet, which takes text after an apostrophe for no formula.
+
+    The readers take that one apostrophe off again.
+    """
+    value = _defined(value)
+    if value is None:
         return ""
-    if isinstance(value, float) or (isinstance(value, int) and value >= 0):
+    if isinstance(value, int | float):
         return value
     text = str(value).replace("\0", " ")
-    risky = text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_STARTS)
-    return "'" + text if risky else text
+    if re.match(_FORMULA, text) and not re.fullmatch(_NEGATIVE_NUMBER, text):
+        return f"'{text}"
+    return text

@@ -67,11 +67,13 @@ def test_explain_takes_weights_from_a_corpus_or_a_table(printed):
     )
     assert in_corpus["CIDEr"] > 0
     assert with_table == pytest.approx(in_corpus)
-    assert alone == {**in_corpus, "CIDEr": 0}
+    assert alone == {**in_corpus, "CIDEr": None}
 
 
 def test_compare_takes_a_table_of_frequencies(printed):
-    table = capscore.DocumentFrequencies.from_references([["a cat"], ["a tram"]])
+    table = capscore.DocumentFrequencies.from_references(
+        [["a cat on the grass"], ["a tram in a street"]]
+    )
     table.save("table.df")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", capscore.CapscoreWarning)
@@ -116,11 +118,27 @@ def test_bad_input_exits_2_and_writes_nothing(capsys, tmp_path, arguments, messa
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_a_system_after_the_references_flag_gets_a_warning(capsys):
-    with warnings.catch_warnings():
-        warnings.simplefilter("always")
-        assert main(["compare", SYSTEMS[0], *REFERENCES, SYSTEMS[1], *METRICS]) == 0
-    assert "put it before --references" in capsys.readouterr().err
+def test_a_system_after_the_references_flag_stops(capsys):
+    assert main(["compare", SYSTEMS[0], *REFERENCES, SYSTEMS[1], *METRICS]) == 2
+    assert "Put the systems before --references" in capsys.readouterr().err
+
+
+@pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
+def test_further_references_after_the_flag_are_never_taken_for_systems(printed, capsys):
+    references = json.loads(Path("references.json").read_text("utf-8"))
+    for n in 0, 1:
+        Path(f"{n}.json").write_text(json.dumps({id_: [own[n]] for id_, own in references.items()}))
+    for words in (
+        ["--human", *REFERENCES, "0.json"],
+        ["--references", "0.json", "1.json", SYSTEMS[0]],
+    ):
+        assert main(["compare", *words, *METRICS]) == 2
+        assert "a system or a further file of references" in capsys.readouterr().err
+    apart = ["--references", "0.json", "--references", "1.json"]
+    assert "Human" in printed("compare", "--human", *apart, *METRICS)
+    assert printed("compare", *REFERENCES, *SYSTEMS, *METRICS) == printed(
+        "compare", *SYSTEMS, *REFERENCES, *METRICS
+    )
 
 
 def test_an_alignment_past_the_limit_is_refused_but_leaves_a_report(capsys):
@@ -132,7 +150,9 @@ def test_an_alignment_past_the_limit_is_refused_but_leaves_a_report(capsys):
     )
     assert re.search("item 'long'.*limit.*leave ROUGE-L out", capsys.readouterr().err)
     with pytest.warns(capscore.CapscoreWarning) as caught:
-        comparison = capscore.report("long.json", "long.json", "rouge-l", output="out.html")
+        comparison = capscore.report(
+            "long.json", "long.json", "rouge-l", output="out.html", allow="references"
+        )
     assert any("explanation of 1 item ('long')" in str(one.message) for one in caught)
     assert comparison["long"]["ROUGE-L"].score == 1
     assert Path("out.html").exists()

@@ -129,7 +129,8 @@ def test_pdvc_and_youcook2_score_each_video_alone(call):
         capscore.score({key: CANDIDATES[key] for key in ids}, paired, "bleu,meteor,rouge-l,cider")
         for ids in videos
     ]
-    wanted = np.mean([list(result.values()) for result in each], axis=0)
+    # The stand-in gives a video of one pair a CIDEr of 0, as pycocoevalcap does.
+    wanted = np.nan_to_num([list(result.values()) for result in each]).mean(axis=0)
     assert list(answer) == ["Bleu", "METEOR", "Rouge", "CIDEr"]
     np.testing.assert_allclose(np.hstack(list(answer.values())), wanted, 1e-12)
 

@@ -57,5 +57,6 @@ def test_warnings_go_to_stderr(tmp_path, capsys):
     (tmp_path / "one.json").write_text('{"cat": "A black cat."}')
     assert main(["score", str(tmp_path / "one.json"), FILES[1], *NGRAMS, "--json"]) == 0
     printed = capsys.readouterr()
-    assert json.loads(printed.out)["scores"]["CIDEr"] == 0
+    assert json.loads(printed.out)["scores"]["CIDEr"] is None
+    assert json.loads(printed.out)["warnings"][-1] in printed.err
     assert "capscore: warning: CIDEr" in printed.err

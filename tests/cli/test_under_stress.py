@@ -59,7 +59,7 @@ def test_an_output_keeps_its_permissions(tmp_path, mode):
     assert (stat.S_IMODE(path.stat().st_mode), path.read_text()[:3]) == (mode, "id,")
 
 
-def test_the_next_write_removes_what_a_killed_one_left_but_not_a_live_one(tmp_path):
+def test_a_later_write_removes_what_a_killed_one_left_but_not_a_live_one(tmp_path):
     path = tmp_path / "out.csv"
     code = (
         "import os, sys\nfrom capscore._files import replacing\n"
@@ -67,6 +67,7 @@ def test_the_next_write_removes_what_a_killed_one_left_but_not_a_live_one(tmp_pa
     )
     subprocess.run([sys.executable, "-c", code, path], check=False)
     (left,) = tmp_path.iterdir()
+    os.utime(left, (0, 0))
     with replacing(path) as live:
         capscore.score(ROWS, metrics="bleu", output=path)
         assert (left.exists(), live.exists()) == (False, True)

@@ -14,6 +14,7 @@ import roads
 from capscore import CapscoreWarning, InputError, ReadOptions, ResourceError
 from capscore.metrics import Cider
 from corpora import assert_identical, generate, records, write_lines
+from doubtful import FAULTS
 from own_metrics import Rarity, Weighted
 
 distributed = pytest.importorskip("distributed")
@@ -95,12 +96,35 @@ def test_a_bad_line_is_reported_with_its_file_and_number(client, pattern):
 
 def test_warnings_reach_the_caller(client, pattern):
     write_lines(pattern.with_name("3.jsonl"), [{**ROWS[0], "id": "last", "candidate": ""}])
-    table = capscore.DocumentFrequencies.from_mapping({("1", "2"): 2}, 5)
     with pytest.warns(CapscoreWarning) as caught:
-        capscore.score(pattern, metrics=Cider(df=table), scheduler=client)
-    messages = [str(one.message) for one in caught]
-    assert sum("token ids" in message for message in messages) == 1
-    assert any("'last'" in message for message in messages)
+        result = capscore.score(pattern, metrics="cider", scheduler=client)
+    assert [str(one.message) for one in caught] == result.warnings
+    assert any("'last'" in message for message in result.warnings)
+    assert result.warnings == capscore.score(pattern, metrics="cider").warnings
+
+
+@pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.name)
+def test_a_stop_comes_before_any_worker_writes(client, fault, tmp_path):
+    (folder := tmp_path / "out").mkdir()
+    options = {"metrics": fault.metrics(), "scheduler": client, "output": folder / "*.jsonl"}
+    shards = roads.write_shards(tmp_path, fault.rows())
+    with pytest.raises(InputError, match=fault.cause):
+        capscore.score(shards, **options)
+    assert not list(folder.iterdir())
+    assert f"allow:{fault.allow}" in capscore.score(shards, **options, allow=fault.allow).signature
+
+
+def test_the_workers_parts_share_a_schema_and_leave_no_earlier_one(client, tmp_path):
+    parquet = pytest.importorskip("pyarrow.parquet")
+    for number, seed in enumerate([None, 1, 0.5]):
+        rows = [{**row, "seed": seed} for row in ROWS[number::3]]
+        write_lines(tmp_path / f"{number}.jsonl", rows)
+    (folder := tmp_path / "out").mkdir()
+    options = {"scheduler": client, "output": folder / "*.parquet", "keep": "seed"}
+    capscore.score(tmp_path / "*.jsonl", metrics="bleu", **options)
+    assert len({parquet.read_schema(path) for path in folder.iterdir()}) == 1
+    with pytest.raises(InputError, match=r"00002\.parquet.*earlier run"):
+        capscore.score(tmp_path / "[01].jsonl", metrics="bleu", **options)
 
 
 def test_losing_a_worker_in_either_pass_changes_nothing(client, pattern, tmp_path):

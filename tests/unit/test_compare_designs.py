@@ -201,7 +201,7 @@ def test_several_candidates_as_their_mean_or_their_best():
         assert (one.score, one.low) == pytest.approx((expected.score, expected.low))
     even = {id_: [A[id_], B[id_]] for id_ in IDS}
     assert scores(compare({"s": even}, several="mean")["s"]) == pytest.approx(
-        dict(scorer.score(even))
+        {key: (value + scorer.score(B)[key]) / 2 for key, value in scorer.score(A).items()}
     )
     assert "|several:best|" in best.signature
 

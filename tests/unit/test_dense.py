@@ -3,13 +3,14 @@
 import json
 import random
 
+import numpy as np
 import pytest
 
 import capscore
 import dense_oracle
 from capscore import CapscoreWarning, InputError
 from capscore.cli import main
-from capscore.dense import scoring
+from capscore.tasks.dense import scoring
 from layout_samples import write
 
 SENTENCES = [
@@ -64,7 +65,7 @@ def test_other_scripts_survive_only_under_another_tokenizer():
     videos = {"v": {"timestamps": [[0, 9]], "sentences": ["一个男人走进厨房" * 4]}}
     other = {"v": events((0, 9, "一个女人走进厨房" * 4))}
     assert capscore.score_dense(other, videos, "rouge-l", tokenizer="char")["ROUGE-L"] == 0.875
-    with pytest.warns(CapscoreWarning, match="outside ASCII"):
+    with pytest.raises(InputError, match=r"outside ASCII.*--tokenizer char"):
         capscore.score_dense(other, videos, "rouge-l")
 
 
@@ -125,8 +126,11 @@ class AsScorer:
         self.metric = metric
 
     def compute_score(self, references, candidates):
-        result = capscore.score(candidates, references, self.metric, tokenizer="verbatim")
-        values = list(result.values())
+        result = capscore.score(
+            candidates, references, self.metric, tokenizer="verbatim", allow="references"
+        )
+        # The challenge gives a single pair a CIDEr of 0.
+        values = np.nan_to_num(list(result.values())).tolist()
         return values if len(values) > 1 else values[0], result.per_item[next(iter(result))]
 
 

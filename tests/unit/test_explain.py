@@ -72,14 +72,14 @@ def test_the_account_names_each_cause():
     assert any(line.startswith("missed") and "blue)" in line for line in lines)
 
 
-def test_cider_alone_is_zero_and_says_what_would_carry_it():
+def test_cider_alone_is_undefined_and_says_what_would_carry_it():
     explanation = capscore.explain("a dog", ["a cat"], "cider")
     part = explanation.metrics["CIDEr"]
-    assert explanation.scores["CIDEr"] == rebuilt(part) == 0
+    assert math.isnan(explanation.scores["CIDEr"])
     # The unigram vectors have a cosine of 1/2, and the other three orders one of 0.
     assert part["unweighted"]["scores"]["CIDEr"] == pytest.approx(10 * 0.5 / 4)
     assert rebuilt(part["unweighted"]) == pytest.approx(10 * 0.5 / 4)
-    assert "0 for one caption alone" in str(explanation)
+    assert "undefined for one caption" in str(explanation)
 
 
 def test_a_table_of_frequencies_gives_the_real_cider():
@@ -113,7 +113,8 @@ def test_every_metric_can_be_printed_and_stored(name, candidate):
     assert all(key in str(explanation) for key in explanation.scores)
     assert "\x1b" not in str(explanation)
     document = explanation.to_dict()
-    assert json.loads(json.dumps(document, allow_nan=False))["scores"] == explanation.scores
+    defined = {key: None if math.isnan(x) else x for key, x in explanation.scores.items()}
+    assert json.loads(json.dumps(document, allow_nan=False))["scores"] == defined
 
 
 @pytest.mark.parametrize(

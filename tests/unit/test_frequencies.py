@@ -236,9 +236,10 @@ def test_a_pickle_runs_nothing(tmp_path):
     assert not (tmp_path / "made").exists()
 
 
-def test_words_against_a_table_of_ids_warn():
+def test_a_few_words_against_a_table_of_ids_warn():
+    table = table_of([[f"1 2 {n} 0"] for n in range(12)])
     with pytest.warns(CapscoreWarning, match="token ids"):
-        cider(["a dog"], [["a brown dog"]], table_of([["1 2 3 0"], ["2 4 0"]]))
+        cider(["a dog"], [["a brown dog"]], table)
 
 
 def test_another_tokenizer_warns():

@@ -6,7 +6,6 @@ import pytest
 
 import capscore
 from capscore.compat.nltk.meteor_score import meteor_score, single_meteor_score
-from capscore.engine import Plan, Prepared
 from capscore.metrics import Meteor, Meteor2005, MeteorNltk
 from capscore.resources import descriptions, wordnet
 from meteor_rows import statistics_and_scores
@@ -17,12 +16,14 @@ pytestmark = pytest.mark.filterwarnings("ignore:nltk's WordNet was not found")
 
 
 def score(metric, candidate, *references):
-    return capscore.score([candidate], [references], metric, tokenizer="whitespace")[metric.name]
+    return capscore.score(
+        [candidate], [references], metric, tokenizer="whitespace", allow="references"
+    )[metric.name]
 
 
 def explain(metric, candidate, *references):
-    prepared = Prepared.of(Plan(metric, "verbatim", 1), [references])
-    return metric.explain(prepared.states[0], prepared.encode([candidate])[0], 0)
+    explanation = capscore.explain(candidate, references, metric, tokenizer="verbatim")
+    return {key: part for key, part in explanation.metrics[metric.name].items() if key != "scores"}
 
 
 def test_a_score_worked_by_hand():

@@ -12,8 +12,8 @@ import pytest
 import capscore
 from capscore import CapscoreWarning, InputError, ReadOptions, cluster
 from capscore.cli import main
-from capscore.engine import Aggregator, Plan
-from capscore.engine.run import WHOLE, Job
+from capscore.engine.plan import Plan
+from capscore.engine.run import Job
 from capscore.metrics import Column, TextMetric
 from capscore.readers import find_shards
 from corpora import write_lines
@@ -213,7 +213,6 @@ def test_items_without_ids_are_numbered_throughout(tmp_path):
     # A cluster's tasks for the second shard, whose result is spilled before it is sent.
     job = Job(Plan(Position(), "ptb", 1))
     held = cluster._read(find_shards(str(tmp_path), ReadOptions())[1], job)
-    tallies, _, _ = cluster._score(None, cluster._divide(2, held), {})
-    total = Aggregator(job.plan)
-    total.merge(pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(tallies))))[WHOLE].aggregator)
-    assert total.result([2, 3]).per_item["Position"].tolist() == [2, 3]
+    scored = cluster._score(None, {None: 4}, cluster._divide(2, held), {})
+    sent = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(scored)))).sums[None]
+    assert (list(*sent.ids), sent.scores[0][0].column(0)) == ([2, 3], [2, 3])

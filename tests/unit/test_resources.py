@@ -103,7 +103,8 @@ def test_a_build_killed_before_its_last_step_leaves_nothing_that_is_used(wheel):
     with child(wheel, "import os; os.replace = lambda *_: os._exit(9)") as killed:
         assert killed.wait() == 9
     assert not resources.lexicon_path().exists()
-    assert len(list(resources.cache_folder().glob("*.tmp"))) == 1
+    (left,) = resources.cache_folder().glob("*.tmp")
+    os.utime(left, (0, 0))
     assert resources.lexicon().synsets("geese") == [3, 5]
     assert list(resources.cache_folder().glob("*.tmp")) == []
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import capscore
-from capscore import CapscoreWarning, DocumentFrequencies, InputError, Reward, Scorer
+from capscore import DocumentFrequencies, InputError, Reward, Scorer
 from capscore.metrics import Cider
 from corpora import count
 
@@ -215,10 +215,10 @@ def test_the_remedies_for_one_item_and_for_references_without_an_end():
     assert Reward([[[1, 0]]], "rouge-l", end_token=0)([[1, 0]], [0]).tolist() == [1]
 
 
-def test_a_table_of_words_warns():
+def test_a_table_of_words_stops():
     words = DocumentFrequencies.from_references([["a dog"], ["a cat"]])
-    with pytest.warns(CapscoreWarning, match="token ids"):
-        Reward(REFERENCES, Cider(df=words), end_token=0)(SAMPLES, ITEMS)
+    with pytest.raises(InputError, match="token ids"):
+        Reward(REFERENCES, Cider(df=words), end_token=0)
 
 
 def test_the_signature_has_every_choice():

@@ -1,3 +1,4 @@
+import math
 import pickle
 import warnings
 
@@ -89,8 +90,8 @@ def test_every_setting_changes_the_signature():
     assert not any("\n" in signature for signature in signatures)
 
 
-def test_a_tokenizer_that_no_metric_uses_warns():
-    with pytest.warns(capscore.CapscoreWarning, match="'char' is not used"):
+def test_a_tokenizer_that_no_metric_uses_is_refused():
+    with pytest.raises(capscore.InputError, match="'char' would not be used"):
         capscore.score(CANDIDATES, REFERENCES, "bleu-sacre", tokenizer="char")
 
 
@@ -121,10 +122,10 @@ def test_tokenize():
         capscore.tokenize("A man's hat.")
 
 
-def test_cider_on_one_item_says_why_it_is_zero():
+def test_cider_on_one_item_says_why_it_is_undefined():
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        assert capscore.score(["a dog"], [["a dog"]], "cider")["CIDEr"] == 0
+        assert math.isnan(capscore.score(["a dog"], [["a dog"]], "cider")["CIDEr"])
     (warning,) = caught
     assert warning.category is capscore.CapscoreWarning
     assert "CIDEr" in str(warning.message)

@@ -14,7 +14,9 @@ import pytest
 
 import capscore
 from capscore import CapscoreWarning, InputError, ResourceError
-from capscore.engine import Plan, Prepared
+from capscore.engine.encoded import encode_references
+from capscore.engine.plan import Plan
+from capscore.engine.prepared import Prepared
 from capscore.metrics import Cider, Spice, SpicePlain, Spider
 from capscore.metrics.spice import SpiceApprox, categories
 from capscore.scenegraph import _extractor, _text, score_graphs
@@ -95,8 +97,8 @@ def test_empty_captions_score_0():
 
 
 def test_explain():
-    prepared = Prepared.of(Plan("spice", "ptb", 1), [["a gray cat on a mat", "a grey cat"]])
-    found = Spice().explain(prepared.states[0], prepared.encode(["a gray cat with a hat"])[0], 0)
+    references = ["a gray cat on a mat", "a grey cat"]
+    found = capscore.explain("a gray cat with a hat", references, "spice").metrics["SPICE"]
     assert json.loads(json.dumps(found, allow_nan=False)) == found
     assert found["matched"] == [["cat"], ["cat", "gray"]]
     assert found["found"] == [["cat"], ["cat", "gray/grey"]]
@@ -109,7 +111,8 @@ def test_explain():
 def test_several_candidates_make_one_graph():
     plan = Plan("spice", "ptb", 1)
     prepared = Prepared.of(plan, [["a red barn", "a dog"]])
-    rows = Spice().statistics(prepared.states[0], plan.encode([["a dog", "a barn"]])[0], None, 1)
+    (candidates,) = encode_references(plan, [["a dog", "a barn"]]).tokens
+    rows = Spice().statistics(prepared.state(0), candidates, None, 1)
     assert [categories(rows)[0]["All"][key] for key in ("tp", "fp", "fn")] == [2, 0, 1]
 
 
@@ -310,12 +313,6 @@ def test_a_cut_sentence_is_reported_each_time():
 )
 def test_lemmas_of_unseen_words(word, tag, lemma):
     assert guess_lemma(word, tag) == lemma
-
-
-@pytest.mark.filterwarnings("ignore:the references are in a script")
-def test_other_languages_get_a_warning():
-    with pytest.warns(CapscoreWarning, match="do not look like English"):
-        capscore.score(["一只狗"], [["一只棕色的小狗在草地上奔跑"]], "spice")
 
 
 def test_the_default_needs_neither_spacy_nor_numpy():

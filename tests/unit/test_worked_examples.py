@@ -58,8 +58,8 @@ def test_a_tie_in_length_goes_to_the_shorter_reference():
 
 
 def test_empty_captions():
-    result = capscore.score(["", "...", "a"], [["a"], [""], [""]], ["bleu", "rouge-l", "cider"])
-    assert result.per_item["ROUGE-L"].tolist() == [0, 1, 0]
+    result = capscore.score(["", "...", "a"], [["a"], ["", "b"], [""]], "bleu,rouge-l,cider")
+    assert result.per_item["ROUGE-L"].tolist() == [0, 0, 0]
     assert result.per_item["CIDEr"].tolist() == [0, 0, 0]
     assert result.per_item["BLEU-4"].tolist() == pytest.approx([0, 0, 0], abs=1e-8)
 

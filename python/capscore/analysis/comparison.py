@@ -55,8 +55,19 @@ class Comparison(Mapping[str, Mapping[str, Estimate]]):
         """One line that pins every setting that a number depends on."""
         return self._findings.signature
 
+    @property
+    def warnings(self) -> list[str]:
+        """The remarks about the input and the tests."""
+        return list(dict.fromkeys(self._findings.remarks))
+
     def to_dict(self, *, details: bool = False) -> dict[str, Any]:
         """What `capscore compare --json` prints. Undefined values are None."""
+        document = self._document(details)
+        if self.warnings:
+            document["warnings"] = self.warnings
+        return document
+
+    def _document(self, details: bool) -> dict[str, Any]:
         found = self._findings
         systems = []
         for name, own in self.items():
@@ -67,10 +78,10 @@ class Comparison(Mapping[str, Mapping[str, Estimate]]):
                     for field, value in asdict(own[key]).items()
                     if runs or field != "deviation"
                 }
-                for key in found.keys + found.details * details
+                for key in (found.keys + found.details if details else found.keys)
             }
             systems.append({"name": name, **runs, "scores": scores})
-        groups = {str(name): own.to_dict(details=details) for name, own in self.groups.items()}
+        groups = {str(name): own._document(details) for name, own in self.groups.items()}
         return {
             "systems": systems,
             "items": found.items,
@@ -118,5 +129,5 @@ class Comparison(Mapping[str, Mapping[str, Estimate]]):
 
     def _repr_html_(self) -> str:
         table = tables.Table(self._findings)
-        notes = [*tables.notes(table), self.signature]
+        notes = [*tables.notes(table), *self.warnings, self.signature]
         return html_table(tables.long_rows(table), notes, table.labels)

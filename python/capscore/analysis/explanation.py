@@ -7,15 +7,18 @@ from typing import Any
 from capscore._formatting import finite
 from capscore.analysis import wording
 from capscore.batch import Batch
-from capscore.engine import Aggregator, AnyTokenizer, NamingItems, Plan, Prepared
-from capscore.engine.checks import review_text
-from capscore.engine.subset import take
-from capscore.errors import InputError, ItemError
+from capscore.engine import doubts
+from capscore.engine.doubts.markers import OF_CANDIDATES
+from capscore.engine.evidence import Survey, evidence_of_candidates
+from capscore.engine.plan import Allowed, AnyTokenizer, Plan
+from capscore.engine.prepared import Prepared
+from capscore.errors import InputError, ItemError, NamingItems, recording, warn
 from capscore.metrics.base import Metric
 from capscore.metrics.registry import Metrics
 from capscore.readers import ReadOptions, References, ReferenceSet, load_references
 from capscore.readers.ids import canonical, examples, show
-from capscore.result import Keyed, item_values
+from capscore.result import Keyed
+from capscore.tasks.task import refuse_unused_options
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -28,6 +31,7 @@ class Explanation:
         scores: Its scores by key, as in `Result.per_item`.
         metrics: For each metric, its `scores` and their parts; `kind` names the layout.
         signature: One line that pins every setting that a number depends on.
+        warnings: The remarks about the input.
     """
 
     candidate: str
@@ -35,6 +39,7 @@ class Explanation:
     scores: Mapping[str, float]
     metrics: Mapping[str, dict[str, Any]]
     signature: str
+    warnings: Sequence[str] = ()
     _account: str = ""
 
     def to_dict(self) -> dict[str, Any]:
@@ -48,6 +53,7 @@ class Explanation:
                 for name, part in self.metrics.items()
             },
             "signature": self.signature,
+            **({"warnings": list(self.warnings)} if self.warnings else {}),
         }
 
     def __repr__(self) -> str:
@@ -63,6 +69,7 @@ def explain(
     tokenizer: AnyTokenizer = "ptb",
     threads: int | None = None,
     read: ReadOptions | None = None,
+    allow: Allowed = None,
 ) -> Explanation:
     """Show what one candidate's scores are made of.
 
@@ -72,15 +79,16 @@ def explain(
     """
     if not isinstance(candidate, str):
         raise InputError(f"explain takes one caption, not a {type(candidate).__name__}")
-    plan = Plan(metrics, tokenizer, threads, read.split if read else None)
-    corpus, position = _find(plan, references, item, read)
-    with NamingItems(corpus.ids):
+    plan = Plan(metrics, tokenizer, threads, read, allow)
+    with recording() as remarks:
+        corpus, position = _find(plan, references, item, read)
         prepared = Prepared.of(plan, corpus.references, corpus.ids)
-    own = replace(take(corpus, [position]), candidates=[candidate])
-    with NamingItems(own.ids):
-        explained = _explain(prepared, own, position, review=True)
-        if len(corpus) == 1:
-            _add_unweighted(plan, own, explained)
+        own = replace(corpus.select([position]), candidates=[candidate])
+        with NamingItems(own.ids):
+            _review(prepared, own, position)
+            explained = _explain(prepared, own, position)
+            if len(corpus) == 1:
+                _add_unweighted(plan, own, explained)
     scores = {key: value for part in explained.values() for key, value in part["scores"].items()}
     parts = zip(plan.metrics, explained.values(), strict=True)
     return Explanation(
@@ -88,8 +96,9 @@ def explain(
         references=tuple(own.references[0]),
         scores=Keyed(list(scores), scores),
         metrics=Keyed(list(explained), explained),
-        signature=plan.signature,
-        _account=wording.account(candidate, own.references[0], parts, plan.signature),
+        signature=str(plan.signature),
+        warnings=list(dict.fromkeys(remarks)),
+        _account=wording.account(candidate, own.references[0], parts, str(plan.signature)),
     )
 
 
@@ -100,6 +109,7 @@ def _find(plan: Plan, references: Any, item: object, read: ReadOptions | None) -
         corpus = Batch(known.ids, (), known.captions, known.columns)
         position = _position(known, item)
     else:
+        refuse_unused_options(read, "references that are given as captions")
         listed = isinstance(references, Iterable) and not isinstance(references, str | Mapping)
         captions: list[Any] = list(references) if listed else [None]
         if not all(isinstance(one, str) for one in captions) or (
@@ -143,29 +153,29 @@ def label(metric: Metric) -> str:
     return metric.keys[0] if len(metric.keys) == 1 else metric.name
 
 
-def _explain(
-    prepared: Prepared, own: Batch, position: int, *, review: bool = False
-) -> dict[str, dict[str, Any]]:
+def _review(prepared: Prepared, own: Batch, position: int) -> None:
+    """One caption is explained however it is written, so only the references can stop this."""
     plan = prepared.plan
-    encoded = plan.encode_candidates(own, prepared.references)
-    if review:
-        review_text(prepared, encoded)
-    result = Aggregator(plan).add(prepared.statistics(encoded, [position])).result(own.ids)
-    return {
-        label(metric): {
-            "scores": {key: item_values(result, key)[0] for key in metric.keys},
-            **_part(metric, state, encoded[view], position),
-        }
-        for metric, state, view in zip(plan.metrics, prepared.states, plan.views, strict=True)
-    }
+    evidence = evidence_of_candidates(plan, prepared.pair(own, [position]))
+    found = doubts.about_candidates(plan, Survey(prepared.evidence, evidence), corpus=False)
+    found = [one._replace(allow=None) if one.kind == OF_CANDIDATES else one for one in found]
+    for remark in doubts.decide(plan, found + doubts.about_references(plan, prepared.evidence)):
+        warn(remark.message)
 
 
-def _part(metric: Metric, state: Any, candidate: Any, position: int) -> dict[str, Any]:
-    try:
-        return metric.explain(state, candidate, position)
-    except InputError as error:
-        remedy = f"Shorten them, or leave {metric.name} out of --metrics."
-        raise ItemError(0, f"{getattr(error, 'problem', error)}. {remedy}") from None
+def _explain(prepared: Prepared, own: Batch, position: int) -> dict[str, dict[str, Any]]:
+    plan = prepared.plan
+    paired = prepared.score(prepared.pair(own, [position]))
+    scores = paired.measured(plan).item_scores(details=False)
+    explained = {}
+    for number, metric in enumerate(plan.metrics):
+        try:
+            part = prepared.explain(number, paired.candidates, position)
+        except InputError as error:
+            remedy = f"Shorten them, or leave {metric.name} out of --metrics."
+            raise ItemError(0, f"{getattr(error, 'problem', error)}. {remedy}") from None
+        explained[label(metric)] = {"scores": {key: scores[key][0] for key in metric.keys}, **part}
+    return explained
 
 
 def _add_unweighted(plan: Plan, own: Batch, explained: dict[str, dict[str, Any]]) -> None:
@@ -173,7 +183,11 @@ def _add_unweighted(plan: Plan, own: Batch, explained: dict[str, dict[str, Any]]
 
     Beside one item without words, every n-gram has the weight ln 2, which cancels in the cosine.
     """
-    if pooling := [one for one in plan.metrics if one.pools_references and not one.reads_text]:
-        padded = Prepared.of(Plan(pooling, plan.tokenizer, plan.threads), [*own.references, [""]])
+    pooling = [one for one in plan.metrics if one.pools_references and not one.reads_text]
+    if pooling:
+        # A metric with a tokenizer of its own leaves the call's unused, which a plan refuses.
+        tokenizer = plan.tokenizer if any(one.tokenizer is None for one in pooling) else "ptb"
+        alone = Plan(pooling, tokenizer, plan.threads, allow=plan.allowed)
+        padded = Prepared.of(alone, [*own.references, [""]])
         for name, part in _explain(padded, own, 0).items():
             explained[name]["unweighted"] = part

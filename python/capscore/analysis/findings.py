@@ -1,11 +1,11 @@
 """What resampling finds, before it is laid out as a table or a page."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-from capscore.result import Result, item_count
+from capscore.result import Key, Result, item_count
 
 # Two scores that tables multiply by 100 and that differ by less than this look alike at one
 # decimal. BLEU's smoothing alone moves a score of 0 by less.
@@ -22,7 +22,7 @@ class Estimate:
         score: The corpus score, as `capscore.score` gives it, or the mean of the runs' scores.
         low: The lower end of the score's confidence interval.
         high: Its upper end.
-        difference: The score minus the baseline's.
+        difference: The score minus the baseline's, on the items that both have a score for.
         difference_low: The lower end of the difference's confidence interval.
         difference_high: Its upper end.
         p: The two-sided p-value of the paired permutation test.
@@ -41,18 +41,13 @@ class Estimate:
     deviation: float = field(default=math.nan, compare=False)
 
 
-class Scale(NamedTuple):
-    """How to read a key: what tables multiply it by, and the sign of a gain (0 for neither)."""
-
-    factor: int = 100
-    better: int = 1
-
-
 @dataclass(frozen=True, kw_only=True)
 class Findings:
     """The estimates of one corpus, by system and then by key, the baseline first.
 
     Attributes:
+        keys: The names of the keys that are shown and tested, and `details` of the secondary ones.
+        scales: Each key by its name.
         runs: The number of runs of each system that has several.
         untested: The names of rows that are not compared with the baseline.
         noun: What an item is.
@@ -63,13 +58,14 @@ class Findings:
     results: Mapping[str, Result]
     keys: list[str]
     details: list[str]
-    scales: Mapping[str, Scale]
+    scales: Mapping[str, Key]
     runs: Mapping[str, int]
     untested: frozenset[str]
     noun: str
     units: int | None
     confidence: float
     signature: str
+    remarks: Sequence[str]
     groups: Mapping[Any, "Findings"] = field(default_factory=dict)
 
     @property

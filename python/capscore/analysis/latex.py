@@ -58,6 +58,7 @@ _NEEDS = (
 )
 _UNICODE_ENGINE = r"\ifdefined\Umathcode"
 _WIDE = 6
+_NARROWER = r"\footnotesize\setlength{\tabcolsep}{3.5pt}"
 
 
 def _character(char: str) -> str:
@@ -92,7 +93,7 @@ def _score(cell: Cell, compact: bool) -> str:
     if cell.deviation:
         score += rf"{{\scriptsize$\pm${cell.deviation}}}"
     mark = ("", r"\uparrow", r"\downarrow")[cell.shift] if compact else "*"
-    return score + rf"\rlap{{$^{{{mark}}}$}}" * abs(cell.shift)
+    return rf"{score}\rlap{{$^{{{mark}}}$}}" if cell.shift else score
 
 
 def _row(cells: list[str]) -> str:
@@ -125,9 +126,10 @@ def table(shown: Table) -> str:
     source = "\n".join(
         [
             f"% {printable(shown.found.signature)}",
+            *(f"% Note: {printable(remark)}" for remark in dict.fromkeys(shown.found.remarks)),
             r"\begin{table*}",
             r"\centering",
-            *[r"\footnotesize\setlength{\tabcolsep}{3.5pt}"] * (len(shown.columns) > _WIDE),
+            *([_NARROWER] if len(shown.columns) > _WIDE else []),
             rf"\begin{{tabular}}{{l{'c' * len(shown.columns)}}}",
             *(f"  {line}" for line in [*lines, r"\bottomrule"]),
             r"\end{tabular}",

@@ -1,6 +1,7 @@
 """The report: one HTML file, which holds its data, style and code."""
 
 import json
+import os
 import zlib
 from base64 import b64encode
 from html import escape
@@ -9,22 +10,23 @@ from itertools import islice
 from string import Template
 from typing import Any
 
-from capscore._files import replacing
+from capscore._files import first_bytes, replacing
 from capscore._formatting import counted, finite
 from capscore._progress import progress
-from capscore.analysis.aligning import Aligned, align
-from capscore.analysis.captions import Captions
-from capscore.analysis.comparing import Design, Keys
 from capscore.analysis.comparison import Comparison
+from capscore.analysis.design import Design, Keys
 from capscore.analysis.explanation import label
 from capscore.analysis.findings import NEGLIGIBLE, Findings
 from capscore.analysis.pictures import Pictures
 from capscore.analysis.significance import CONFIDENCE, RESAMPLES, Resampling
 from capscore.analysis.systems import Systems, name_runs
 from capscore.analysis.tables import OVERALL
-from capscore.engine import RAW, AnyTokenizer, Plan, Views
+from capscore.batch import Batch
+from capscore.engine.encoded import Encoded
+from capscore.engine.files import input_files
 from capscore.engine.groups import By
-from capscore.errors import InputError, warn
+from capscore.engine.plan import Allowed, AnyTokenizer, Plan
+from capscore.errors import InputError, recording, warn
 from capscore.metrics.base import Metric
 from capscore.metrics.bleu import Bleu
 from capscore.metrics.registry import Metrics
@@ -32,6 +34,10 @@ from capscore.readers import ReadOptions, References
 from capscore.readers.ids import examples
 from capscore.readers.options import FilePath
 from capscore.result import Result, item_values
+from capscore.tasks.captions.aligning import Aligned
+from capscore.tasks.captions.contest import Contest
+from capscore.tasks.task import Request, given_options
+from capscore.writers import check_not_an_input
 
 # Joined in this order into one script, so each may use the names of those before it.
 _SCRIPTS = ("common", "address", "scores", "charts", "graph", "explanation", "items", "main")
@@ -62,37 +68,64 @@ def report(
     tokenizer: AnyTokenizer = "ptb",
     threads: int | None = None,
     read: ReadOptions | None = None,
+    allow: Allowed = None,
+    complete: bool = False,
 ) -> Comparison:
     """Write an HTML report to `output`, and return the comparison that it shows.
 
     `images` is a folder of pictures named after the items' ids. The other arguments are those of
     `compare`.
     """
-    design = Design(keys, by, resample_by, Resampling(resamples, confidence, seed))
+    resampling = Resampling(resamples, confidence, seed)
+    design = Design(keys, by, resample_by, resampling, threads)
     named = name_runs(systems, runs=False)
-    design.resampling.check(len(named))
-    plan = Plan(design.metrics(metrics), tokenizer, threads, read.split if read else None)
+    resampling.check(len(named))
+    _check_output(os.fspath(output), input_files(*(own for (own,) in named.values()), references))
+    options = given_options(common=common, complete=complete)
+    request = Request(
+        named,
+        references,
+        metrics,
+        tokenizer,
+        threads,
+        read,
+        allow,
+        design.fields,
+        design.keys,
+        options,
+    )
     pictures = None if images is None else Pictures(images)
-    with replacing(output) as temporary:
-        temporary.touch()  # A folder that cannot be written is reported before the work.
-        aligned = align(plan.metrics, named, references, read, design.fields, common=common)
-        captions = Captions(plan, aligned)
-        found = design.find(plan, captions, aligned.items)
+    # A folder that cannot be written is reported before the work.
+    with replacing(output) as temporary, recording() as remarks:
+        contest = Contest(request)
+        lineup = contest.lineup()
+        found = design.find(lineup, "item", remarks)
         comparison = Comparison(found)
         data = {
-            **_overview(plan, found, aligned, captions),
+            **_overview(contest, found),
             "overall": _group(OVERALL, found),
             "groups": [
                 {**_group(name, found.groups[name]), "items": items}
-                for name, items in design.groups(aligned.items).items()
+                for name, items in design.groups(lineup).items()
             ],
             "resamples": int(resamples),
-            "pictures": pictures and pictures.addresses(_names(aligned), output),
+            "pictures": pictures and pictures.addresses(_names(contest.aligned), output),
         }
-        blocks = _explanations(captions, aligned)
+        blocks = _explanations(contest)
         page = _page(title or _title(list(comparison)), data, blocks, comparison)
         temporary.write_text(page, encoding="utf-8", errors="backslashreplace")
     return comparison
+
+
+def _check_output(output: str, inputs: list[Any]) -> None:
+    """If `--output` lacks its name it takes the next file's, which is then no input."""
+    check_not_an_input([output], inputs)
+    start = first_bytes(output).lower()
+    if start and not (output.lower().endswith((".html", ".htm")) or start.startswith(b"<!doctype")):
+        raise InputError(
+            f"{output} exists and is not a web page, so a report does not replace it. Give "
+            "--output a name that ends in .html."
+        )
 
 
 def _title(names: list[str]) -> str:
@@ -115,29 +148,33 @@ def _group(name: object, found: Findings) -> dict[str, Any]:
     return {"name": str(name), "scores": scores, "units": found.units}
 
 
-def _overview(plan: Plan, found: Findings, aligned: Aligned, captions: Captions) -> dict[str, Any]:
-    def lengths(views: Views, texts: list[str]) -> list[int]:
-        return views[0].lengths() if plan.tokenizers else [len(text.split()) for text in texts]
+def _overview(contest: Contest, found: Findings) -> dict[str, Any]:
+    def lengths(side: Encoded, texts: list[str]) -> list[int]:
+        return side.tokens[0].lengths() if side.tokens else [len(text.split()) for text in texts]
 
-    keys, systems = list(dict.fromkeys([*found.keys, *plan.keys])), []
+    plan, aligned = contest.plan, contest.aligned
+    keys, systems = list(dict.fromkeys([*found.keys, *(key.name for key in plan.keys)])), []
     for name, result in found.results.items():
-        views = captions.encoded(name)
+        candidates = contest.paired[name][0].candidates
+        captions = list(candidates.given.captions)
         scores = {key: [finite(round(x, 6)) for x in item_values(result, key)] for key in keys}
         systems.append(
             {
                 "name": name,
-                "captions": views[RAW].candidates,
-                "lengths": lengths(views, views[RAW].candidates),
+                "captions": captions,
+                "lengths": lengths(candidates, captions),
                 "items": scores,
                 "smoothed": _smoothed(plan, result),
             }
         )
     references = list(map(list, aligned.items.references)) or [[]] * found.items
-    sizes = iter(lengths(captions.prepared.references, [t for own in references for t in own]))
+    sizes = iter(lengths(contest.prepared.references, [t for own in references for t in own]))
     return {
         "systems": systems,
         "keys": found.keys,
-        "scales": {key: scale._asdict() for key, scale in found.scales.items()},
+        "scales": {
+            name: {"factor": key.factor, "better": key.better} for name, key in found.scales.items()
+        },
         "metrics": [
             {"label": label(metric), "keys": metric.keys, "details": metric.details}
             for metric in plan.metrics
@@ -163,16 +200,16 @@ def _smoothed(plan: Plan, result: Result) -> list[tuple[str, list[int]]]:
     return found
 
 
-def _explanations(captions: Captions, aligned: Aligned) -> list[str]:
+def _explanations(contest: Contest) -> list[str]:
     """Blocks that unpack to each item's parts, by system and then by metric."""
-    prepared, ids = captions.prepared, aligned.items.ids
+    prepared, aligned, ids = contest.prepared, contest.aligned, contest.aligned.items.ids
     plan, skipped = prepared.plan, {}
 
     def explained(item: int, caption: str) -> list[dict[str, Any]]:
-        encoded, parts = prepared.encode([caption]), []
-        for metric, state, view in zip(plan.metrics, prepared.states, plan.views, strict=True):
+        candidate, parts = prepared.pair(Batch([ids[item]], [caption], ())).candidates, []
+        for number, metric in enumerate(plan.metrics):
             try:
-                parts.append(_for_page(metric, metric.explain(state, encoded[view], item)))
+                parts.append(_for_page(metric, prepared.explain(number, candidate, item)))
             except InputError as error:
                 skipped[ids[item]] = problem = getattr(error, "problem", str(error))
                 parts.append({"kind": "text", "summary": f"Not explained: {problem}"})
@@ -215,6 +252,11 @@ def _json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"), allow_nan=False)
 
 
+def _remarks(remarks: list[str]) -> str:
+    items = "".join(f"<li>{escape(remark)}</li>" for remark in remarks)
+    return f'<ul id="remarks" aria-label="Remarks">{items}</ul>' if remarks else ""
+
+
 def _page(title: str, data: dict[str, Any], blocks: list[str], comparison: Comparison) -> str:
     def asset(name: str) -> str:
         return (files("capscore.analysis") / "assets" / name).read_text(encoding="utf-8")
@@ -223,6 +265,7 @@ def _page(title: str, data: dict[str, Any], blocks: list[str], comparison: Compa
         title=escape(title),
         style=asset("report.css") + asset("explanation.css"),
         table=comparison._repr_html_(),
+        remarks=_remarks(comparison.warnings),
         # Without "<", nothing in the data can end its element or open a comment.
         data=_json(data).replace("<", "\\u003c"),
         explanations="\n".join(blocks),

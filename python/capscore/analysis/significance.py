@@ -1,34 +1,32 @@
 """Confidence intervals and tests of differences, by resampling the items' statistics."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Integral, Real
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from capscore import _native
-from capscore._formatting import counted
-from capscore.analysis.findings import Estimate, Findings
-from capscore.analysis.measured import Array, Lineup, Measured, mean_of_runs
-from capscore.errors import InputError, checked_count, warn
-from capscore.readers.ids import examples
-from capscore.result import Keyed
+from capscore.analysis.findings import Estimate
+from capscore.analysis.runs import mean_of_runs, on_shared_items, with_equal_corpora
+from capscore.engine.arrays import Array
+from capscore.engine.measured import Measured
+from capscore.errors import InputError, checked_count
+from capscore.signature import spell_method
 
 RESAMPLES = 10_000
 CONFIDENCE = 0.95
 
-_MOST_RESAMPLES = 1_000_000
+MOST_RESAMPLES = 1_000_000
 _MOST_FOR_ALL_SYSTEMS = 10_000_000
-_FEWEST_UNITS = 10
-# Runs are resampled together, which saves drawing again, while their scores are this few.
+# Systems are resampled together, which saves drawing again, while their scores are this few.
 _SCORES_AT_ONCE = 1 << 24
 
-# Resamples, seed, threads and the items' units, as the kernels take them.
-_Draws = tuple[int, int, int, list[int] | None]
-_Estimates = dict[str, dict[str, Estimate]]
+# By key, its score in each resample.
+_Samples: TypeAlias = dict[str, Array]
 
 
 @dataclass(frozen=True)
@@ -40,10 +38,8 @@ class Resampling:
     seed: int
 
     def __post_init__(self) -> None:
-        if checked_count("resamples", self.resamples) > _MOST_RESAMPLES:
-            raise InputError(
-                f"resamples can be {_MOST_RESAMPLES:,} at most, not {self.resamples:,}"
-            )
+        if checked_count("resamples", self.resamples) > MOST_RESAMPLES:
+            raise InputError(f"resamples can be {MOST_RESAMPLES:,} at most, not {self.resamples:,}")
         if not isinstance(self.confidence, Real) or not 0 < self.confidence < 1:
             raise InputError(
                 f"confidence must be between 0 and 1, such as 0.95, not {self.confidence!r}"
@@ -59,160 +55,147 @@ class Resampling:
             )
 
     @property
-    def signature(self) -> str:
-        return f"resampling(n={self.resamples},confidence={self.confidence},seed={self.seed})"
+    def method(self) -> str:
+        """As a signature spells it."""
+        settings = {"n": self.resamples, "confidence": self.confidence, "seed": self.seed}
+        return spell_method("resampling", dict(settings))
 
 
-def estimate(
-    lineup: Lineup,
-    resampling: Resampling,
-    threads: int,
-    chosen: Sequence[str] = (),
-    design: str = "",
-) -> Findings:
-    """Resample systems that are already measured.
+class Estimated(NamedTuple):
+    """What resampling finds on one corpus, by system.
 
-    `chosen` are the keys to show and test, and `design` ends the signature.
+    Attributes:
+        systems: The mean of each one's runs.
+        estimates: By key. Their p-values are not yet corrected.
+        shared_items: For a system and key that were compared on only some items, how many.
     """
-    first = next(iter(lineup.systems.values()))[0].result
-    spellings = Keyed[str](list(first), {key: key for key in (*first, *first.details)})
-    try:
-        keys = list(dict.fromkeys(spellings[key] for key in chosen or first))
-    except KeyError as error:
-        raise InputError(f"{error.args[0]} Choose from those, or add to --metrics.") from None
-    details = [key for key in first.details if key not in keys]
-    signature = f"{first.signature}|{resampling.signature}{design}"
-    if chosen:
-        signature += f"|keys:{','.join(keys)}"
 
-    parts = [lineup, *lineup.groups.values()]
-    numbers = [_numbered(part.units) for part in parts]
-    means = [{name: mean_of_runs(runs) for name, runs in part.systems.items()} for part in parts]
-    estimates = [
-        _resample(part, own, resampling, (resampling.resamples, resampling.seed, threads, units))
-        for part, own, units in zip(parts, means, numbers, strict=True)
-    ]
-    tested = [name for name in list(lineup.systems)[1:] if name not in lineup.untested]
-    for family in keys, details:
-        tests = [(own[name], key) for own in estimates for name in tested for key in family]
-        for (own, key), p in zip(tests, holm([own[key].p for own, key in tests]), strict=True):
-            own[key] = replace(own[key], p_adjusted=p)
-
-    whole, *groups = (
-        Findings(
-            estimates={
-                name: Keyed(keys, {key: one[key] for key in keys + details})
-                for name, one in own.items()
-            },
-            results={name: mean.result for name, mean in measured.items()},
-            keys=keys,
-            details=details,
-            scales=lineup.scales,
-            runs={name: len(runs) for name, runs in lineup.systems.items() if len(runs) > 1},
-            untested=lineup.untested,
-            noun=lineup.noun,
-            units=max(units) + 1 if units else None,
-            confidence=float(resampling.confidence),
-            signature=signature,
-        )
-        for own, measured, units in zip(estimates, means, numbers, strict=True)
-    )
-    whole = replace(whole, groups=dict(zip(lineup.groups, groups, strict=True)))
-    _review(whole, resampling.resamples)
-    return whole
+    systems: dict[str, Measured]
+    estimates: dict[str, dict[str, Estimate]]
+    shared_items: dict[tuple[str, str], int]
 
 
-def _numbered(units: Sequence[Any] | None) -> list[int] | None:
-    numbers: dict[Any, int] = {}
-    return None if units is None else [numbers.setdefault(unit, len(numbers)) for unit in units]
+class _Difference(NamedTuple):
+    """How a system's score under one key stands to the baseline's."""
+
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    p: float = math.nan
 
 
-def _review(found: Findings, resamples: int) -> None:
-    def few(part: Findings) -> bool:
-        return (part.units or part.items) < _FEWEST_UNITS
+class Resampler:
+    """Draws the same resamples of one corpus for every system.
 
-    small = [name for name, group in found.groups.items() if few(group)]
-    if small or few(found):
-        where = "" if few(found) else f", as in the groups {examples(small)}"
-        what = "units to resample" if found.units else f"{found.noun}s"
-        warn(
-            f"with fewer than {_FEWEST_UNITS} {what}{where}, bootstrap intervals are much too "
-            f"narrow. Score more {found.noun}s before relying on them."
-        )
-    tests = len(found.tested) * len(found.keys) * (1 + len(found.groups))
-    if tests / (resamples + 1) >= found.alpha > 0:
-        warn(
-            f"with {counted(resamples, 'resample')} and {counted(tests, 'test')}, no p can be "
-            f"under {found.alpha:g} after Holm's correction. Give --resamples "
-            f"{min(10 * math.ceil(tests / found.alpha), _MOST_RESAMPLES)}, or test fewer --keys."
+    `units` has, for each item, what it shares with the items that must be drawn with it.
+    """
+
+    def __init__(self, resampling: Resampling, threads: int, units: Sequence[Any] | None) -> None:
+        numbers: dict[Any, int] = {}
+        drawn = None if units is None else [numbers.setdefault(one, len(numbers)) for one in units]
+        self.units = len(numbers) or None
+        self._draws = resampling.resamples, resampling.seed, threads, drawn
+        self._tail = _tail(float(resampling.confidence), drawn)
+
+    def estimate(
+        self, runs: Mapping[str, Sequence[Measured]], untested: Collection[str] = ()
+    ) -> Estimated:
+        """Each system's estimates. The first is the baseline."""
+        found = Estimated({name: mean_of_runs(own) for name, own in runs.items()}, {}, {})
+        baseline: tuple[Measured, _Samples] | None = None
+        drawn = self._bootstrap(list(found.systems.values()))
+        for (name, system), samples in zip(found.systems.items(), drawn, strict=True):
+            baseline = baseline or (system, samples)
+            differences: dict[str, _Difference] = {}
+            if name not in untested:
+                differences, shared_items = self._contrast(*baseline, system, samples)
+                found.shared_items.update({(name, key): n for key, n in shared_items.items()})
+            of_runs = [run.corpus_scores() for run in runs[name]] if len(runs[name]) > 1 else []
+            found.estimates[name] = {
+                key: self._estimate(
+                    score,
+                    samples[key],
+                    differences.get(key, _Difference()),
+                    [s[key] for s in of_runs],
+                )
+                for key, score in system.corpus_scores().items()
+            }
+        return found
+
+    def _estimate(
+        self, score: float, samples: Array, difference: _Difference, of_runs: Sequence[float]
+    ) -> Estimate:
+        low, high = self._interval(samples, score, _noise(score))
+        return Estimate(
+            score=score,
+            low=low,
+            high=high,
+            difference=difference.value,
+            difference_low=difference.low,
+            difference_high=difference.high,
+            p=difference.p,
+            p_adjusted=difference.p,
+            deviation=float(np.std(of_runs, ddof=1)) if of_runs else math.nan,
         )
 
-
-def _resample(
-    lineup: Lineup, means: dict[str, Measured], resampling: Resampling, draws: _Draws
-) -> _Estimates:
-    """Each system's estimates, with p-values that are not yet corrected."""
-    baseline, base_samples = next(iter(means.values())), None
-    drawn = _bootstrap([run for runs in lineup.systems.values() for run in runs], draws)
-    tail = _tail(float(resampling.confidence), draws[3])
-    found: _Estimates = {}
-    for name, runs in lineup.systems.items():
-        own, samples = means[name], next(drawn)
-        for _ in runs[1:]:
-            samples += next(drawn)
-        samples /= len(runs)
-        if base_samples is None:
-            base_samples, p = samples, [1.0] * len(samples)
-        elif name in lineup.untested:
-            p = [math.nan] * len(samples)
+    def _contrast(
+        self, baseline: Measured, base_samples: _Samples, system: Measured, samples: _Samples
+    ) -> tuple[dict[str, _Difference], dict[str, int]]:
+        """Each key's difference, where it is defined, and the counts of `on_shared_items`."""
+        shared_items: dict[str, int] = {}
+        if system is baseline:
+            p_values = dict.fromkeys(samples, 1.0)
         else:
-            before = [(series.formula, series.rows) for series in baseline.series]
-            after = [series.rows for series in own.series]
-            tests = _native.permutation_test(before, after, *draws)
-            p = [tests[column] for column in _outputs(own).values()]
-        found[name] = {}
-        for row, key in enumerate(_outputs(own)):
-            score = own.result[key]
-            noise = _native.RESAMPLING_TIE * abs(score)
-            other = math.nan if name in lineup.untested else baseline.result[key]
-            difference = _snap(score - other, 0.0, noise)
-            scores = _interval(samples[row], tail)
-            gaps = samples[row] - base_samples[row] + 0 * difference  # NaN, if that is.
-            differences = _interval(gaps, tail)
-            found[name][key] = Estimate(
-                score=score,
-                low=_snap(scores[0], score, noise),
-                high=_snap(scores[1], score, noise),
-                difference=difference,
-                difference_low=_snap(differences[0], difference, noise),
-                difference_high=_snap(differences[1], difference, noise),
-                p=math.nan if math.isnan(difference) else p[row],
-                p_adjusted=math.nan if math.isnan(difference) else p[row],
-                deviation=_deviation([run.result[key] for run in runs]),
-            )
-    return found
+            baseline, system, shared_items = on_shared_items(baseline, system)
+            if shared_items:
+                base_samples, samples = self._bootstrap([baseline, system])
+            p_values = self._permute(baseline, system)
+        before, differences = baseline.corpus_scores(), {}
+        for key, score in system.corpus_scores().items():
+            value = _snap(score - before[key], 0.0, _noise(score))
+            if not math.isnan(value):
+                interval = self._interval(samples[key] - base_samples[key], value, _noise(score))
+                differences[key] = _Difference(value, *interval, p_values[key])
+        return differences, shared_items
+
+    def _bootstrap(self, systems: Sequence[Measured]) -> Iterator[_Samples]:
+        """Each system's samples in turn."""
+        widths = [sum(len(series.keys) for series in system.series) for system in systems]
+        step = max(1, _SCORES_AT_ONCE // (self._draws[0] * max(widths)))
+        for start in range(0, len(systems), step):
+            some, offset = systems[start : start + step], 0
+            series = [(one.whole_formula, one.rows) for system in some for one in system.series]
+            drawn = _native.bootstrap(series, *self._draws)
+            for system, width in zip(some, widths[start:], strict=False):
+                yield {key: drawn.array(offset + at) for key, at in _outputs(system).items()}
+                offset += width
+
+    def _permute(self, baseline: Measured, system: Measured) -> dict[str, float]:
+        """An item changes sides in all runs at once, so p is of the difference of their means."""
+        pairs = list(map(with_equal_corpora, baseline.series, system.series))
+        before = [(first.whole_formula, first.rows) for first, _ in pairs]
+        after = [second.rows for _, second in pairs]
+        p_values = _native.permutation_test(before, after, *self._draws)
+        return {key: p_values[column] for key, column in _outputs(system).items()}
+
+    def _interval(self, samples: Array, centre: float, noise: float) -> tuple[float, float]:
+        """The percentile interval of the resamples in which the score is defined."""
+        defined = samples[np.isfinite(samples)]
+        if not len(defined):
+            return math.nan, math.nan
+        low, high = np.quantile(defined, [self._tail, 1 - self._tail]).tolist()
+        return _snap(low, centre, noise), _snap(high, centre, noise)
 
 
-def _outputs(run: Measured) -> dict[str, int]:
-    """Where each key is among the outputs of all the run's formulas."""
-    keys = (key for series in run.series for key in series.keys)
-    return {key: column for column, key in enumerate(keys) if key is not None}
+def _outputs(system: Measured) -> dict[str, int]:
+    """Where each key is among the outputs of all the system's formulas."""
+    keys = (key for series in system.series for key in series.keys)
+    return {key.name: column for column, key in enumerate(keys) if key is not None}
 
 
-def _bootstrap(runs: list[Measured], draws: _Draws) -> Iterator[Array]:
-    """For each run in turn, a row of resampled scores for each of its keys."""
-    widths = [sum(len(series.keys) for series in run.series) for run in runs]
-    step = max(1, _SCORES_AT_ONCE // (draws[0] * max(widths)))
-    for start in range(0, len(runs), step):
-        some, offset = runs[start : start + step], 0
-        samples = _native.bootstrap([one[1:3] for run in some for one in run.series], *draws)
-        for run, width in zip(some, widths[start:], strict=False):
-            yield np.array([samples.array(offset + column) for column in _outputs(run).values()])
-            offset += width
-
-
-def _deviation(scores: list[float]) -> float:
-    return float(np.std(scores, ddof=1)) if len(scores) > 1 else math.nan
+def _noise(score: float) -> float:
+    """How far rounding alone can move a score."""
+    return _native.RESAMPLING_TIE * abs(score)
 
 
 def _tail(confidence: float, units: list[int] | None) -> float:
@@ -228,15 +211,6 @@ def _tail(confidence: float, units: list[int] | None) -> float:
     z = NormalDist().inv_cdf(tail)
     t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
     return NormalDist().cdf(t * math.sqrt(1 + 1 / freedom))
-
-
-def _interval(samples: Array, tail: float) -> tuple[float, float]:
-    """The percentile interval of the resamples in which the score is defined."""
-    defined = samples[np.isfinite(samples)]
-    if not len(defined):
-        return math.nan, math.nan
-    low, high = np.quantile(defined, [tail, 1 - tail]).tolist()
-    return low, high
 
 
 def _snap(value: float, target: float, noise: float) -> float:

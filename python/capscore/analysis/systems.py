@@ -1,12 +1,13 @@
 """Naming systems, and telling their runs apart."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from capscore.errors import InputError
+from capscore.errors import InputError, without_secrets
 from capscore.readers import Candidates, are_files, find_files
 from capscore.readers.ids import show
 from capscore.readers.names import CAPTION, stem
@@ -19,7 +20,13 @@ _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 
 def name_runs(systems: Systems, runs: bool) -> dict[str, list[Candidates]]:
     """Each system's runs. Without `runs`, a system is one, in however many files."""
-    return {name: _runs(own) if runs else [own] for name, own in name_systems(systems).items()}
+    named = {name: _runs(own) if runs else [own] for name, own in name_systems(systems).items()}
+    if runs and all(len(own) == 1 for own in named.values()):
+        raise InputError(
+            "--runs averages the runs of a system, but each system has only one. Give a system's "
+            "files as one quoted pattern or folder, or under one --name; or leave --runs out."
+        )
+    return named
 
 
 def _runs(system: Any) -> list[Candidates]:
@@ -58,7 +65,7 @@ def _is_caption(value: object) -> bool:
 def _default_names(systems: Sequence[Candidates]) -> list[str]:
     """The shortest ends of the files' paths that tell different files apart."""
     paths = {
-        place: Path(os.path.abspath(system))
+        place: Path(os.path.abspath(_public(os.fspath(system))))
         for place, system in enumerate(systems)
         if isinstance(system, str | os.PathLike)
     }
@@ -72,6 +79,11 @@ def _default_names(systems: Sequence[Candidates]) -> list[str]:
         shortest[paths[place]] if place in paths else f"system {place}" if place else "baseline"
         for place in range(len(systems))
     ]
+
+
+def _public(name: str) -> str:
+    """A URL without its password or its query, which may hold a token."""
+    return re.sub(r"\?[^/]*=.*", "", without_secrets(name)) if "://" in name else name
 
 
 def _spellings(path: Path) -> list[str]:

@@ -48,21 +48,21 @@ class Table:
         published: Published | None = None,
     ) -> None:
         self.found, self.compact = found, compact
-        self.decimals = 2 - compact if decimals is None else decimals
+        if decimals is None:
+            decimals = 1 if compact else 2
+        self.decimals = decimals
         if type(self.decimals) is not int or not 0 <= self.decimals <= _MOST_DECIMALS:
             raise InputError(f"decimals must be from 0 to {_MOST_DECIMALS}, not {decimals!r}")
-        self.keys = found.keys + found.details * details
+        self.keys = found.keys + found.details if details else found.keys
         parts = [*((str(name), own) for name, own in found.groups.items()), (None, found)]
         self.columns = [Column(group, key, own) for group, own in parts for key in self.keys]
         self.published = read_published(published, [column[:2] for column in self.columns])
         self.level = f"{100 * found.confidence:g}%"
         # How many columns hold text and not numbers.
-        self.labels = 1 if compact else 2 + bool(found.groups)
+        self.labels = 1 if compact else 3 if found.groups else 2
 
     def number(self, value: float, key: str, *, signed: bool = False) -> str:
-        value *= self.found.scales[key].factor
-        sign = "+" if signed and value else ""
-        return f"{value:{sign}.{self.decimals}f}" if math.isfinite(value) else UNDEFINED
+        return self.found.scales[key].show(value, self.decimals, signed=signed)
 
     def interval(self, low: float, high: float, key: str, *, signed: bool = False) -> str:
         ends = (self.number(end, key, signed=signed) for end in (low, high))
@@ -88,7 +88,8 @@ class Table:
             cells.append(
                 Cell(self.number(one.score, key), deviation, interval, found.shift(name, key))
             )
-        if (better := found.scales[key].better) and len(rivals) > 1:
+        better = found.scales[key].better
+        if better and len(rivals) > 1:
             best = max(better * float(cells[row].score) for row in rivals)
             for row in rivals:
                 cells[row] = cells[row]._replace(best=better * float(cells[row].score) == best)
@@ -118,11 +119,11 @@ def notes(table: Table, symbols: Symbols = Symbols()) -> list[str]:  # noqa: B00
         return ", ".join(map(text, names))
 
     plain = [key for key in table.keys if found.scales[key].factor == 1]
-    scale = f" {symbols.times}" + f" (except {listed(plain)})" * bool(plain)
-    intervals = f", with {text(table.level)} bootstrap intervals" * (not table.compact)
-    lines = [
-        f"Scores{scale * (plain != table.keys)} on {counted(found.items, found.noun)}{intervals}."
-    ]
+    scale = "" if plain == table.keys else f" {symbols.times}"
+    if scale and plain:
+        scale += f" (except {listed(plain)})"
+    intervals = "" if table.compact else f", with {text(table.level)} bootstrap intervals"
+    lines = [f"Scores{scale} on {counted(found.items, found.noun)}{intervals}."]
     if found.groups:
         sizes = listed(f"{name} {own.items:,}" for name, own in found.groups.items())
         lines.append(f"Each group is scored as a corpus of its own ({found.noun}s: {sizes}).")
@@ -143,10 +144,11 @@ def notes(table: Table, symbols: Symbols = Symbols()) -> list[str]:  # noqa: B00
         claim = (
             f"{symbols.arrows}above or below" if table.compact else f"{symbols.star}Differs from"
         )
+        over = f" over the {found.noun}s" if found.runs else ""
         lines.append(
             f"{claim} {text(next(iter(found.estimates)))}{',' if table.compact else ':'} "
             f"{symbols.bound.format(found.alpha)} in a paired permutation test"
-            f"{f' over the {found.noun}s' * bool(found.runs)}, after Holm's correction."
+            f"{over}, after Holm's correction."
         )
     return lines
 
@@ -158,19 +160,20 @@ def _p(value: float) -> str:
 
 
 def _spread(cell: Cell) -> str:
-    return f" ± {cell.deviation}" * bool(cell.deviation)
+    return f" ± {cell.deviation}" if cell.deviation else ""
 
 
 def long_rows(table: Table, text: Callable[[str], str] = printable) -> list[list[str]]:
     """The header, then a row for each key and system."""
-    interval, grouped = f"{table.level} interval", bool(table.found.groups)
-    tests = ["Difference", interval, "p", "Holm p", ""] * bool(table.found.tested)
-    lines = [[*["Group"] * grouped, "Metric", "System", "Score", interval, *tests]]
+    interval = f"{table.level} interval"
+    tests = ["Difference", interval, "p", "Holm p", ""] if table.found.tested else []
+    lines = [["Group", "Metric", "System", "Score", interval, *tests]]
     for column in table.columns:
         _, key, found = column
         for row, (name, cell) in enumerate(zip(table.names, table.cells(column), strict=True)):
-            group = [column.title * (not row and key == table.keys[0])] * grouped
-            line = [*map(text, [*group, key * (not row), name])]
+            starts_key = row == 0
+            group = column.title if starts_key and key == table.keys[0] else ""
+            line = [text(group), text(key) if starts_key else "", text(name)]
             line += [cell.score + _spread(cell), cell.interval]
             if row >= len(table.published) and name in found.tested:
                 one = found.estimates[name][key]
@@ -179,10 +182,10 @@ def long_rows(table: Table, text: Callable[[str], str] = printable) -> list[list
                     table.interval(one.difference_low, one.difference_high, key, signed=True),
                     _p(one.p),
                     _p(one.p_adjusted),
-                    "*" * abs(cell.shift),
+                    "*" if cell.shift else "",
                 ]
             lines.append(line + [""] * (len(lines[0]) - len(line)))
-    return lines
+    return lines if table.found.groups else [line[1:] for line in lines]
 
 
 def _rows(table: Table, text: Callable[[str], str], bold: str, blank: str) -> list[list[str]]:
@@ -190,10 +193,10 @@ def _rows(table: Table, text: Callable[[str], str], bold: str, blank: str) -> li
         return long_rows(table, text)
 
     def spelled(cell: Cell) -> str:
-        stress = bold * cell.best
+        stress = bold if cell.best else ""
         return f"{stress}{cell.score}{stress}{_spread(cell)}{(blank, '↑', '↓')[cell.shift]}"
 
-    header = [f"{one.title} " * bool(table.found.groups) + one.key for one in table.columns]
+    header = [f"{one.title} {one.key}" if table.found.groups else one.key for one in table.columns]
     body = [[text(name), *map(spelled, cells)] for name, cells in table.by_system()]
     return [["System", *(text(title) + blank for title in header)], *body]
 
@@ -221,4 +224,6 @@ def markdown(table: Table) -> str:
     sides = [":--"] * table.labels + ["--:"] * (len(header) - table.labels)
     lines = (f"| {' | '.join(line)} |" for line in (header, sides, *body))
     said = notes(table, Symbols(_markdown_text, star=r"\* ", bound="p &lt; {:g}"))
-    return "\n".join([*lines, "", " ".join(said), "", f"    {printable(table.found.signature)}"])
+    remarks = [f"Note: {_markdown_text(one)}" for one in dict.fromkeys(table.found.remarks)]
+    signature = f"    {printable(table.found.signature)}"
+    return "\n\n".join(["\n".join(lines), " ".join(said), *remarks, signature])

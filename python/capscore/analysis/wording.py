@@ -4,15 +4,16 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from capscore._formatting import hundredfold, printable
+from capscore._formatting import printable
 from capscore.metrics.base import Metric
+from capscore.result import Key, scale_note
 
 Part = dict[str, Any]
 
 _WIDTH = 100
 _LABEL = 14
 _NO_FREQUENCIES = (
-    "CIDEr weighs n-grams by how rare they are in a corpus, so it is 0 for one caption alone. "
+    "CIDEr weighs n-grams by how rare they are in a corpus, so it is undefined for one caption. "
     "For the real score give --corpus and --id, or --df (in Python: item=, or Cider(df=...)). "
     "What follows weighs all n-grams alike, and is not comparable with published scores."
 )
@@ -31,15 +32,15 @@ def _paragraph(text: str, label: str = "") -> str:
 
 
 def _scores(metric: Metric, part: Part) -> str:
-    share = 1 if metric.percent else 0.01
-    return "   ".join(f"{key} {hundredfold(share * own)}" for key, own in part["scores"].items())
+    keys = (key for key in metric.outputs if not key.detail)
+    return "   ".join(f"{key.name} {key.show(part['scores'][key.name])}" for key in keys)
 
 
 def account(
     candidate: str, references: Sequence[str], parts: Iterable[tuple[Metric, Part]], signature: str
 ) -> str:
     lines = ["Captions", _paragraph(candidate, "candidate")]
-    plain: list[str] = []
+    keys: list[Key] = []
     for number, reference in enumerate(references, 1):
         lines.append(_paragraph(reference, f"reference {number}"))
     for metric, part in parts:
@@ -48,6 +49,5 @@ def account(
         if shown is not part:
             lines += [_paragraph(_NO_FREQUENCIES), _paragraph(_scores(metric, shown), "unweighted")]
         lines += (_paragraph(text, label) for label, text in metric.describe(shown))
-        plain += [] if metric.percent else metric.keys
-    note = f" (not {', '.join(plain)})" * bool(plain)
-    return "\n".join([*lines, "", f"Scores x100{note}.", signature])
+        keys += (key for key in metric.outputs if not key.detail)
+    return "\n".join([*lines, "", f"Scores {scale_note(keys)}.", signature])

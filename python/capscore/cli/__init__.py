@@ -12,6 +12,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from capscore._native import __version__
+from capscore.cli.parsing import Parser
 from capscore.errors import CapscoreError, CapscoreWarning
 
 # Each is a module here, with `add_arguments(parser)` and `run(args) -> int`.
@@ -76,7 +77,7 @@ def _tell(message: str) -> None:
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="capscore", description="Score captions against human references.", allow_abbrev=False
     )
     parser.add_argument("--version", action="version", version=f"capscore {__version__}")

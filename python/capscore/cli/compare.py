@@ -1,18 +1,20 @@
 """`capscore compare`."""
 
 import argparse
-from pathlib import Path
 from typing import Any, get_args
 
-from capscore.analysis.captions import Several
 from capscore.analysis.comparing import compare
 from capscore.analysis.significance import CONFIDENCE, RESAMPLES
 from capscore.analysis.systems import distinct
-from capscore.cli.common import add_df_argument, add_scoring_arguments, chosen_metrics, print_json
+from capscore.cli import common
 from capscore.cli.dense import add_protocol_arguments, protocol_options
 from capscore.cli.inputs import add_reading_arguments, read_options
-from capscore.errors import InputError, warn
+from capscore.cli.sides import tell_apart
+from capscore.errors import InputError
 from capscore.readers.files import File
+from capscore.tasks.captions.several import Several
+
+_PASSED_ON = ("keys", "by", "resample_by", "resamples", "confidence", "seed", "common", "complete")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +55,7 @@ def add_system_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--references",
         nargs="+",
-        action="extend",
+        action="append",
         default=[],
         metavar="FILE",
         help="files of references, unless the systems' files hold them",
@@ -64,8 +66,9 @@ def add_system_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--common", action="store_true", help="use only the items that every system has"
     )
-    add_scoring_arguments(parser)
-    add_df_argument(parser)
+    common.add_scoring_arguments(parser)
+    common.add_complete_argument(parser)
+    common.add_df_argument(parser)
     parser.add_argument(
         "--keys", metavar="KEYS", help="the scores to show and test, such as BLEU-4,CIDEr"
     )
@@ -85,19 +88,12 @@ def add_system_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def system_options(
-    args: argparse.Namespace, runs: bool = False, human: bool = False
+    args: argparse.Namespace, *, runs: bool = False, human: bool = False, shows_images: bool = False
 ) -> dict[str, Any]:
     """The arguments that `capscore.compare` and `capscore.report` share."""
-    systems, references = args.systems, args.references
-    if len(systems) == 1 and len(references) > 1:
-        warn(
-            f"{systems[0]} is the only system, and all {len(references)} files after --references "
-            "are read as references. If one of them is a system, put it before --references."
-        )
-    if not systems:  # In "--references FILE SYSTEM...", the flag has taken the systems too.
-        references, systems = references[:1], references[1:]
-    if not systems and not (human and references):
-        raise InputError("no system was given. Name a file of candidates before --references.")
+    read = read_options(args)
+    systems: Any
+    systems, references = tell_apart(args.systems, args.references, read, human=human)
     if args.name and len(args.name) != len(systems):
         raise InputError(
             f"there are {len(systems)} systems and {len(args.name)} names. Give --name once for "
@@ -105,30 +101,18 @@ def system_options(
         )
     if args.name and runs:
         pairs = list(zip(args.name, systems, strict=True))
-        systems = {name: [_file(path) for own, path in pairs if own == name] for name in args.name}
+        files = {name: [path for own, path in pairs if own == name] for name in args.name}
+        systems = {name: common.as_files(paths) for name, paths in files.items()}
     elif args.name:
         systems = dict(zip(distinct(args.name), systems, strict=True))
-    files = list(map(_file, references))
     return {
         "systems": systems,
-        "references": files[0] if len(files) == 1 else files or None,
-        "keys": args.keys,
-        "by": args.by,
-        "resample_by": args.resample_by,
-        "metrics": chosen_metrics(args) if args.metrics is not None or args.df else None,
-        "resamples": args.resamples,
-        "confidence": args.confidence,
-        "seed": args.seed,
-        "common": args.common,
-        "tokenizer": args.tokenizer,
-        "threads": args.threads,
-        "read": read_options(args),
+        "references": common.as_files(references),
+        "metrics": common.chosen_metrics(args, shows_images=shows_images),
+        "read": read,
+        **common.scoring_options(args),
+        **{name: getattr(args, name) for name in _PASSED_ON},
     }
-
-
-def _file(name: str) -> str | Path:
-    """In a list, a string that is no URL could be taken for a caption."""
-    return name if "://" in name or name == "-" else Path(name)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -139,14 +123,14 @@ def run(args: argparse.Namespace) -> int:
         with File(args.published).open():  # A missing file is reported before the work.
             pass
     comparison = compare(
-        **system_options(args, args.runs, args.human),
+        **system_options(args, runs=args.runs, human=args.human),
         runs=args.runs,
         several=args.several,
         human=args.human,
         **protocol_options(args),
     )
     if args.json:
-        print_json(comparison.to_dict(details=args.details))
+        common.print_json(comparison.to_dict(details=args.details))
     else:
         form = "markdown" if args.markdown else "latex" if args.latex else "text"
         print(getattr(comparison, f"to_{form}")(details=args.details, **layout))

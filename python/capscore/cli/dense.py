@@ -3,24 +3,21 @@
 import argparse
 from typing import Any, get_args
 
-from capscore.cli.common import add_scoring_arguments, chosen_metrics, print_json, print_scores
-from capscore.dense.scoring import METRICS, THRESHOLDS, Protocol, score_dense
-from capscore.dense.soda import Soda
+from capscore.cli import common
 from capscore.readers import ReadOptions
-from capscore.result import item_values, shown_keys
-from capscore.writers import check_output, item_writer
+from capscore.result import shown_keys
+from capscore.tasks.dense import score_dense
+from capscore.tasks.dense.scoring import METRICS, THRESHOLDS, Protocol
+from capscore.tasks.dense.soda import Soda
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("predictions", help="a submission in ActivityNet's layout, or - for stdin")
     parser.add_argument("references", nargs="+", help="one file for each set of annotations")
-    add_scoring_arguments(parser, METRICS)
+    common.add_scoring_arguments(parser, METRICS)
+    common.add_complete_argument(parser)
     add_protocol_arguments(parser)
-    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
-    parser.add_argument("--details", action="store_true", help="also print each threshold's scores")
-    parser.add_argument(
-        "--output", metavar="FILE", help="write each video's scores to a .jsonl, .csv or .tsv file"
-    )
+    common.add_output_arguments(parser, "video")
     parser.add_argument("--encoding", metavar="NAME", help="of files that are not Unicode")
     parser.add_argument("--split", metavar="NAME", help="use only the references of this subset")
 
@@ -60,23 +57,18 @@ def _numbers(text: str) -> list[float]:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.output:
-        check_output(args.output, [args.predictions, *args.references])
     result = score_dense(
         args.predictions,
-        args.references,
-        chosen_metrics(args) if args.metrics is not None else None,
+        common.as_files(args.references),
+        common.chosen_metrics(args),
         **protocol_options(args),
-        tokenizer=args.tokenizer,
-        threads=args.threads,
+        **common.scoring_options(args),
+        **common.output_options(args),
         read=ReadOptions(encoding=args.encoding, split=args.split),
+        complete=args.complete,
     )
-    keys = shown_keys(result, args.details)
-    if args.output:
-        with item_writer(args.output, ["id", *keys]) as write:
-            write(zip(result.ids, *(item_values(result, key) for key in keys), strict=True))
     if args.json:
-        print_json(result.to_dict(details=args.details))
+        common.print_json(result.to_dict(details=args.details))
     else:
-        print_scores(result, keys, "video")
+        common.print_scores(result, shown_keys(result, args.details), "video")
     return 0

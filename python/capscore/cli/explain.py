@@ -3,7 +3,7 @@
 import argparse
 
 from capscore.analysis.explanation import explain
-from capscore.cli.common import add_df_argument, add_scoring_arguments, chosen_metrics, print_json
+from capscore.cli import common
 from capscore.cli.inputs import add_reading_arguments, read_options
 from capscore.errors import InputError
 
@@ -18,9 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--corpus", metavar="FILE", help="a whole set's references, which give CIDEr its weights"
     )
     parser.add_argument("--id", help="the candidate's item in --corpus")
-    add_df_argument(parser)
+    common.add_df_argument(parser)
     parser.add_argument("--images", metavar="DIR", help="the pictures, for CLIPScore")
-    add_scoring_arguments(parser)
+    common.add_scoring_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
     add_reading_arguments(parser)
 
@@ -31,14 +31,13 @@ def run(args: argparse.Namespace) -> int:
     explanation = explain(
         args.candidate,
         args.reference or args.corpus,
-        chosen_metrics(args),
+        common.chosen_metrics(args),
         item=args.id,
-        tokenizer=args.tokenizer,
-        threads=args.threads,
+        **common.scoring_options(args),
         read=read_options(args),
     )
     if args.json:
-        print_json(explanation.to_dict())
+        common.print_json(explanation.to_dict())
     else:
         print(explanation)
     return 0

@@ -5,8 +5,7 @@ import sys
 
 from capscore.analysis.page import report
 from capscore.cli.compare import add_system_arguments, system_options
-from capscore.readers import find_files
-from capscore.writers import check_not_an_input
+from capscore.errors import without_secrets
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,9 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    check_not_an_input(
-        args.output, (file.name for file in find_files(args.systems + args.references))
-    )
-    report(**system_options(args), output=args.output, images=args.images, title=args.title)
-    print(f"capscore: wrote {args.output}", file=sys.stderr)
+    options = system_options(args, shows_images=True)
+    report(**options, output=args.output, images=args.images, title=args.title)
+    print(f"capscore: wrote {without_secrets(args.output)}", file=sys.stderr)
     return 0

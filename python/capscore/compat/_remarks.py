@@ -1,40 +1,58 @@
 """The stand-ins' warnings. They give another tool's number, so they neither mend nor stop."""
 
-from typing import Any
+from collections.abc import Iterator
 
-from capscore._native import Corpus
-from capscore.batch import Batch
-from capscore.engine import Plan
-from capscore.errors import collecting, warn
+from capscore._native import Corpus, Text
+from capscore.batch import Batch, Given
+from capscore.engine import doubts
+from capscore.engine.doubts.references import BLANK
+from capscore.engine.doubts.remarks import sign_of_raw_text
+from capscore.engine.encoded import Encoded
+from capscore.engine.evidence import survey
+from capscore.engine.paired import Paired
+from capscore.engine.plan import Plan
+from capscore.errors import Doubt, warn
 from capscore.metrics.base import Metric
 from capscore.tokenizers import Tokenizer
+
+# Dense captioning scores every few items on purpose, so of CIDEr's few documents only one is told.
+_TOLD = ("length", "empty references", "language", "table")
 
 _reviewed: set[tuple[object, ...]] = set()
 _warned: set[str] = set()
 
 
 def review(metric: Metric, batch: Batch, theirs: Corpus, ours: Corpus, by: Tokenizer) -> None:
-    """A review costs as much as ten small calls, so only the first call of each look has one."""
+    """Warn of each kind of doubt once in a process.
+
+    A review costs as much as ten small calls, so only the first call of each look has one.
+    """
     raw, length = batch.candidates[0][-1:] == ".", ours.token_count // (6 * len(batch))
-    look = metric.name, len(batch).bit_length(), raw, length, not theirs.empty_items()
-    if look not in _reviewed:
-        _reviewed.add(look)
-        _review(metric, [theirs, batch], [ours, batch], by)
+    has_table = getattr(metric, "df", None) is not None
+    look = metric.name, has_table, len(batch).bit_length(), raw, length, not theirs.empty_items()
+    if look in _reviewed:
+        return
+    _reviewed.add(look)
+    for doubt in _doubts(Plan(metric, by, 1), batch, theirs, ours):
+        if doubt.kind not in _warned:
+            _warned.add(doubt.kind)
+            warn(doubt.message)
 
 
-def _review(metric: Metric, theirs: list[Any], ours: list[Any], by: Tokenizer) -> None:
-    """Four of the warnings of `score`, each once in a process."""
-    from capscore.engine import checks, summary
-
-    with collecting():
-        plan = Plan(metric, by, 1)
-    for kind, message in checks.doubts(plan, summary.summarise(plan, theirs, ours)):
-        # METEOR tokenizes by itself, and dense captioning scores every few items on purpose.
-        if kind.startswith("raw") and metric.name != "METEOR":
-            kind, evidence = "raw", message.partition(", but")[0]
-            message = f"{evidence}, but scorers do not tokenize. Run PTBTokenizer on both sides."
-        elif kind not in ("length", "empty references") and (kind, len(ours[0])) != ("few", 1):
-            continue
-        if kind not in _warned:
-            _warned.add(kind)
-            warn(message)
+def _doubts(plan: Plan, batch: Batch, theirs: Corpus, ours: Corpus) -> Iterator[Doubt]:
+    references = Encoded([theirs], Text(batch.references), Given(batch.ids, (), {}))
+    candidates = Encoded([ours], Text.of_candidates(batch.candidates), Given(batch.ids, (), {}))
+    found = survey(plan, Paired.of(plan, references, candidates))
+    assert found.references is not None
+    sign = sign_of_raw_text(found.references, found.candidates)
+    if sign and plan.metrics[0].name not in ("METEOR", "SPICE"):  # Those tokenize by themselves.
+        yield Doubt("raw", f"{sign}, but scorers do not tokenize. Run PTBTokenizer on both sides.")
+    for doubt in doubts.about_candidates(plan, found) + doubts.about_references(
+        plan, found.references
+    ):
+        if doubt.kind in _TOLD:
+            yield doubt
+        elif doubt.kind == BLANK:
+            yield doubt._replace(kind="empty references")
+        elif doubt.kind == "few" and len(batch) == 1:
+            yield doubt._replace(message=doubt.message.replace("is undefined", "is 0"))

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from capscore._native import Corpus, Rows, Totals
+from capscore._threads import count_threads
 from capscore.batch import Batch
 from capscore.compat._errors import CaptionsError, Partial
 from capscore.compat._remarks import review
-from capscore.engine import count_threads
-from capscore.engine.kernel import measure
+from capscore.engine.paired import measure
 from capscore.errors import ItemError
 from capscore.metrics.base import Metric
 from capscore.tokenizers import Tokenizer

@@ -1,20 +1,6 @@
-"""The road from batches of captions to a result, which every way of scoring takes.
+"""The middle: from batches of captions to `Measured`, and from that to a `Result`.
 
-A `Plan` holds the settings. The kernel, `Prepared` and `Aggregator`, scores candidates against
-references that are in memory. A `Run` drives it over any number of batches.
+A `Plan` holds a call's settings. Each side of a batch becomes `Encoded`, and the two are `Paired`.
+`Evidence` about them goes to `doubts`, which stops the call or remarks on it. Each metric's rows
+are `Measured`, and `Sums` of those make the result. A `Run` does that for any number of batches.
 """
-
-from capscore._threads import count_threads
-from capscore.engine.kernel import Aggregator, NamingItems, Prepared
-from capscore.engine.plan import RAW, AnyTokenizer, Plan, Views
-
-__all__ = [
-    "RAW",
-    "Aggregator",
-    "AnyTokenizer",
-    "NamingItems",
-    "Plan",
-    "Prepared",
-    "Views",
-    "count_threads",
-]

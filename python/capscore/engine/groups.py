@@ -3,8 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from capscore.batch import Batch
+from capscore.engine.doubts import review_groups
+from capscore.engine.sums import Sums
 from capscore.errors import InputError
 from capscore.readers.ids import canonical, show, tidy
+from capscore.result import Result
+from capscore.signature import Signature
 
 By: TypeAlias = str | Mapping[Any, Any] | Sequence[Any]
 
@@ -37,12 +42,29 @@ class Grouping:
         """The field that the readers must carry, if any."""
         return (self._field,) if self._field else ()
 
-    def divide(
-        self, ids: Sequence[Any], columns: Mapping[str, Sequence[Any]]
-    ) -> dict[Any, list[int]]:
-        """The positions of each group's items."""
+    @property
+    def name(self) -> str:
+        """What a signature calls it."""
+        return self._field or "given"
+
+    def column(self, batch: Batch) -> Sequence[Any]:
+        """The field's values, if there is a field. The references' own win over a system's."""
+        if not self._field:
+            return ()
+        if self._field in batch.reference_columns:
+            return batch.reference_columns[self._field]
+        return batch.columns[self._field]
+
+    def divide_whole(self, items: Batch) -> dict[Any, list[int]]:
+        """The positions of each group's items in a whole corpus, with the groups in order."""
+        self.check_size(len(items))
+        groups = self.divide(items.ids, self.column(items))
+        return {label: groups[label] for label in in_order(groups)}
+
+    def divide(self, ids: Sequence[Any], column: Sequence[Any]) -> dict[Any, list[int]]:
+        """The positions of each group's items among some. `column` is what `column` gave."""
         labels: Iterable[Any] = (
-            columns[self._field] if self._field else map(self._labels.get, map(canonical, ids))
+            column if self._field else map(self._labels.get, map(canonical, ids))
         )
         if self._by_position and not isinstance(ids, range):
             raise InputError("the items have ids, so by must be a field or a mapping from them.")
@@ -61,6 +83,17 @@ class Grouping:
                 )
             groups.setdefault(label, []).append(position)
         return groups
+
+
+def group_results(
+    groups: Mapping[Any, Sums], pooled: Sequence[str], signature: Signature, remarks: Sequence[str]
+) -> dict[Any, Result]:
+    """Each group's result, in order. `pooled` names the metrics that count on each group alone."""
+    if not groups:
+        return {}
+    labels = in_order(groups)
+    review_groups(pooled, {label: len(groups[label]) for label in labels})
+    return {label: groups[label].result(signature, remarks) for label in labels}
 
 
 def in_order(labels: Iterable[Any]) -> list[Any]:

@@ -1,34 +1,37 @@
 """Scoring a corpus that comes in any number of batches, on one machine or several.
 
-The first pass tokenizes a batch, and scores it by every metric that needs no other item. Metrics
-that pool the corpus then count on all the pieces, and score them in a second pass.
+The first pass tokenizes each batch, takes evidence of it and sets it aside. The doubts are then
+decided, before anything is scored or written. Metrics that pool the corpus count on all the pieces,
+and the second pass measures each piece and adds it up.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
-from capscore._native import Rows
 from capscore._progress import progress
-from capscore._spool import Held, Spool
-from capscore.batch import Batch
-from capscore.engine import checks
-from capscore.engine.groups import Grouping, in_order
-from capscore.engine.kernel import Aggregator, NamingItems, measure
-from capscore.engine.piece import Content, Piece, Tokens
-from capscore.engine.plan import RAW, Plan
-from capscore.engine.summary import Summary, summarise
-from capscore.errors import InputError
-from capscore.metrics.base import Pool
-from capscore.readers import join_ids
+from capscore._spool import Held, Spilled, Spool
+from capscore.batch import Batch, Given
+from capscore.engine import doubts
+from capscore.engine.encoded import Encoded, encode_candidates, encode_references
+from capscore.engine.evidence import Found, Survey, join_surveys, survey
+from capscore.engine.groups import Grouping, group_results
+from capscore.engine.paired import Paired
+from capscore.engine.plan import Plan
+from capscore.engine.sums import Sums
+from capscore.errors import NamingItems
+from capscore.metrics.base import Metric, Pool
 from capscore.result import Result
+from capscore.writers import Columns, Output, Types
 
-# A view, and what some metrics count in it.
-PoolKey: TypeAlias = tuple[int, Any]
-# Takes the number of a shard, and columns by name for some of its items.
-Write: TypeAlias = Callable[[int, dict[str, Sequence[Any]]], None]
-# Stands for all the items, beside the groups' names.
-WHOLE = None
+# What some metrics read, as in `Plan.readings`, and what they count in it.
+PoolKey: TypeAlias = tuple[int | None, Any]
+# Takes the number of a shard, and the fields and the scores of some of its items.
+Write: TypeAlias = Callable[[int, Columns, Columns], None]
+
+# Among a piece's columns, the one that names each item's group.
+_GROUP = "(group)"
+_BYTES_FOR_A_STRING = 150
 
 
 @dataclass(frozen=True)
@@ -36,216 +39,241 @@ class Job:
     """A plan, and what is wanted of it besides corpus scores.
 
     Attributes:
-        items: Whether the result holds each item's id and scores.
+        per_item: Whether the result holds each item's id and scores.
         keep: The other fields to write beside the items' scores, or None if none are written.
         details: Whether secondary values are written too.
-        comparable: Whether to keep enough to tell if two items are the same.
+        keeps_text: Whether pieces keep their text, so that items can be compared and dropped.
     """
 
     plan: Plan
     grouping: Grouping | None = None
-    items: bool = True
+    per_item: bool = True
     keep: tuple[str, ...] | None = None
     details: bool = False
-    comparable: bool = False
-
-    @property
-    def own_columns(self) -> tuple[str, ...]:
-        return (*(self.keep or ()), *(self.grouping.columns if self.grouping else ()))
+    keeps_text: bool = False
 
     @property
     def reading(self) -> dict[str, Any]:
         """What to ask of the readers."""
-        columns = tuple(dict.fromkeys((*self.plan.columns, *self.own_columns)))
+        grouped = self.grouping.columns if self.grouping else ()
+        columns = tuple(dict.fromkeys((*self.plan.columns, *(self.keep or ()), *grouped)))
         return {"columns": columns, "need_references": self.plan.needs_references}
 
     @property
     def pools(self) -> dict[PoolKey, Pool]:
-        pools = zip(self.plan.views, (metric.pool for metric in self.plan.metrics), strict=True)
-        return {(view, pool.key): pool for view, pool in pools if pool is not None}
+        pools = zip(self.plan.readings, (metric.pool for metric in self.plan.metrics), strict=True)
+        return {(reading, pool.key): pool for reading, pool in pools if pool is not None}
 
 
-class Tally(NamedTuple):
-    """Scored items: all that `conclude` needs of them. Each of `ids` is one piece's."""
+class Piece(NamedTuple):
+    """What a run keeps of a batch. `ids`, `source` and `shard` are as in `Batch`."""
 
-    aggregator: Aggregator
-    ids: list[Sequence[Any]]
-    summaries: list[Summary]
+    ids: Sequence[Any]
+    source: str
+    shard: int
+    paired: Held[Paired] | Spilled[Paired]
+    survey: Held[Survey] | Spilled[Survey] | None
+
+    def load(self) -> Paired:
+        """Its items, under the ids that it has now."""
+        references, candidates, _, rows = self.paired.get()
+        return Paired(_with_ids(references, self.ids), _with_ids(candidates, self.ids), None, rows)
 
 
 class Run:
     """Takes batches, and gives the result of all their items. Without a spool, it pickles.
 
-    A run that starts `midway` in a corpus learns its items' positions only for the second pass.
+    Attributes:
+        first: How many items of the corpus come before these, in other shards.
     """
 
-    def __init__(self, job: Job, spool: Spool | None = None, *, midway: bool = False) -> None:
+    def __init__(self, job: Job, spool: Spool | None = None) -> None:
         self.job = job
         self.pieces: list[Piece] = []
-        self.size = 0
-        self._spool, self._midway = spool, midway
+        self.size = self.first = 0
+        self._spool = spool
         self._places: dict[tuple[int, int], int] = {}
 
-    def add(self, batch: Batch, *, replacing: bool = True) -> None:
-        """The first pass. With `replacing`, a batch takes the place of any with its `place`."""
-        number = len(self.pieces)
-        if replacing:
-            number = self._places.setdefault(batch.place, number)
-        self.size -= sum(len(piece.ids) for piece in self.pieces[number : number + 1])
-        with NamingItems(batch.ids, batch.source):
-            summary, content = self._first_pass(batch)
-        piece = Piece(batch.ids, batch.source, batch.place[0], summary, self._keep(content))
+    def add(self, batch: Batch) -> None:
+        """The first pass. A batch takes the place of any earlier one with its `place`."""
+        number = self._places.setdefault(batch.place, len(self.pieces))
+        piece = self.make_piece(batch)
+        self.size += len(batch) - sum(len(old.ids) for old in self.pieces[number : number + 1])
         self.pieces[number : number + 1] = [piece]
-        self.size += len(batch)
 
-    def _first_pass(self, batch: Batch) -> tuple[Summary | None, Content]:
+    def append(self, piece: Piece) -> None:
+        self.pieces.append(piece)
+        self.size += len(piece.ids)
+
+    def make_piece(self, batch: Batch) -> Piece:
+        """Tokenize a batch, and keep no more of it than the second pass needs."""
         job, plan = self.job, self.job.plan
-        if not len(batch):
-            return None, Content([], {}, batch)
-        if by_position := RAW in plan.views and isinstance(batch.ids, range):
-            batch = replace(batch, ids=range(self.size, self.size + len(batch)))
-        theirs = plan.encode(batch.references, batch.ids)
-        ours = plan.encode_candidates(batch, theirs)
-        if not (unnumbered := by_position and self._midway):
-            plan.check_items(ours)
-        summary = summarise(plan, theirs, ours, seen=self.size)
-        statistics: list[Rows | None] = [
-            None
-            if metric.pools_references or (unnumbered and view == RAW)
-            else measure(metric, theirs[view], ours[view], plan.threads)
-            for metric, view in zip(plan.metrics, plan.views, strict=True)
-        ]
-        pooled = {view for view, rows in zip(plan.views, statistics, strict=True) if rows is None}
-        views = set(plan.views) if job.comparable else pooled
-        names = (*job.own_columns, *(plan.columns if RAW in pooled else ()))
-        text = Batch(
-            (),
-            list(batch.candidates) if RAW in views or job.keep is not None else (),
-            list(map(list, theirs[RAW].references)) if RAW in views else (),
-            {name: list(batch.columns[name]) for name in names},
+        with NamingItems(batch.ids, batch.source):
+            references = encode_references(plan, batch.references, batch.ids)
+            paired = Paired.of(plan, references, encode_candidates(plan, batch, references))
+        surveyed = survey(plan, paired)
+
+        # Copies, since the caller may change its lists afterwards.
+        columns = {name: list(batch.columns[name]) for name in (*plan.columns, *(job.keep or ()))}
+        if job.grouping:
+            columns[_GROUP] = list(job.grouping.column(batch))
+        is_shown = plan.reads_text or job.keep is not None
+        groups = list(map(list, references.given.captions)) if plan.reads_text else ()
+        kept = Paired(
+            self._lighter(references, Given((), groups, {})),
+            self._lighter(
+                paired.candidates, Given((), list(batch.candidates) if is_shown else (), columns)
+            ),
+            None,
+            paired.rows,
         )
-        tokens = {view: Tokens(theirs[view], ours[view]) for view in views - {RAW}}
-        return summary, Content(statistics, tokens, text)
+        return Piece(
+            batch.ids, batch.source, batch.place[0], self._keep(kept), self._keep(surveyed)
+        )
 
-    def _keep(self, content: Content) -> Any:
-        return self._spool.keep(content, content.__sizeof__()) if self._spool else Held(content)
+    def _lighter(self, side: Encoded, given: Given) -> Encoded:
+        return Encoded(side.tokens, side.text if self.job.keeps_text else None, given)
 
-    def merge(self, other: "Run") -> None:
-        """Add another's items after these."""
-        self.job.plan.adopt(other.job.plan.found)
-        self.pieces += other.pieces
-        self.size += other.size
+    def _keep(self, value: Any) -> Any:
+        return self._spool.keep(value, weight(value)) if self._spool else Held(value)
 
-    def numbered(self, first: int = 0) -> Iterator[Piece]:
-        """The pieces that have items. Those without ids are numbered throughout, from `first`."""
+    def numbered(self) -> Iterator[Piece]:
+        """The pieces that have items. Those without ids are numbered throughout the corpus."""
+        first = self.first
         for piece in self.pieces:
-            if size := len(piece.ids):
-                numbered = isinstance(piece.ids, range)
-                yield piece._replace(ids=range(first, first + size)) if numbered else piece
-                first += size
+            size = len(piece.ids)
+            if size and isinstance(piece.ids, range) and piece.ids.start != first:
+                yield piece._replace(ids=range(first, first + size))
+            elif size:
+                yield piece
+            first += size
 
-    def take(self, piece: Piece, items: Sequence[int], content: Content | None = None) -> None:
-        """Add some of the items of another run's piece."""
-        if len(items) < len(piece.ids):
-            summary = piece.summary and piece.summary.select(items)
-            kept = self._keep((content or piece.content.get()).select(items))
-            piece = piece._replace(summary=summary, content=kept)
-        self.pieces.append(piece._replace(ids=[piece.ids[item] for item in items]))
-        self.size += len(items)
+    def survey(self) -> Survey:
+        return join_surveys(piece.survey.get() for piece in self.numbered() if piece.survey)
 
-    def scopes(self, first: int = 0) -> dict[Any, "Run"]:
-        """This run under `WHOLE`, and a run for each group. `first` items come before these."""
-        runs: dict[Any, Run] = {WHOLE: self}
-        if self.job.grouping:
-            for piece in self.numbered(first):
-                content = piece.content.get()
-                for label, items in self.job.grouping.divide(
-                    piece.ids, content.text.columns
-                ).items():
-                    if label not in runs:
-                        runs[label] = Run(self.job, self._spool)
-                    runs[label].take(piece._replace(summary=None), items, content)
-        return runs
+    def check_items(self) -> None:
+        if self.job.plan.reads_text:
+            for piece in self.numbered():
+                with NamingItems(piece.ids, piece.source):
+                    piece.load().check_items(self.job.plan)
 
-    def sides(self, view: int, first: int = 0) -> Iterator[tuple[Any, Any]]:
+    def written(self, output: Output) -> tuple[set[int], list[Types]]:
+        """What `Output.expect` must know: the shards that have items, and their fields' types."""
+        pieces = list(self.numbered())
+        types = [output.types_of(self._fields(piece.load())) for piece in pieces if output.is_typed]
+        return {piece.shard for piece in pieces}, types
+
+    def _fields(self, paired: Paired) -> Columns:
+        ids, captions, columns = paired.candidates.given
+        kept = {name: columns[name] for name in self.job.keep or ()}
+        return {"id": list(ids), "candidate": captions, **kept}
+
+    def measured_ahead(self, piece: Piece) -> Piece:
+        """The piece with the rows of the metrics that need no other item."""
+        plan = self.job.plan
+        metrics = [None if metric.pools_references else metric for metric in plan.metrics]
+        rows = piece.load().scored(plan, metrics, piece.source).rows
+        return piece._replace(paired=self._keep(piece.paired.get()._replace(rows=rows)))
+
+    def part_of(self, piece: Piece, paired: Paired, items: Sequence[int]) -> Piece:
+        """A piece of some of the items of another, which has loaded as `paired`."""
+        selected = paired.select(self.job.plan, items)
+        ids = selected.candidates.given.ids
+        return Piece(ids, piece.source, piece.shard, self._keep(selected), None)
+
+    def divide(self) -> dict[Any, "Run"]:
+        """A run for each group. What needs no other item is measured first, once for all."""
+        grouping = self.job.grouping
+        groups: dict[Any, Run] = {}
+        if grouping is None:
+            return groups
+        self.pieces = [self.measured_ahead(piece) for piece in self.numbered()]
+        for piece in self.pieces:
+            paired = piece.load()
+            labels = paired.candidates.given.columns[_GROUP]
+            for label, items in grouping.divide(piece.ids, labels).items():
+                if label not in groups:
+                    groups[label] = Run(self.job, self._spool)
+                groups[label].append(self.part_of(piece, paired, items))
+        return groups
+
+    def sides(self, reading: int | None) -> Iterator[tuple[Any, Any]]:
         """Each piece's references and candidates, for a pool to count."""
-        return (piece.content.get().sides(view, piece.ids) for piece in self.numbered(first))
+        for piece in self.numbered():
+            references, candidates, *_ = piece.load()
+            yield references.for_metric(reading), candidates.for_metric(reading)
 
-    def tally(
+    def add_up(
         self,
-        counts: Mapping[PoolKey, Any] | None = None,
         write: Write | None = None,
-        first: int = 0,
-    ) -> Tally:
-        """The second pass. Without `counts`, this run is the whole corpus."""
+        counts: Mapping[PoolKey, Any] | None = None,
+        documents: int | None = None,
+    ) -> Sums:
+        """The second pass.
+
+        If this run is only a part of its corpus, `counts` and the number of `documents` are those
+        of the whole.
+        """
         job, plan = self.job, self.job.plan
-        pieces, metrics = list(self.numbered(first)), plan.metrics
+        pieces = list(self.numbered())
         if counts is None and len(pieces) > 1:  # A metric counts on a single piece by itself.
             pools = job.pools.items()
             counts = {key: pool.count(self.sides(key[0]), plan.threads) for key, pool in pools}
-        if counts and pieces:
-            metrics = tuple(
-                metric.with_counts(counts[view, metric.pool.key]) if metric.pool else metric
-                for metric, view in zip(metrics, plan.views, strict=True)
-            )
-        aggregator = Aggregator(plan, items=job.items)
+        metrics = _with_counts(plan, counts) if counts else plan.metrics
+        sums = Sums(per_item=job.per_item, threads=plan.threads)
         with progress("Scoring", self.size, " items", len(pieces) > 1) as advance:
             for piece in pieces:
-                content = piece.content.get()
-                with NamingItems(piece.ids, piece.source):
-                    statistics = [
-                        rows or measure(metric, *content.sides(view, piece.ids), plan.threads)
-                        for metric, view, rows in zip(
-                            metrics, plan.views, content.statistics, strict=True
-                        )
-                    ]
-                aggregator.add(statistics)
+                paired = piece.load().scored(plan, metrics, piece.source)
+                measured = paired.measured(plan, documents or self.size)
+                sums.add(measured)
                 if write is not None:
-                    write(piece.shard, _table(job, piece.ids, content.text, statistics))
+                    write(piece.shard, self._fields(paired), measured.item_scores(job.details))
                 advance(len(piece.ids))
-        ids = [piece.ids if job.items else range(len(piece.ids)) for piece in pieces]
-        return Tally(aggregator, ids, [piece.summary for piece in pieces if piece.summary])
+        return sums
 
-    def finish(self, unused: checks.Unused = checks.NONE, write: Write | None = None) -> Result:
-        """The result of the items so far, after any warnings about them."""
-        tallies = {
-            scope: run.tally(write=write if scope is WHOLE else None)
-            for scope, run in self.scopes().items()
-        }
-        return conclude(self.job, tallies, unused)
-
-
-def _table(
-    job: Job, ids: Sequence[Any], text: Batch, statistics: Sequence[Rows]
-) -> dict[str, Sequence[Any]]:
-    """What an output holds of some items."""
-    table: dict[str, Sequence[Any]] = {"id": list(ids), "candidate": text.candidates}
-    main: dict[str, Sequence[Any]] = {}
-    secondary: dict[str, Sequence[Any]] = {}
-    for metric, rows in zip(job.plan.metrics, statistics, strict=True):
-        scores = metric.formula.items(rows, job.plan.threads)
-        main.update((key, scores.column(n)) for n, key in enumerate(metric.keys))
-        if job.details:
-            details = enumerate(metric.details, len(metric.keys))
-            secondary.update((key, scores.column(n)) for n, key in details)
-    if taken := table.keys() & (main | secondary):
-        raise InputError(f"the output has a column {min(taken)!r} already. Rename the metric.")
-    for name in job.keep or ():
-        if name in table or name in main or name in secondary:
-            raise InputError(f"the output has a column {name!r} already. Leave it out of --keep.")
-        table[name] = text.columns[name]
-    return table | main | secondary
+    def finish(
+        self,
+        remarks: Sequence[str],
+        unused: Found,
+        sources: tuple[Any, Any] = (None, None),
+        output: Output | None = None,
+    ) -> Result:
+        """Decide the doubts, and score all the items. `remarks` is the list that is recording."""
+        plan = self.job.plan
+        doubts.review(plan, self.survey(), unused, sources)
+        if self.job.grouping:
+            self.job.grouping.check_size(self.size)
+        self.check_items()
+        if output is not None:
+            output.expect(*self.written(output))
+        groups = {label: run.add_up() for label, run in self.divide().items()}
+        whole = self.add_up(output.write if output else None)
+        results = group_results(groups, plan.pooled, plan.signature, remarks)
+        return whole.result(plan.signature, remarks, unused.times, results)
 
 
-def conclude(job: Job, tallies: Mapping[Any, Tally], unused: checks.Unused = checks.NONE) -> Result:
-    """The result of the tallies of `WHOLE` and of each group, after any warnings."""
-    whole = tallies[WHOLE]
-    if job.grouping:
-        job.grouping.check_size(sum(map(len, whole.ids)))
-    groups = {
-        label: tallies[label].aggregator.result(join_ids(tallies[label].ids))
-        for label in in_order(tallies.keys() - {WHOLE})
-    }
-    checks.review_corpus(job.plan, Summary.join(whole.summaries), unused)
-    checks.review_groups(job.plan, groups)
-    return whole.aggregator.result(join_ids(whole.ids), unused.size, groups=groups)
+def _with_counts(plan: Plan, counts: Mapping[PoolKey, Any]) -> list[Metric]:
+    return [
+        metric.with_counts(counts[reading, metric.pool.key]) if metric.pool else metric
+        for metric, reading in zip(plan.metrics, plan.readings, strict=True)
+    ]
+
+
+def _with_ids(side: Encoded, ids: Sequence[Any]) -> Encoded:
+    return Encoded(side.tokens, side.text, Given(ids, side.given.captions, side.given.columns))
+
+
+def weight(value: Paired | Survey) -> int:
+    """About how many bytes it takes in memory."""
+    if isinstance(value, Survey):
+        samples = [side.sample for side in value if side is not None]
+        return sum(one.text.byte_count + _BYTES_FOR_A_STRING * len(one.ids) for one in samples)
+    references, candidates, _, rows = value
+    corpora = (*references.tokens, *candidates.tokens)
+    strings = 5 * len(references.given.captions) + len(candidates.given.captions)
+    strings += sum(map(len, candidates.given.columns.values()))
+    return (
+        sum(8 * len(own) * own.width for own in rows if own is not None)
+        + sum(4 * corpus.token_count + 16 * corpus.sentence_count for corpus in corpora)
+        + _BYTES_FOR_A_STRING * strings
+    )

@@ -8,10 +8,12 @@ from numbers import Real
 from typing import Any, NoReturn, cast
 
 from capscore._native import Formula, Rows
-from capscore.batch import Batch
-from capscore.errors import CapscoreError, InputError, ItemError
+from capscore.batch import Given
+from capscore.errors import CapscoreError, InputError, ItemError, NamingItems
 from capscore.metrics.base import Metric, Pool
+from capscore.metrics.column import Column
 from capscore.metrics.text import TextBatch, TextMetric
+from capscore.result import Key
 
 # Sums of larger scores could overflow.
 _LARGEST = 1e290
@@ -26,6 +28,7 @@ class Adapted(Metric):
     known: list[str] = field(default_factory=list)
 
     reads_text = True
+    is_slow = True
 
     @classmethod
     def of(cls, metric: TextMetric) -> "Adapted":
@@ -61,12 +64,15 @@ class Adapted(Metric):
         return self.metric.needs_references
 
     @property
-    def percent(self) -> bool:
-        return self.metric.percent
+    def system_columns(self) -> tuple[str, ...]:
+        return self.columns if isinstance(self.metric, Column) else ()
 
     @property
-    def higher_is_better(self) -> bool | None:
-        return self.metric.higher_is_better
+    def outputs(self) -> tuple[Key, ...]:
+        factor = 100 if self.metric.percent else 1
+        better = {True: 1, False: -1, None: 0}[self.metric.higher_is_better]
+        main = (Key(name, factor, better) for name in self.keys)
+        return (*main, *(Key(name, factor, better, detail=True) for name in self.details))
 
     @property
     def pool(self) -> Pool | None:
@@ -81,9 +87,9 @@ class Adapted(Metric):
     def check(self) -> None:
         self.metric.check()
 
-    def check_items(self, batch: Batch) -> None:
-        columns = {name: list(batch.columns[name]) for name in self.columns}
-        self.metric.check_items(list(batch.ids), columns)
+    def check_items(self, candidates: Given) -> None:
+        columns = {name: list(candidates.columns[name]) for name in self.columns}
+        self.metric.check_items(list(candidates.ids), columns)
 
     @property
     def found(self) -> tuple[str, ...]:
@@ -109,7 +115,7 @@ class Adapted(Metric):
             )
 
     def prepare(self, references: Any, threads: int) -> "_References":
-        return _References(references.ids, list(map(list, references.references)))
+        return _References(references.ids, list(map(list, references.captions)))
 
     def statistics(
         self, prepared: "_References", candidates: Any, items: Sequence[int] | None, threads: int
@@ -230,13 +236,11 @@ class _CounterPool:
     def key(self) -> str:
         return self.metric.name
 
-    def count(self, parts: Iterable[tuple[Batch, Batch]], threads: int) -> Counter[Any]:
+    def count(self, parts: Iterable[tuple[Given, Given]], threads: int) -> Counter[Any]:
         def each() -> Iterator[Counter[Any]]:
-            for batch, _ in parts:
-                try:
-                    yield self.metric.counted(_text_batch(batch, batch.references))
-                except ItemError as error:
-                    raise error.naming(batch.ids) from error.__cause__
+            for references, candidates in parts:
+                with NamingItems(candidates.ids):
+                    yield self.metric.counted(_text_batch(candidates, references.captions))
 
         return self.add(each())
 
@@ -253,8 +257,8 @@ class _CounterPool:
         return self.add(sums)
 
 
-def _text_batch(batch: Batch, references: Sequence[Sequence[str]]) -> TextBatch:
-    return TextBatch(batch.ids, batch.candidates, references, batch.columns, Counter())
+def _text_batch(candidates: Given, references: Sequence[Sequence[str]]) -> TextBatch:
+    return TextBatch(candidates.ids, candidates.captions, references, candidates.columns, Counter())
 
 
 def _cut(batch: TextBatch, start: int, end: int) -> TextBatch:

@@ -1,17 +1,18 @@
 """What every metric is: prepare references, take statistics of candidates, aggregate."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from capscore._native import Corpus, Formula, Rows
-from capscore.batch import Batch
-from capscore.errors import InputError, checked_count, checked_number
+from capscore.batch import Given
+from capscore.errors import Doubt, InputError, checked_count, checked_number
+from capscore.result import Key
+from capscore.signature import spell_method
 from capscore.tokenizers import Tokenizer
 
-# A kind of doubt about the input, and the warning that tells of it.
-Doubt = tuple[str, str]
 # Lines of text, each after its label.
 Lines = Iterator[tuple[str, str]]
 
@@ -60,8 +61,14 @@ class Metric(ABC):
     name: str
     tokenizer: str | Tokenizer | None = None
 
-    # Whether its methods take a `Batch` of raw text wherever the others take a `Corpus`.
+    # Whether its methods take the text as `Given` wherever the others take a `Corpus`.
     reads_text: ClassVar[bool] = False
+    # Whether it takes so long that the other metrics should first have their chance to refuse.
+    is_slow: ClassVar[bool] = False
+    # Whether it splits its tokens further by itself, so that raw text does it no harm.
+    takes_raw_text: ClassVar[bool] = False
+    # Whether its kernel lets an empty candidate match an empty reference.
+    matches_empty: ClassVar[bool] = False
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -73,23 +80,23 @@ class Metric(ABC):
         """The names of the formula's other outputs."""
         return ()
 
+    @cached_property
+    def outputs(self) -> tuple[Key, ...]:
+        """What the formula gives: `keys`, and then `details`."""
+        return (*map(Key, self.keys), *(Key(name, detail=True) for name in self.details))
+
     @property
     def columns(self) -> tuple[str, ...]:
         """The other fields of the input that it reads."""
         return ()
 
     @property
+    def system_columns(self) -> tuple[str, ...]:
+        """Those of its `columns` that describe the candidates, so that no other file gives them."""
+        return ()
+
+    @property
     def needs_references(self) -> bool:
-        return True
-
-    @property
-    def percent(self) -> bool:
-        """Whether tables multiply its scores by 100."""
-        return True
-
-    @property
-    def higher_is_better(self) -> bool | None:
-        """None if neither end of its scale is better."""
         return True
 
     @property
@@ -108,6 +115,10 @@ class Metric(ABC):
         """The metric with what its pool counted, so that it can score any part of the corpus."""
         return self
 
+    def without_weights(self, rows: Rows) -> Rows:
+        """Its rows for a corpus of one item, on which a pool has nothing to compare."""
+        return rows
+
     @property
     def found(self) -> tuple[str, ...]:
         """Its keys, if it has found them out by scoring."""
@@ -124,20 +135,24 @@ class Metric(ABC):
 
     @property
     def signature(self) -> str:
-        given = (f"{key}={_spell(to)}" for key, to in self.settings().items() if to is not None)
-        return f"{self.name}({','.join(given)})"
+        return spell_method(self.name, self.settings())
 
     def check(self) -> None:  # noqa: B027
         """Raise `ResourceError` if something is missing. Called before any work."""
 
-    def check_items(self, batch: Batch) -> None:  # noqa: B027
+    def check_items(self, candidates: Given) -> None:  # noqa: B027
         """Raise `InputError` if an item lacks something. Called before any metric scores them."""
 
-    def check_tokenizer(self, name: str) -> None:  # noqa: B027
-        """Warn if it cannot make sense of that tokenizer's tokens. Called before any work."""
+    def english_words(self) -> Callable[[str], bool] | None:
+        """For a metric of English alone, a test of whether it knows a word in lower case."""
+        return None
+
+    def reference_doubts(self, tokenizer: str, sample: Callable[[], Corpus]) -> Iterator[Doubt]:
+        """Why it does not suit references of which `sample` gives some, under that tokenizer."""
+        yield from ()
 
     def doubts(self, outline: Outline) -> Iterator[Doubt]:
-        """Why its scores would mislead on this corpus."""
+        """Why its scores may surprise on this corpus."""
         yield from ()
 
     @abstractmethod
@@ -168,16 +183,6 @@ class Metric(ABC):
     def describe(self, part: dict[str, Any]) -> Lines:
         """What `explain` gave, in words: first a summary, without a label, and then details."""
         yield from ()
-
-
-def _spell(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    if isinstance(value, tuple):
-        return "/".join(map(_spell, value))
-    return str(value)
 
 
 def set_orders(metric: Any) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from capscore import _native
@@ -60,6 +61,10 @@ class Bleu(Metric):
 
     def settings(self) -> dict[str, object]:
         return {key: value for key, value in super().settings().items() if value != "keep"}
+
+    @cached_property
+    def signature(self) -> str:
+        return super().signature
 
     @property
     def keys(self) -> tuple[str, ...]:

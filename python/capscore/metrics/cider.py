@@ -1,24 +1,22 @@
 """CIDEr and CIDEr-D."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from capscore._formatting import counted, hundredfold
-from capscore._native import CiderReferences, Corpus, Formula, Rows
-from capscore.errors import InputError, checked_number, warn
-from capscore.metrics.base import FEW_DOCUMENTS, Doubt, Lines, Metric, Outline, set_orders
+from capscore._native import CiderReferences, Corpus, Formula, Rows, coverage
+from capscore.errors import Doubt, InputError, checked_number
+from capscore.metrics.base import FEW_DOCUMENTS, Lines, Metric, Outline, set_orders
 from capscore.metrics.frequencies import FrequencyTable, NgramPool, PooledFrequencies
 
 # These take text that any tokenizer may have made.
 _PRETOKENIZED = frozenset({"whitespace", "verbatim"})
 _SHARES_SHOWN = 12
-_FOREIGN = (
-    "the document frequencies hold few of the captions' words or pairs of words, so CIDEr means "
-    "little. Check that the table is of the same language, tokenizer and vocabulary, and is not "
-    "one of token ids where the captions are words, or the reverse."
-)
+# With fewer words or pairs of words than these, a table may lack most of them by chance.
+_TELLING_WORDS, _TELLING_PAIRS = 20, 100
 
 
 @dataclass(frozen=True)
@@ -76,44 +74,45 @@ class Cider(Metric):
     def signature(self) -> str:
         return super().signature
 
-    def check_tokenizer(self, name: str) -> None:
-        counted = self.df and self.df.tokenizer
-        if counted and counted != name and _PRETOKENIZED.isdisjoint((counted, name)):
-            warn(
-                f"the document frequencies were counted with the tokenizer {counted!r}, but "
-                f"{self.name} uses {name!r}. Use one tokenizer for both."
+    def without_weights(self, rows: Rows) -> Rows:
+        """No n-gram is rarer than another, so the cosine is 0 / 0."""
+        return Rows(1, [math.nan] * len(rows))
+
+    def reference_doubts(self, tokenizer: str, sample: Callable[[], Corpus]) -> Iterator[Doubt]:
+        table = self._fixed
+        if table is None:
+            return
+        if table.documents < FEW_DOCUMENTS:
+            yield _doubt_of_size(table.documents)
+        yield from _doubts_of_vocabulary(table, sample())
+        names = (table.tokenizer, tokenizer)
+        if table.tokenizer not in (None, tokenizer) and _PRETOKENIZED.isdisjoint(names):
+            yield Doubt(
+                "table's tokenizer",
+                f"the document frequencies were counted with the tokenizer {table.tokenizer!r}, "
+                f"but {self.name} uses {tokenizer!r}. Use one tokenizer for both.",
             )
 
     def doubts(self, outline: Outline) -> Iterator[Doubt]:
-        items, documents, ours, theirs = outline
-        if self.sigma and ours > 1.5 * theirs and ours - theirs > 2 * self.sigma:
-            yield (
+        items, documents, candidate_length, reference_length = outline
+        excess = candidate_length - reference_length
+        if self.sigma and excess > max(reference_length / 2, 2 * self.sigma):
+            yield Doubt(
                 "length",
-                f"the candidates average {ours:.0f} tokens and the references {theirs:.0f}, so "
-                "CIDEr's length penalty brings it near 0 whatever they say. Ask the model for "
-                "captions as short as the references, or use cider-plain, which has none.",
+                f"the candidates average {candidate_length:.0f} tokens and the references "
+                f"{reference_length:.0f}, so CIDEr's length penalty brings it near 0 whatever they "
+                "say. Ask the model for captions as short as the references, or use cider-plain, "
+                "which has none.",
             )
         if self.df is None and documents < FEW_DOCUMENTS:
-            what = "a single item" if items == 1 else f"{items:,} items"
-            if documents < items:
-                what += f" with only {documents} distinct set{'s' * (documents > 1)} of references"
-            yield (
-                "few",
-                f"CIDEr {'is 0' if documents == 1 else 'is unreliable'} for {what}: it weighs "
-                "n-grams by how rare they are among the items' references"
-                f"{', and here none is rare' if documents == 1 else ''}. Score the whole set in "
-                "one call, or take the document frequencies from a larger one with Cider(df=...).",
-            )
+            yield Doubt("few", _few_documents(items, documents))
 
     def prepare(self, references: Corpus, threads: int) -> CiderReferences:
         weights = self.weights or [1 / self.n] * self.n
         table = None if self.df is None else self.df._table
-        prepared = CiderReferences(
+        return CiderReferences(
             references, table, weights, bool(self.clip), self.sigma, self.scale, threads
         )
-        if table is not None and self._fixed and prepared.lacks_bigrams():
-            warn(_FOREIGN)
-        return prepared
 
     def statistics(
         self,
@@ -122,10 +121,7 @@ class Cider(Metric):
         items: Sequence[int] | None,
         threads: int,
     ) -> Rows:
-        rows, foreign = prepared.statistics(candidates, items, threads)
-        if foreign and self._fixed:
-            warn(_FOREIGN)
-        return rows
+        return prepared.statistics(candidates, items, threads)
 
     @property
     def formula(self) -> Formula:
@@ -153,3 +149,54 @@ class Cider(Metric):
         if rest := earning[_SHARES_SHOWN:]:
             share = hundredfold(sum(one["score"] for one in rest))
             yield f"{share:>7}", f"({counted(len(rest), 'more n-gram')})"
+
+
+@lru_cache(maxsize=64)
+def _few_documents(items: int, documents: int) -> str:
+    if items == 1:
+        fault = "is undefined for a single item"
+    elif documents == 1:
+        fault = f"is 0 for {items:,} items with only 1 distinct set of references"
+    elif documents < items:
+        fault = (
+            f"is unreliable for {items:,} items with only {documents} distinct sets of references"
+        )
+    else:
+        fault = f"is unreliable for {items:,} items"
+    return (
+        f"CIDEr {fault}: it weighs n-grams by how rare they are among the items' references. Score "
+        "the whole set in one call, or take the document frequencies from a larger one with "
+        "Cider(df=...)."
+    )
+
+
+def _doubt_of_size(documents: int) -> Doubt:
+    effect = "every CIDEr is 0" if documents == 1 else "CIDEr is unreliable"
+    return Doubt(
+        "table's size",
+        f"the table of document frequencies counts {counted(documents, 'item')}, so {effect}. "
+        "Count it on a whole set, with a list of references for each item.",
+        "table" if documents == 1 else None,
+    )
+
+
+def _doubts_of_vocabulary(table: FrequencyTable, references: Corpus) -> Iterator[Doubt]:
+    """Every vocabulary of token ids has the same words, so only their pairs tell two apart."""
+    known_words, known_pairs = coverage(table._table, references)
+    words = references.token_count
+    pairs = words - references.sentence_count
+    if 5 * known_words < words:
+        share, what = known_words / words, "words"
+    elif table.n > 1 and pairs >= _TELLING_PAIRS and 10 * known_pairs < pairs:
+        share, what = known_pairs / pairs, "pairs of words"
+    else:
+        return
+    are_ids = "".join(references.vocabulary()).isdecimal()
+    is_certain = words >= _TELLING_WORDS if what == "words" else are_ids
+    yield Doubt(
+        "table",
+        f"the table of document frequencies knows only {share:.0%} of the references' {what}. "
+        "Check that it is of the same language, tokenizer and vocabulary, and is not one of token "
+        "ids where the captions are words, or the reverse.",
+        "table" if is_certain else None,
+    )

@@ -2,7 +2,7 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -17,7 +17,7 @@ from capscore._native import (
     StagedMeteorReferences,
 )
 from capscore.errors import InputError, checked_number, warn
-from capscore.metrics._english import warn_unless_english
+from capscore.metrics._english import in_lexicon
 from capscore.metrics.base import Lines, Metric
 from capscore.resources import descriptions, wordnet
 
@@ -28,6 +28,9 @@ _Prepared = MeteorReferences | StagedMeteorReferences
 class _Aligning(Metric):
     def check(self) -> None:
         resources.lexicon()
+
+    def english_words(self) -> Callable[[str], bool]:
+        return in_lexicon
 
     def statistics(
         self, prepared: _Prepared, candidates: Corpus, items: Sequence[int] | None, threads: int
@@ -69,10 +72,6 @@ class _Aligning(Metric):
             yield from listed(label, (word for place, word in words if place not in used))
 
 
-def _check_language(references: Corpus) -> None:
-    warn_unless_english(lambda item: " ".join(references.texts(item)), len(references))
-
-
 @dataclass(frozen=True, kw_only=True)
 class Meteor(_Aligning):
     """METEOR 1.5 for English, with the numbers of pycocoevalcap's Java tool."""
@@ -83,7 +82,6 @@ class Meteor(_Aligning):
         return {"version": "1.5"}
 
     def prepare(self, references: Corpus, threads: int) -> MeteorReferences:
-        _check_language(references)
         return MeteorReferences(resources.lexicon(), references)
 
     @property
@@ -132,10 +130,6 @@ class Meteor2005(_Staged):
     def _describer(self) -> descriptions.Describer:
         return descriptions.as_meteor(resources.lexicon())
 
-    def prepare(self, references: Corpus, threads: int) -> StagedMeteorReferences:
-        _check_language(references)
-        return super().prepare(references, threads)
-
     def statistics(
         self, prepared: _Prepared, candidates: Corpus, items: Sequence[int] | None, threads: int
     ) -> Rows:
@@ -180,3 +174,7 @@ class MeteorNltk(_Staged):
 
     def check(self) -> None:
         self._describer()
+
+    def english_words(self) -> Callable[[str], bool]:
+        database = wordnet.load(self._place()).database
+        return lambda word: bool(database.synsets(word))

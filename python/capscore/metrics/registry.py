@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 
 from capscore import metrics, tokenizers
-from capscore.errors import InputError, warn
+from capscore.errors import InputError
 from capscore.metrics.base import Metric
 from capscore.metrics.text import TextMetric
 
@@ -82,8 +82,8 @@ def resolve(wanted: Metrics, images: object = None) -> tuple[Metric, ...]:
     elif not isinstance(wanted, Iterable):
         wanted = [wanted]
     elif isinstance(wanted, Mapping):
-        warn(
-            "each metric is scored apart here, so their weights are ignored. Give a list of "
+        raise InputError(
+            "each metric is scored apart here, so their weights would be ignored. Give a list of "
             "metrics, or use TextReward for a weighted sum."
         )
     found: list[Metric] = []

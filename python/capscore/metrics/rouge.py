@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from capscore import _native, tokenizers
@@ -32,6 +33,10 @@ class _Rouge(Metric):
         self, prepared: Corpus, candidates: Corpus, items: Sequence[int] | None, threads: int
     ) -> Rows:
         return self._kernel().statistics(prepared, candidates, items, threads)
+
+    @cached_property
+    def signature(self) -> str:
+        return super().signature
 
     @property
     def formula(self) -> Formula:
@@ -86,7 +91,7 @@ class RougeL(_Rouge):
     the best recall may come from different references; `"best"` takes both from the one with the
     best F-score, and `"pooled"` from the counts of all.
 
-    `units="tokens"` follows pycocoevalcap, for which two empty captions match; `"words"` does not.
+    `units="tokens"` splits at each space, as pycocoevalcap does, and `"words"` at any whitespace.
     `"lines"` gives ROUGE-Lsum, which matches line by line and needs a tokenizer that keeps lines.
     """
 
@@ -94,6 +99,8 @@ class RougeL(_Rouge):
     references: References = "separate"
     units: Literal["tokens", "words", "lines"] = "tokens"
     name: str = "ROUGE-L"
+
+    matches_empty = True
 
     def __post_init__(self) -> None:
         checked_number("beta", self.beta)

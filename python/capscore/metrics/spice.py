@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
@@ -12,7 +12,7 @@ from capscore import resources
 from capscore._formatting import counted, listed, percentage
 from capscore._native import Corpus, Formula, Rows, SceneGraphs
 from capscore.errors import InputError
-from capscore.metrics._english import warn_unless_english
+from capscore.metrics._english import in_lexicon
 from capscore.metrics.base import Lines, Metric
 from capscore.scenegraph._extractor import Extractor
 from capscore.scenegraph._parsers import Network, Parser, Stanford
@@ -40,6 +40,8 @@ class Spice(Metric):
     exact: bool = False
     name: str = "SPICE"
 
+    is_slow = True
+    takes_raw_text = True
     _plain: ClassVar[bool] = False
     _parser: ClassVar[Parser] = Stanford()
 
@@ -78,14 +80,15 @@ class Spice(Metric):
         resources.lexicon()
         self._extractor.parser.check()
 
+    def english_words(self) -> Callable[[str], bool]:
+        return in_lexicon
+
     def tuples(self, corpus: Corpus, threads: int, *, keep: bool = False) -> list[list[Fact]]:
         """For each item, the tuples of all its captions. `keep` uses the cache on disk."""
         parses = iter(self._extractor.tuples(corpus.texts(), threads, keep=keep))
         return [list(chain.from_iterable(islice(parses, size))) for size in corpus.sizes()]
 
     def prepare(self, references: Corpus, threads: int) -> SceneGraphs:
-        texts = references.texts()
-        warn_unless_english(texts.__getitem__, len(texts))
         return merge(self.tuples(references, threads, keep=True), threads)
 
     def statistics(

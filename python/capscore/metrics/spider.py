@@ -1,12 +1,13 @@
 """SPIDEr (Liu et al. 2017), the usual score of audio captions."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from capscore._native import Corpus, Formula, Rows
-from capscore.errors import InputError
-from capscore.metrics.base import Doubt, Lines, Metric, Outline, Pool
+from capscore.errors import Doubt, InputError
+from capscore.metrics.base import Lines, Metric, Outline, Pool
 from capscore.metrics.cider import Cider
 from capscore.metrics.spice import Spice
 
@@ -18,6 +19,8 @@ class Spider(Metric):
     cider: Cider = field(default_factory=Cider)
     spice: Spice = field(default_factory=Spice)
     name: str = "SPIDEr"
+
+    is_slow = True
 
     def __post_init__(self) -> None:
         if not (isinstance(self.cider, Cider) and isinstance(self.spice, Spice)):
@@ -52,8 +55,14 @@ class Spider(Metric):
         for part in self._parts:
             part.check()
 
-    def check_tokenizer(self, name: str) -> None:
-        self.cider.check_tokenizer(name)
+    def without_weights(self, rows: Rows) -> Rows:
+        return Rows(3, [x for spice in rows.column(2) for x in (math.nan, math.nan, spice)])
+
+    def english_words(self) -> Callable[[str], bool] | None:
+        return self.spice.english_words()
+
+    def reference_doubts(self, tokenizer: str, sample: Callable[[], Corpus]) -> Iterator[Doubt]:
+        return self.cider.reference_doubts(tokenizer, sample)
 
     def doubts(self, outline: Outline) -> Iterator[Doubt]:
         return self.cider.doubts(outline)

@@ -7,9 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from capscore.engine import Prepared, Views
-from capscore.errors import InputError, checked_number
+from capscore.engine import doubts
+from capscore.engine.paired import Paired
+from capscore.engine.plan import Plan
+from capscore.engine.prepared import Prepared
+from capscore.errors import Doubt, InputError, checked_number, warn
 from capscore.metrics import Metric, registry
+from capscore.signature import Signature
 
 
 def weights_of(metrics: Any, *, signed: bool) -> dict[Metric, float]:
@@ -39,21 +43,27 @@ def refuse_one_document(mix: Mapping[Metric, float], references: Iterable[Iterab
 
 
 def weighted_scores(
-    prepared: Prepared, weights: Sequence[float], candidates: Views, items: Sequence[int]
+    prepared: Prepared, weights: Sequence[float], paired: Paired
 ) -> list[NDArray[np.float64]]:
     """For each metric, its weight times each candidate's last key, or NaN if that is undefined."""
-    statistics = prepared.statistics(candidates, items)
+    statistics = prepared.score(paired).rows
     return [
         weight * metric.formula.items(rows, 1).array(len(metric.keys) - 1)
         for metric, weight, rows in zip(prepared.plan.metrics, weights, statistics, strict=True)
+        if rows is not None
     ]
 
 
-def sign(prepared: Prepared, weights: Sequence[float], items: int, *settings: str) -> str:
-    plan = prepared.plan
-    terms = (
-        f"{weight!r}*{one.signature}{f'@{plan.tokenizers[view].name}' if one.tokenizer else ''}"
-        for one, view, weight in zip(plan.metrics, plan.views, weights, strict=True)
-    )
-    pooled = [f"documents:{items}"] if any(one.pools_references for one in plan.metrics) else []
-    return "|".join([plan.signature.partition("|")[0], "+".join(terms), *settings, *pooled])
+def review_references(plan: Plan, found: Iterable[Doubt]) -> None:
+    """A reward stops, if at all, when it is built, and never for what a model wrote."""
+    for remark in doubts.decide(plan, found):
+        warn(remark.message)
+
+
+def sign(plan: Plan, weights: Sequence[float], items: int, settings: Mapping[str, object]) -> str:
+    terms = zip(weights, plan.spell_metrics(), strict=True)
+    signature = Signature().with_methods(["+".join(f"{weight!r}*{one}" for weight, one in terms)])
+    allowed, documents = ",".join(plan.allowed) or None, items if plan.pooled else None
+    for name, value in {**settings, "allow": allowed, "documents": documents}.items():
+        signature = signature.with_setting(name, value)
+    return str(signature)

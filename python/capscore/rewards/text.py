@@ -7,11 +7,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from capscore.engine import AnyTokenizer, NamingItems, Plan, Prepared
-from capscore.errors import InputError, ItemError, warn
+from capscore.batch import Batch
+from capscore.engine import doubts
+from capscore.engine.doubts.references import about_joined_alone
+from capscore.engine.plan import Allowed, AnyTokenizer, Plan
+from capscore.engine.prepared import Prepared
+from capscore.errors import InputError, ItemError, NamingItems, warn
 from capscore.readers import ReadOptions, References, load_references, match_candidates
 from capscore.rewards.completions import answer, still_reasoning, text_of
-from capscore.rewards.mix import refuse_one_document, sign, weighted_scores, weights_of
+from capscore.rewards.mix import (
+    refuse_one_document,
+    review_references,
+    sign,
+    weighted_scores,
+    weights_of,
+)
 
 # Several times the longest captions that people score, and quick for every metric.
 _MOST_CHARACTERS = 20_000
@@ -22,9 +32,9 @@ _FEW_CHARACTERS = 500
 class TextReward:
     """A reward function for TRL as it stands, and for verl as `compute_score`.
 
-    `references` are those of the whole training set, and are prepared once. They, `tokenizer` and
-    `read` are as in `score`. `metrics` is any metric, or a mapping from metrics to their weights
-    in a sum; one with several keys gives its last, such as BLEU-4.
+    `references` are those of the whole training set, and are prepared once. They, `tokenizer`,
+    `read` and `allow` are as in `score`. `metrics` is any metric, or a mapping from metrics to
+    their weights in a sum; one with several keys gives its last, such as BLEU-4.
 
     `id_field` names the data set's column of ids, and `name` the reward in a trainer's log.
 
@@ -46,6 +56,7 @@ class TextReward:
         tokenizer: AnyTokenizer = "ptb",
         threads: int | None = 1,
         read: ReadOptions | None = None,
+        allow: Allowed = None,
     ) -> None:
         if extract is not None and not callable(extract):
             raise InputError(f"extract must be a function from text to text, not {extract!r}")
@@ -54,15 +65,19 @@ class TextReward:
         if name is not None and not (isinstance(name, str) and name):
             raise InputError(f"name must be some text, not {name!r}")
         mix = weights_of(metrics, signed=True)
-        plan = Plan(list(mix), tokenizer, threads)
+        plan = Plan(list(mix), tokenizer, threads, allow=allow)
         self._weights, self._id_field = list(mix.values()), id_field
         self._extract, self._reasoning_opened = extract or answer, reasoning_opened
         self._split = read.split if read else None
         self._references = load_references(references, read, columns=plan.columns)
         ids, captions = self._references.ids, list(map(_without_blanks, self._references.captions))
-        with NamingItems(ids):
-            self._prepared = Prepared.of(plan, captions, ids)
+        prepared = Prepared.of(plan, captions, ids)
+        evidence = prepared.evidence
+        review_references(
+            plan, [*doubts.about_references(plan, evidence), *about_joined_alone(evidence)]
+        )
         refuse_one_document(mix, captions)
+        self._prepared = prepared.ready()
         # Each metric's lowest weighted score so far. It starts at the worse end of 0 to 1.
         self._lowest = [min(weight, 0.0) for weight in self._weights]
         # Trainers log a reward under its function's name.
@@ -76,12 +91,14 @@ class TextReward:
     def signature(self) -> str:
         """One line that pins every setting that a reward depends on."""
         extract = getattr(self._extract, "__name__", type(self._extract).__name__)
-        settings = [f"tokenizer:{self._prepared.plan.tokenizer.name}", f"extract:{extract}"]
-        if self._reasoning_opened is not None:
-            settings.append(f"reasoning:{'opened' if self._reasoning_opened else 'unopened'}")
-        if self._split:
-            settings.append(f"split:{self._split}")
-        return sign(self._prepared, self._weights, len(self), *settings)
+        plan = self._prepared.plan
+        settings = {
+            "tokenizer": plan.tokenizer.name,
+            "extract": extract,
+            "reasoning": {True: "opened", False: "unopened", None: None}[self._reasoning_opened],
+            "split": self._split,
+        }
+        return sign(plan, self._weights, len(self), settings)
 
     def __call__(self, completions: Any = None, **fields: Any) -> Any:
         """A float for each completion: a string, or chat messages that end with the assistant's.
@@ -174,8 +191,9 @@ class TextReward:
         with NamingItems(ids):
             while True:
                 try:
-                    encoded = self._prepared.encode(captions, ids, columns)
-                    return self._add(weighted_scores(self._prepared, self._weights, encoded, items))
+                    batch = Batch(ids, captions, (), columns, borrowed=lacking)
+                    paired = self._prepared.pair(batch, items)
+                    return self._add(weighted_scores(self._prepared, self._weights, paired))
                 except ItemError as error:
                     refused = captions[error.index]
                     if len(refused) <= _FEW_CHARACTERS:

@@ -9,12 +9,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capscore._native import TokenEncoder, TokenRules
-from capscore.engine import Plan, Prepared
+from capscore.batch import Given
+from capscore.engine.encoded import Encoded
+from capscore.engine.paired import Paired
+from capscore.engine.plan import Allowed, Plan
+from capscore.engine.prepared import Prepared
 from capscore.errors import InputError
 from capscore.metrics import Bleu, Cider, Metric, RougeL, RougeN
-from capscore.rewards.mix import refuse_one_document, sign, weighted_scores, weights_of
+from capscore.rewards.mix import (
+    refuse_one_document,
+    review_references,
+    sign,
+    weighted_scores,
+    weights_of,
+)
 
 _LOWEST, _HIGHEST = -(2**63), 2**63 - 1
+_NO_TEXT = Given((), (), {})
 
 
 class Reward:
@@ -30,7 +41,8 @@ class Reward:
 
     `metrics` is CIDEr, BLEU or ROUGE, by name or as an object, or a mapping from those to their
     weights in a sum. BLEU stands for its highest order. CIDEr's document frequencies are those of
-    all the references given here, unless it has a `df`.
+    all the references given here, unless it has a `df`. A table of another vocabulary is
+    refused, unless `allow="table"`.
     """
 
     _signature: str
@@ -44,6 +56,7 @@ class Reward:
         count_end: bool = True,
         skip_tokens: Iterable[int] = (),
         threads: int = 1,
+        allow: Allowed = None,
     ) -> None:
         end = None if end_token is None else _token("end_token", end_token)
         if not isinstance(skip_tokens, Iterable):
@@ -58,7 +71,7 @@ class Reward:
                 )
         self._weights = list(mix.values())
         self._rules = TokenRules(end, bool(count_end), skipped)
-        plan = Plan(list(mix), "verbatim", threads)
+        plan = Plan(list(mix), "verbatim", threads, allow=allow)
         corpus = self._rules.references(*_flatten(references))
         if end is not None and count_end and not corpus.count(str(end)):
             raise InputError(
@@ -66,11 +79,16 @@ class Reward:
                 "Append it to the references, or pass count_end=False."
             )
         refuse_one_document(mix, map(corpus.texts, range(len(corpus))))
-        prepared = Prepared(plan, [corpus])
-        settings = ["end:none" if end is None else f"end:{end},{'counted' if count_end else 'cut'}"]
-        if skipped:
-            settings.append(f"skip:{'/'.join(map(str, skipped))}")
-        signature = sign(prepared, self._weights, len(corpus), *settings)
+        doubts = (metric.reference_doubts("verbatim", lambda: corpus) for metric in mix)
+        review_references(plan, chain.from_iterable(doubts))
+        prepared = Prepared(
+            plan, Encoded([corpus], None, Given(range(len(corpus)), (), {}))
+        ).ready()
+        settings = {
+            "end": "none" if end is None else f"{end},{'counted' if count_end else 'cut'}",
+            "skip": "/".join(map(str, skipped)) or None,
+        }
+        signature = sign(plan, self._weights, len(corpus), settings)
         self.__setstate__((self._rules, self._weights, prepared, signature))
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -78,11 +96,11 @@ class Reward:
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._rules, self._weights, self._prepared, self._signature = state
-        self._encoder = TokenEncoder(self._rules, self._prepared.references[0])
+        self._encoder = TokenEncoder(self._rules, self._prepared.references.tokens[0])
 
     def __len__(self) -> int:
         """The number of items."""
-        return len(self._prepared.references[0])
+        return len(self._prepared.references.tokens[0])
 
     @property
     def signature(self) -> str:
@@ -109,7 +127,9 @@ class Reward:
                 f"{len(self) - 1:,}. Give positions in the references, not image ids."
             )
         candidates = self._encoder.samples(ids.ravel(), len(ids))
-        terms = weighted_scores(self._prepared, self._weights, [candidates], wanted)
+        prepared, encoded = self._prepared, Encoded([candidates], None, _NO_TEXT)
+        paired = Paired.of(prepared.plan, prepared.references, encoded, wanted)
+        terms = weighted_scores(prepared, self._weights, paired)
         return sum(terms, np.zeros(len(wanted)))
 
 

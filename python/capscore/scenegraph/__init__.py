@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from capscore.graphs import scene_graph, score_graphs
+    from capscore.tasks.graphs import scene_graph, score_graphs
 
 __all__ = ["SceneGraph", "scene_graph", "score_graphs"]
 
@@ -15,7 +15,7 @@ def __getattr__(name: str) -> object:
     """The two functions are public here, but call the engine, so they live above it."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("capscore.graphs"), name)
+    return getattr(import_module("capscore.tasks.graphs"), name)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 //! CIDEr's prepared references.
 
-use capscore_core::cider::{Cider, Prepared};
+use capscore_core::cider::{self, Cider, Prepared};
 use pyo3::prelude::*;
 
 use crate::call::detached;
@@ -44,15 +44,10 @@ impl CiderReferences {
         candidates: &PyCorpus,
         items: Option<Vec<u32>>,
         threads: usize,
-    ) -> PyResult<(PyRows, bool)> {
+    ) -> PyResult<PyRows> {
         candidates.against(py, self.0.references(), items, threads, |batch, workers| {
-            let rows = self.0.statistics(batch, workers)?;
-            Ok((PyRows(rows), self.0.is_foreign(batch)))
+            self.0.statistics(batch, workers).map(PyRows)
         })
-    }
-
-    fn lacks_bigrams(&self) -> bool {
-        self.0.lacks_bigrams()
     }
 
     fn explain(&self, py: Python<'_>, candidate: &PyCorpus, item: u32) -> PyResult<Explanation> {
@@ -65,6 +60,12 @@ impl CiderReferences {
     }
 }
 
+#[pyfunction]
+fn coverage(table: &PyFrequencies, corpus: &PyCorpus) -> (usize, usize) {
+    cider::coverage(&table.0, &corpus.0)
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(coverage, module)?)?;
     module.add_class::<CiderReferences>()
 }

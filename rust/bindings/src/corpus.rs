@@ -11,6 +11,7 @@ use pyo3::types::{PyList, PyString};
 
 use crate::call::{choice, detached, to_python};
 use crate::captions;
+use crate::text::PyText;
 
 #[pyclass(name = "Corpus", module = "capscore._native", frozen)]
 pub struct PyCorpus(pub Arc<Corpus>);
@@ -35,7 +36,7 @@ fn ask<'a>(
 }
 
 fn encode(
-    strings: Strings,
+    strings: &Strings,
     groups: Option<Vec<usize>>,
     parent: Option<Arc<Vocabulary>>,
     tokenizer: &Bound<'_, PyAny>,
@@ -51,7 +52,7 @@ fn encode(
     let split = tokenizer.getattr(intern!(py, "split"))?;
     let split = choice("split", split.extract()?, &splits)?;
     let chunked = detached(py, threads, |workers| {
-        Chunked::split(&strings, split, workers)
+        Chunked::split(strings, split, workers)
     })?;
 
     let mut answers = Answers::default();
@@ -71,7 +72,6 @@ fn encode(
         }
         answers.captions = tokens;
     }
-    drop(strings);
     let corpus = detached(py, threads, |workers| {
         chunked.expand(&answers, groups, parent, workers)
     })?;
@@ -117,7 +117,7 @@ impl PyCorpus {
         threads: usize,
     ) -> PyResult<Self> {
         let (strings, groups) = captions::references(items)?;
-        encode(strings, Some(groups), None, tokenizer, threads)
+        encode(&strings, Some(groups), None, tokenizer, threads)
     }
 
     #[staticmethod]
@@ -129,7 +129,24 @@ impl PyCorpus {
     ) -> PyResult<Self> {
         let parent = references.map(|references| references.0.vocabulary().clone());
         let strings = captions::candidates(captions)?;
-        encode(strings, None, parent, tokenizer, threads)
+        encode(&strings, None, parent, tokenizer, threads)
+    }
+
+    #[staticmethod]
+    fn of_text(
+        text: &PyText,
+        references: Option<&Self>,
+        tokenizer: &Bound<'_, PyAny>,
+        threads: usize,
+    ) -> PyResult<Self> {
+        let parent = references.map(|references| references.0.vocabulary().clone());
+        let groups = Some(text.0.groups().to_vec());
+        encode(text.0.strings(), groups, parent, tokenizer, threads)
+    }
+
+    fn copies(&self, references: &Self, items: Option<Vec<u32>>) -> PyResult<Vec<usize>> {
+        let batch = Batch::new(&self.0, &references.0, items.as_deref());
+        Ok(batch.map_err(to_python)?.copies())
     }
 
     fn select(

@@ -18,6 +18,7 @@ mod reward;
 mod rouge;
 mod rows;
 mod spice;
+mod text;
 mod token_lists;
 
 /// The cores that this process may use, by its affinity and its container's quota.
@@ -43,5 +44,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     reward::register(module)?;
     rouge::register(module)?;
     rows::register(module)?;
-    spice::register(module)
+    spice::register(module)?;
+    text::register(module)
 }

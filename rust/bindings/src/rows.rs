@@ -1,8 +1,9 @@
 //! `Rows`, `Totals` and `Formula`: what every metric's statistics and scores travel in.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use capscore_core::rows::{DefinedMean, Mean, TotalsState};
+use capscore_core::rows::{Average, DefinedMean, Mean, TotalsState};
 use capscore_core::{Error, Formula, Rows, Totals};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
@@ -140,6 +141,16 @@ impl PyFormula {
     #[getter]
     fn width(&self) -> usize {
         self.0.width()
+    }
+
+    #[getter]
+    fn is_mean(&self) -> bool {
+        self.0.is_mean()
+    }
+
+    fn average(&self, corpora: NonZeroUsize) -> Self {
+        let (formula, corpora) = (self.0.clone(), corpora.get());
+        Self::of(Average { formula, corpora })
     }
 
     fn corpus(&self, totals: &PyTotals) -> PyResult<Vec<f64>> {

@@ -82,6 +82,16 @@ impl<'a> Batch<'a> {
         }
     }
 
+    /// The candidates that have the very tokens of one of their references.
+    pub fn copies(&self) -> Vec<usize> {
+        let is_copy = |&candidate: &usize| {
+            let tokens = self.candidates.sentence(candidate);
+            let references = self.pair(candidate).references;
+            (self.references.tokens().range(references)).any(|reference| reference == tokens)
+        };
+        (0..self.len()).filter(is_copy).collect()
+    }
+
     /// One row for each candidate, filled in parallel in tasks of about `task_tokens` tokens.
     pub fn rows<Scratch>(
         &self,

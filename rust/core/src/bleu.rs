@@ -209,6 +209,8 @@ impl Bleu {
         let (bleu, parts) = scores.split_at_mut(self.main_scores());
         let penalty = self.brevity_penalty(sums[0], sums[1]);
         parts[self.orders] = penalty;
+        // Smoothing must not lift a candidate without words, even beside an empty reference.
+        let penalty = if sums[0] == 0.0 { 0.0 } else { penalty };
         let present = self.precisions(matched, total, &mut parts[..self.orders]);
         let used = if skip_missing {
             present.max(1)

@@ -77,6 +77,19 @@ fn translate(frequencies: &Frequencies, vocabulary: &Vocabulary, start: usize) -
     (words.map(|word| find(word).unwrap_or(Vocabulary::EMPTY))).collect()
 }
 
+/// How many of a corpus's words a table has counted, and how many of its pairs of words.
+pub fn coverage(frequencies: &Frequencies, corpus: &Corpus) -> (usize, usize) {
+    let ids = translate(frequencies, corpus.vocabulary(), 0);
+    let id = |word: u32| ids[word as usize];
+    let words = corpus.words().ids().iter();
+    let pairs = corpus.words().iter().flat_map(|words| words.windows(2));
+    let is_known = |pair: &&[u32]| frequencies.of_pair(id(pair[0]), id(pair[1])) > 0;
+    (
+        words.filter(|&&w| frequencies.of_word(id(w)) > 0).count(),
+        pairs.filter(is_known).count(),
+    )
+}
+
 impl View<'_> {
     #[inline]
     fn id(&self, word: u32) -> u32 {
@@ -86,12 +99,6 @@ impl View<'_> {
                 .get(word)
                 .unwrap_or_else(|| &further[word - known.len()])
         })
-    }
-
-    /// How many of `words` the table has seen, and how many there are.
-    fn coverage(&self, words: &[u32]) -> (usize, usize) {
-        let seen = |&&word: &&u32| self.frequencies.of_word(self.id(word)) > 0;
-        (words.iter().filter(seen).count(), words.len())
     }
 }
 
@@ -276,39 +283,6 @@ impl Prepared {
         let further = translate(frequencies, candidates.vocabulary(), known.len());
         let ids = Some((&known[..], &further[..]));
         work(View { frequencies, ids })
-    }
-
-    /// Whether a given table knows so few of the words that it must be of other tokens.
-    pub fn is_foreign(&self, batch: Batch<'_>) -> bool {
-        const SAMPLE: usize = 1024;
-        const TELLING: usize = 20;
-        if self.ids.is_none() {
-            return false;
-        }
-        self.viewing(batch.candidates, |view| {
-            let rare = |corpus: &Corpus| {
-                let words = corpus.words().ids();
-                let (seen, all) = view.coverage(&words[..words.len().min(SAMPLE)]);
-                5 * seen < all
-            };
-            let few = batch.candidates.words().ids().len() < TELLING;
-            rare(batch.candidates) && (!few || rare(&self.references))
-        })
-    }
-
-    /// Whether the table knows so few of the references' bigrams that it must be of another
-    /// vocabulary. Single token ids cannot tell, since every vocabulary has the same ones.
-    pub fn lacks_bigrams(&self) -> bool {
-        const SAMPLE: usize = 1024;
-        const TELLING: usize = 100;
-        self.viewing(&self.references, |view| {
-            let table = view.frequencies;
-            let sentences = self.references.words().iter();
-            let pairs = sentences.flat_map(|words| words.windows(2)).take(SAMPLE);
-            let seen = |pair: &&[u32]| table.of_pair(view.id(pair[0]), view.id(pair[1])) > 0;
-            let all = pairs.clone().count();
-            table.orders() > 1 && all >= TELLING && 10 * pairs.filter(seen).count() < all
-        })
     }
 
     /// Calls `each` for every reference with the penalty, what a unit of each order's dot product

@@ -27,6 +27,7 @@ pub mod rouge;
 pub mod rows;
 pub mod spice;
 mod split;
+pub mod text;
 pub mod vocabulary;
 
 pub use batch::{Batch, Pair};

@@ -1,5 +1,7 @@
 //! Per-item statistics, their exact sums, and the formulas that turn sums into scores.
 
+use std::sync::Arc;
+
 use crate::error::{Error, Result};
 use crate::parallel::{Workers, blocks};
 
@@ -194,6 +196,11 @@ pub trait Formula: Send + Sync {
         self.corpus(row, 1.0, scores);
     }
 
+    /// Whether the corpus scores are means of the items' scores, weighted or not.
+    fn is_mean(&self) -> bool {
+        false
+    }
+
     fn corpus_scores(&self, totals: &Totals) -> Result<Vec<f64>> {
         same_width(self.width(), totals.columns.len())?;
         let mut scores = vec![0.0; self.outputs()];
@@ -223,6 +230,10 @@ impl Formula for Mean {
         self.0
     }
 
+    fn is_mean(&self) -> bool {
+        true
+    }
+
     fn corpus(&self, sums: &[f64], count: f64, scores: &mut [f64]) {
         (scores.iter_mut().zip(sums)).for_each(|(score, sum)| *score = sum / count);
     }
@@ -241,10 +252,65 @@ impl Formula for DefinedMean {
         self.0
     }
 
+    fn is_mean(&self) -> bool {
+        true
+    }
+
     fn corpus(&self, sums: &[f64], _: f64, scores: &mut [f64]) {
         for (column, score) in scores.iter_mut().enumerate() {
             *score = sums[column] / sums[self.0 + column];
         }
+    }
+}
+
+/// The mean of the scores of several corpora of the same items, such as the runs of a system.
+///
+/// A row holds the item's row in each corpus, side by side. Averaging those rows instead would give
+/// another number wherever the formula is no mean: BLEU of one corpus that is too short and one
+/// that is too long would lose its brevity penalty.
+pub struct Average {
+    pub formula: Arc<dyn Formula>,
+    pub corpora: usize,
+}
+
+impl Average {
+    /// Averages what `score` makes of each corpus's share of `numbers`.
+    fn mean(&self, numbers: &[f64], means: &mut [f64], score: impl Fn(&[f64], &mut [f64])) {
+        // Each addition's rounding error is kept apart (Knuth's two-sum), and added at the end.
+        let mut scratch = vec![0.0; 2 * means.len()];
+        let (scores, errors) = scratch.split_at_mut(means.len());
+        means.fill(0.0);
+        for share in numbers.chunks(self.formula.width()) {
+            scores.fill(0.0);
+            score(share, scores);
+            for ((sum, error), &value) in means.iter_mut().zip(&mut *errors).zip(&*scores) {
+                let next = *sum + value;
+                let added = next - *sum;
+                *error += (*sum - (next - added)) + (value - added);
+                *sum = next;
+            }
+        }
+        for (sum, error) in means.iter_mut().zip(errors) {
+            *sum = (*sum + *error) / self.corpora as f64;
+        }
+    }
+}
+
+impl Formula for Average {
+    fn width(&self) -> usize {
+        self.corpora * self.formula.width()
+    }
+
+    fn outputs(&self) -> usize {
+        self.formula.outputs()
+    }
+
+    fn corpus(&self, sums: &[f64], count: f64, scores: &mut [f64]) {
+        self.mean(sums, scores, |own, to| self.formula.corpus(own, count, to));
+    }
+
+    fn item(&self, row: &[f64], scores: &mut [f64]) {
+        self.mean(row, scores, |own, to| self.formula.item(own, to));
     }
 }
 

@@ -11,8 +11,8 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from capscore import _native
+from capscore._threads import count_threads
 from capscore.compat._errors import CaptionsError
-from capscore.engine import count_threads
 from capscore.errors import InputError, warn
 
 __all__ = [

@@ -185,6 +185,10 @@ impl Formula for Scores {
         CATEGORIES.len() + 2
     }
 
+    fn is_mean(&self) -> bool {
+        true
+    }
+
     fn corpus(&self, sums: &[f64], count: f64, scores: &mut [f64]) {
         let all = [F, PRECISION, RECALL].map(|field| sums[field] / count);
         let rest = sums

@@ -6,10 +6,10 @@ from typing import Any, NoReturn
 
 from capscore import _native, tokenizers
 from capscore._native import Corpus, Rows
+from capscore._threads import count_threads
 from capscore.compat._scoring import totals
 from capscore.compat.sacrebleu.results import BLEUScore, BLEUSignature
-from capscore.engine import count_threads
-from capscore.engine.kernel import measure
+from capscore.engine.paired import measure
 from capscore.errors import CapscoreError, InputError, warn
 from capscore.metrics.bleu import SMOOTHING_VALUES, Bleu
 

@@ -1,5 +1,6 @@
-"""Each warning appears when it should, once, and never for clean input."""
+"""Each remark appears when it should, once, and never for clean input."""
 
+import html
 import warnings
 from itertools import permutations
 
@@ -7,8 +8,6 @@ import pytest
 
 import capscore
 import roads
-from capscore.engine import Plan, Prepared
-from capscore.engine.checks import review
 from shared_data import RECORDED_SETS, recorded, shared
 
 THINGS = ["dog", "cat", "horse", "boy", "girl", "bird", "cow", "goat", "man", "woman"]
@@ -22,9 +21,11 @@ def clean(count=10):
 def warnings_of(call, *arguments, **options):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        call(*arguments, **options)
+        result = call(*arguments, **options)
     assert {warning.category for warning in caught} <= {capscore.CapscoreWarning}
-    return [str(warning.message) for warning in caught]
+    messages = [str(warning.message) for warning in caught]
+    assert set(messages) <= set(getattr(result, "warnings", messages))
+    return messages
 
 
 def only_warning(candidates, references, metrics="bleu,cider", **options):
@@ -32,7 +33,7 @@ def only_warning(candidates, references, metrics="bleu,cider", **options):
     return message
 
 
-@pytest.mark.parametrize("tokenizer", ["ptb", "whitespace"])
+@pytest.mark.parametrize("tokenizer", ["ptb", "whitespace", "verbatim"])
 def test_clean_input_is_quiet(tokenizer):
     candidates, references = clean()
     candidates[0] = "a <unk> sees 3 < 4 [sic] in the u.s. , a sequel to café"
@@ -45,9 +46,9 @@ def test_coco_is_quiet(name):
     assert not warnings_of(capscore.score, *files, "bleu,cider")
 
 
-@pytest.mark.parametrize("text", ["一只狗在草地上跑。", "茶色の犬が芝生を走る", "หมาวิ่งอยู่บนสนามหญ้า"])
-def test_unsegmented_text(text):
-    candidates, references = [text] * 10, [[text]] * 10
+def test_some_unsegmented_text():
+    candidates, references = clean()
+    references[:3] = [["一只狗在草地上跑。"]] * 3
     assert "--tokenizer char" in only_warning(candidates, references, "bleu")
     assert not warnings_of(capscore.score, candidates, references, "bleu", tokenizer="char")
 
@@ -57,10 +58,11 @@ def test_segmented_chinese_is_quiet():
 
 
 @pytest.mark.parametrize("change", ["{}.".format, str.capitalize])
-def test_raw_text_under_the_whitespace_tokenizer(change):
+@pytest.mark.parametrize("tokenizer", ["whitespace", "verbatim"])
+def test_raw_text_under_a_tokenizer_for_tokenized_text(change, tokenizer):
     candidates, references = clean()
     references = [list(map(change, group)) for group in references]
-    assert "already tokenized" in only_warning(candidates, references, tokenizer="whitespace")
+    assert "already tokenized" in only_warning(candidates, references, tokenizer=tokenizer)
     assert not warnings_of(capscore.score, candidates, references, "bleu")
 
 
@@ -73,7 +75,7 @@ def test_long_candidates():
 
 def test_llava_paragraphs():
     files = shared("data/coco/llava-long.json"), shared("data/coco/references.json")
-    length, unused = warnings_of(capscore.score, *files, "cider")
+    unused, length = warnings_of(capscore.score, *files, "cider")
     assert "length penalty" in length
     assert "4,500 of 5,000 items have references but no candidate" in unused
 
@@ -98,7 +100,7 @@ def test_references_without_candidates():
 
 
 def test_too_few_items_for_cider():
-    assert "CIDEr is 0 for a single item" in only_warning(*clean(1))
+    assert "CIDEr is undefined for a single item" in only_warning(*clean(1))
     assert "unreliable for 9 items" in only_warning(*clean(9))
     assert not warnings_of(capscore.score, *clean(1), "bleu")
 
@@ -117,36 +119,37 @@ def test_one_marker_in_a_large_set():
     assert "marker <eos>" in only_warning(candidates, references)
 
 
-def test_accents_stored_apart():
-    candidates, references = clean()
-    candidates[2] = "a cafe\u0301"
-    assert "NFC" in only_warning(candidates, references)
-
-
-def test_a_scorer_warns_once():
+def test_a_scorer_warns_once_but_every_result_has_its_own_remarks():
     scorer = capscore.Scorer(clean()[1], "cider")
     assert len(warnings_of(scorer.score, {1: ""})) == 1
     assert not warnings_of(scorer.score, {2: "", 3: ""})
-    assert len(warnings_of(scorer.score, {2: "a <pad>"})) == 1
+    assert len(warnings_of(scorer.score, {2: "a <pad>", 3: "a boy"})) == 1
+    (remark,) = scorer.score({4: "", 5: "a bird"}).warnings
+    assert "(item 4)" in remark
+    assert scorer.score({4: "a girl"}).warnings == []
 
 
-def test_each_source_is_named_and_references_keep_their_own_ids():
-    prepared = Prepared.of(Plan("bleu", "ptb", 1), [["a dog"], ["a cat", ""]], ["x", "y"])
-    given = prepared, prepared.encode(["a", "<eos>"], ["y", "x"]), [1, 0]
-    marker, empty = warnings_of(review, *given, source="system 'a'")
-    assert marker.startswith("system 'a': the candidates hold")
-    assert "(item 'y')" in empty
-    (other,) = warnings_of(review, *given, source="system 'b'")
-    assert other.startswith("system 'b'")
+@pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
+def test_remarks_travel_with_a_comparison(tmp_path):
+    candidates, references = clean()
+    references[7].append("")
+    systems = {"a": candidates, "b<": [*candidates[:9], "a <eos>"]}
+    comparison = capscore.report(systems, references, "bleu", output=tmp_path / "report.html")
+    empty, marker = comparison.warnings
+    assert "(item 7)" in empty
+    assert marker.startswith("system 'b<': the candidates hold the marker <eos>")
+    assert comparison.to_dict()["warnings"] == [empty, marker]
+    assert f"% Note: {marker}\n" in comparison.to_latex()
+    assert "marker &lt;eos&gt;" in comparison.to_markdown()
+    assert f"<li>{html.escape(marker)}</li>" in (tmp_path / "report.html").read_text("utf-8")
+    for name, own in systems.items():
+        alone = capscore.score(own, references, "bleu")
+        assert set(comparison.results[name].warnings) == set(alone.warnings)
 
 
-def test_explanations_and_dense_scores_warn_about_the_text():
-    with pytest.warns(capscore.CapscoreWarning, match="--tokenizer char"):
-        capscore.explain("一只狗在草地上跑", ["一只猫在草地上跑"], "rouge-l")
-    ours = {"v": [{"timestamp": [0, 5], "sentence": "a dog runs <eos>"}]}
-    theirs = {"v": {"timestamps": [[0, 5]], "sentences": ["a dog runs"]}}
-    with pytest.warns(capscore.CapscoreWarning, match="marker <eos>"):
-        capscore.score_dense(ours, theirs, "rouge-l")
+def test_one_caption_is_explained_whatever_it_holds():
+    (message,) = warnings_of(capscore.explain, "a dog <eos>", ["a dog"], "rouge-l")
+    assert "marker <eos>" in message
 
 
 def on_every_road(rows, folder, metrics="bleu,cider"):
@@ -168,16 +171,14 @@ def changed(candidate=lambda n, text, group: text, group=lambda n, group: group)
     [
         (changed(group=lambda n, _: ["a dog is running"]), "CIDEr is 0 for 40 items with only 1"),
         (changed(group=lambda n, _: [f"a {THINGS[n % 4]}"]), "only 4 distinct sets"),
-        (changed(lambda *_: "describe it"), "same candidate, 'describe it' (items 'i0'"),
+        (changed(lambda *_: "describe it"), "same candidate, 'describe it'"),
         (changed(lambda n, _, own: own[0].upper()), "among their own references (items 'i0'"),
-        (changed(group=lambda _, own: own[0].split()), "single words (items 'i0'"),
         (changed(group=lambda _, own: [" ".join(own * 3)]), "--reference-separator"),
         (changed(lambda n, text, _: "<think></think>" * (n == 33) + text), "<think>, which"),
         (changed(lambda n, text, _: text + " <unused7>" * (n == 33)), "(item 'i33')"),
         (changed(lambda n, text, _: f"{text} <unk>"), "marker <unk>"),
         (changed(lambda n, text, _: text + " swi@@ ftly" * (n == 5)), "'swi@@' (item 'i5')"),
         (changed(lambda n, text, _: text + " swi ##ftly" * (n == 5)), "subwords such as '##ftly'"),
-        (changed(lambda n, text, _: text.replace(" ", " ▁")), "subwords such as '▁dog'"),
         (changed(lambda n, text, _: f"{text} ಹುಲಿ"), "ptb tokenizer deletes letters or vowel"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -195,24 +196,8 @@ def test_the_order_of_the_metrics_changes_no_warning():
     assert all(messages == found[0] for messages in found)
 
 
-def test_weights_are_not_ignored_in_silence():
-    assert "weights are ignored" in only_warning(*clean(), {"bleu": 1, "cider": 2})
-
-
-def test_a_table_of_another_vocabulary():
-    def spelled(shift):
-        return [[" ".join(str((n + k * shift) % 101) for k in range(6))] for n in range(101)]
-
-    ours, theirs = (
-        capscore.metrics.Cider(df=capscore.DocumentFrequencies.from_references(spelled(shift)))
-        for shift in (1, 2)
-    )
-    assert not warnings_of(capscore.Scorer, spelled(1), ours)
-    assert "pairs of words" in warnings_of(capscore.Scorer, spelled(1), theirs)[0]
-
-
 @pytest.mark.parametrize("name", RECORDED_SETS)
-def test_recorded_sets_draw_no_warning_about_their_text(name):
+def test_recorded_sets_draw_no_stop_and_no_remark_about_their_text(name):
     candidates, references, _ = recorded(name)
-    messages = warnings_of(capscore.score, candidates, references, "bleu")
+    messages = warnings_of(capscore.score, candidates, references, "bleu,meteor")
     assert [one for one in messages if "but no candidate" not in one and "empty" not in one] == []

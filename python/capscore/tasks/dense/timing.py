@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from capscore.dense.events import Event
+from capscore.tasks.dense.events import Event
 
 # A row for each predicted event and a column for each reference event.
 Matrix = list[list[float]]

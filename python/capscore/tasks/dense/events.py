@@ -2,19 +2,27 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from capscore.errors import InputError
+from capscore.readers import are_files
 from capscore.readers.documents import refuse_repeats
-from capscore.readers.files import File, read_json
+from capscore.readers.files import File, find_files, read_json
 from capscore.readers.ids import canonical, examples, show, spelled_twice
-from capscore.readers.options import FilePath, ReadOptions
+from capscore.readers.options import DEFAULTS, FilePath, ReadOptions
 
 Videos: TypeAlias = FilePath | Mapping[Any, Any]
 
 _LISTS = (list, tuple)
+_EVENT_FIELDS = ("timestamps", "sentences", "annotations")
+# A record with one of these is a caption of its own item, whatever times it has besides.
+_ID_FIELDS = frozenset(("image_id", "video_id", "clip_id"))
+# How many videos are looked at to tell the layout.
+_GLANCE = 100
 
 
 class Event(NamedTuple):
@@ -24,43 +32,92 @@ class Event(NamedTuple):
 
 
 class Annotation(NamedTuple):
-    """The events of each video, from one file."""
+    """The events of each video, from one file.
+
+    Attributes:
+        fields: What else the file says of each video.
+        is_submission: Whether its videos stand under "results", as the challenge's entries do.
+    """
 
     name: str
     videos: dict[str, list[Event]]
+    fields: dict[str, dict[str, Any]]
+    is_submission: bool
 
 
 def by_start(events: Iterable[Event]) -> list[Event]:
     return sorted(events, key=attrgetter("start"))
 
 
-def read_events(
-    given: Videos, name: str, options: ReadOptions, split: str | None = None
-) -> Annotation:
-    """Read a submission or references in ActivityNet Captions' layouts, or in YouCook2's."""
-    document: Any = given
-    if isinstance(given, str | os.PathLike):
-        name, document = File(os.fspath(given)).name, read_json(given, options)
+def listed(references: Any) -> Sequence[Videos]:
+    return references if isinstance(references, list | tuple) else [references]
+
+
+def hold_events(references: Any, options: ReadOptions | None) -> bool:
+    """Whether the first of these references maps videos to timed events, well formed or not."""
+    given: Any = next(iter(listed(references)), None)
+    if are_files(references):
+        try:
+            given = _document_with_times(given, options or DEFAULTS)
+        except InputError:
+            return False
+    videos = _unwrapped(given)
+    return isinstance(videos, Mapping) and any(map(_has_times, islice(videos.values(), _GLANCE)))
+
+
+def _document_with_times(path: FilePath, options: ReadOptions) -> Any:
+    """A file's document, unless its start shows that it names no times. A pipe is left unread."""
+    file, *others = find_files(path)
+    if others or file.piped:
+        return None
+    start = next(file.blocks(), b"").replace(b"\0", b"")  # In UTF-16 too
+    return read_json(path, options) if re.search(rb'"(timestamps?|segment)"', start) else None
+
+
+def _has_times(entry: Any) -> bool:
+    if isinstance(entry, Mapping) and "timestamps" in entry:
+        return True
+    events = entry.get("annotations") if isinstance(entry, Mapping) else entry
+    first = events[0] if isinstance(events, _LISTS) and events else None
+    if not isinstance(first, Mapping) or not _ID_FIELDS.isdisjoint(first):
+        return False
+    return _is_list(first.get("timestamp", first.get("segment")))
+
+
+def _unwrapped(document: Any, name: str = "") -> Any:
     for wrapper in "results", "database":
         inner = document.get(wrapper) if isinstance(document, Mapping) else None
         if isinstance(inner, Mapping) and "timestamps" not in inner:
-            refuse_repeats(document, name)
+            if name:
+                refuse_repeats(document, name)
             document = inner
+    return document
+
+
+def read_events(given: Videos, name: str, options: ReadOptions, split: Any = None) -> Annotation:
+    """Read a submission or references in ActivityNet Captions' layouts, or in YouCook2's."""
+    whole: Any = given
+    if isinstance(given, str | os.PathLike):
+        name, whole = File(os.fspath(given)).name, read_json(given, options)
+    document = _unwrapped(whole, name)
     if not isinstance(document, Mapping) or not document:
         raise InputError(
             f"{name}: there are no videos in it. Give an object that maps each video to its "
             "events; `capscore score` takes captions without times."
         )
     refuse_repeats(document, name)
-    videos: dict[str, list[Event]] = {}
+    annotation = Annotation(name, {}, {}, whole.get("results") is document)
     for video, entry in _of_split(document, split, name).items():
-        if (key := canonical(video)) in videos:
+        key = canonical(video)
+        if key in annotation.videos:
             raise spelled_twice(name, key, video)
         try:
-            videos[key] = _events(entry)
+            annotation.videos[key] = _events(entry)
         except InputError as error:
             raise InputError(f"{name}, video {show(video)}: {error}") from None
-    return Annotation(name, videos)
+        if isinstance(entry, Mapping):
+            annotation.fields[key] = {field: entry[field] for field in entry.keys() - _EVENT_FIELDS}
+    return annotation
 
 
 def _of_split(document: Mapping[Any, Any], split: str | None, name: str) -> Mapping[Any, Any]:

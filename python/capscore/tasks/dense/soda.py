@@ -4,11 +4,11 @@ from collections import Counter
 from itertools import chain
 from typing import Literal, TypeAlias
 
-from capscore.dense.events import Event, by_start
-from capscore.dense.pairs import Pairs
-from capscore.dense.timing import overlaps
-from capscore.dense.videos import Video
-from capscore.engine import Plan
+from capscore.engine.plan import Plan
+from capscore.tasks.dense.events import Event, by_start
+from capscore.tasks.dense.pairs import Pairs
+from capscore.tasks.dense.timing import overlaps
+from capscore.tasks.dense.videos import Video
 
 Soda: TypeAlias = Literal["best", "merged", "pdvc", "multi-reference"]
 KEYS = ("SODA_c", "SODA_c-P", "SODA_c-R")
@@ -31,9 +31,9 @@ def weigh(videos: list[Video], soda: Soda) -> dict[str, list[float]]:
 
 def meteor_of(plan: Plan) -> Plan | None:
     """A plan of the METEOR among the metrics, which SODA needs."""
-    for metric, view in zip(plan.metrics, plan.views, strict=True):
-        if "METEOR" in metric.keys and not metric.reads_text:
-            return Plan([metric], plan.tokenizers[view], plan.threads)
+    for metric, reading in zip(plan.metrics, plan.readings, strict=True):
+        if "METEOR" in metric.keys and reading is not None:
+            return Plan([metric], plan.tokenizers[reading], plan.threads, allow=plan.allowed)
     return None
 
 

@@ -1,0 +1,70 @@
+"""Bringing systems' rows into forms that can be resampled side by side."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from capscore.engine.arrays import Array, check_width, to_array, to_rows
+from capscore.engine.measured import Measured, Series
+
+
+def mean_of_runs(runs: Sequence[Measured]) -> Measured:
+    """The runs as one system, whose scores are the means of theirs."""
+    if len(runs) == 1:
+        return runs[0]
+    series = []
+    for same in zip(*(run.series for run in runs), strict=True):
+        corpora = math.lcm(*(one.corpora for one in same))
+        rows = np.hstack([to_array(_repeated(one, corpora).rows) for one in same])
+        scores = np.mean([to_array(one.item_scores()) for one in same], axis=0)
+        series.append(
+            same[0]._replace(
+                rows=to_rows(rows), scores=to_rows(scores), corpora=corpora * len(runs)
+            )
+        )
+    return Measured(runs[0].ids, series)
+
+
+def with_equal_corpora(first: Series, second: Series) -> tuple[Series, Series]:
+    """The same scores from equally many corpora, so that the two can swap an item's whole row."""
+    corpora = math.lcm(first.corpora, second.corpora)
+    return _repeated(first, corpora), _repeated(second, corpora)
+
+
+def _repeated(series: Series, corpora: int) -> Series:
+    if corpora == series.corpora:
+        return series
+    times = corpora // series.corpora
+    check_width(len(series.rows), times * series.rows.width)
+    return series._replace(rows=to_rows(np.tile(to_array(series.rows), times)), corpora=corpora)
+
+
+def on_shared_items(first: Measured, second: Measured) -> tuple[Measured, Measured, dict[str, int]]:
+    """Two systems, each key counting only the items that both have a score for.
+
+    It also gives, for each key that this changes, how many items those are.
+    """
+    shared_items: dict[str, int] = {}
+    pairs = []
+    for pair in zip(first.series, second.series, strict=True):
+        if not pair[0].skips_undefined:
+            pairs.append(pair)
+            continue
+        tables = list(map(_by_corpus, pair))
+        defined = np.concatenate([table[:, :, 1] > 0 for table in tables], axis=1)
+        everywhere: Any = defined.all(axis=1)
+        differs: Any = (defined.any(axis=1) != everywhere).any(axis=0)
+        for column, key in enumerate(pair[0].keys):
+            if key is not None and differs[column]:
+                shared_items[key.name] = int(everywhere[:, column].sum())
+        masked = [to_rows((t * everywhere[:, None, None]).reshape(len(t), -1)) for t in tables]
+        pairs.append((pair[0]._replace(rows=masked[0]), pair[1]._replace(rows=masked[1])))
+    before, after = zip(*pairs, strict=True)
+    return Measured(first.ids, before), Measured(second.ids, after), shared_items
+
+
+def _by_corpus(series: Series) -> Array:
+    """The rows of a `defined_mean`: by item, corpus, score or weight, and key."""
+    return to_array(series.rows).reshape(len(series.rows), series.corpora, 2, len(series.keys))

@@ -1,0 +1,74 @@
+"""References in another language, for metrics that rest on English word lists."""
+
+import re
+import string
+from collections.abc import Callable, Iterator
+
+from capscore.engine.doubts.script import UNSPACED
+from capscore.engine.evidence import Evidence
+from capscore.engine.plan import Plan
+from capscore.errors import Doubt
+
+_CHARACTERS_PER_CAPTION = 200
+# Fewer unknown words than this may well be names.
+_TELLING_WORDS = 8
+# Nearly every language has some of WordNet's short entries, such as "de", "mit" and "un".
+_LETTERS_IN_A_LONG_WORD = 4
+# The first are common in English captions and in no other language's. The second are common in a
+# few others too.
+_ONLY_ENGLISH = frozenset(("the", "of", "with", "and", "this", "that", "there", "from", "its"))
+_ALSO_ENGLISH = frozenset(("a", "an", "at", "on", "to", "for", "by", "near"))
+_PUNCTUATION = string.punctuation + "‘’“”„«»¿¡"
+_FIRST_GREEK, _LATIN_ADDITIONS = "\u0370", ("\u1e00", "\u1eff")
+
+
+def about_references(plan: Plan, references: Evidence) -> Iterator[Doubt]:
+    """Candidates are not asked: a system that writes another language has earned its low score."""
+    tests = {metric.name: metric.english_words() for metric in plan.metrics}
+    english = {name: test for name, test in sorted(tests.items()) if test is not None}
+    if not english:
+        return
+    sample = references.sample
+    captions = [min(item)[:_CHARACTERS_PER_CAPTION] for item in sample.text.tolist()]
+    if is_foreign(captions, next(iter(english.values()))):
+        first = sample.tally(range(len(captions)))
+        yield Doubt(
+            "language",
+            f"the references do not look like English ({first.items}), but "
+            f"{' and '.join(english)} can use only English stems, synonyms and grammar. Choose "
+            "--metrics bleu,rouge-l,cider, which work in any language.",
+            "language",
+        )
+
+
+def is_foreign(captions: list[str], is_known: Callable[[str], bool]) -> bool:
+    """Whether these captions are plainly not English.
+
+    WordNet knows under a fifth of the long words of German captions, about a third of French ones
+    and nearly all English ones. English that is full of foreign names still has its own function
+    words.
+    """
+    chunks = " ".join(captions).lower().split()
+    if sum(map(_ONLY_ENGLISH.__contains__, chunks)) >= 0.03 * len(chunks):
+        return False
+    words = [word for word in (chunk.strip(_PUNCTUATION) for chunk in chunks) if word]
+    # A run of Chinese, Japanese or Thai letters is several words.
+    other_script = sum(max(len(re.findall(UNSPACED, w)), 1) for w in words if _is_not_latin(w))
+    latin = [word for word in words if word.isalpha() and not _is_not_latin(word)]
+    long = [word for word in latin if len(word) >= _LETTERS_IN_A_LONG_WORD]
+    known = sum(map(is_known, long))
+    unknown = len(long) - known + other_script
+    if unknown < _TELLING_WORDS or known >= 1.5 * unknown:
+        return False
+    if other_script > len(latin):
+        return True
+    # Tags and short answers are often names, and have no function words to show their language.
+    are_sentences = len(latin) >= 3 * len(captions)
+    function_words = sum(word in _ALSO_ENGLISH or word in _ONLY_ENGLISH for word in latin)
+    return are_sentences and not (function_words >= 0.06 * len(latin) and 3 * known >= unknown)
+
+
+def _is_not_latin(word: str) -> bool:
+    first = word[0]
+    is_latin = first < _FIRST_GREEK or _LATIN_ADDITIONS[0] <= first <= _LATIN_ADDITIONS[1]
+    return first.isalpha() and not is_latin

@@ -1,0 +1,138 @@
+"""Scoring many sets of candidates against the same references."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from capscore.engine import doubts
+from capscore.engine.evidence import NOTHING, Found, Survey, evidence_of_candidates
+from capscore.engine.groups import By, Grouping, group_results
+from capscore.engine.paired import Paired
+from capscore.engine.plan import Allowed, AnyTokenizer, Plan
+from capscore.engine.prepared import Prepared
+from capscore.engine.sums import Sums
+from capscore.errors import InputError, NamingItems, collecting, recording, warn
+from capscore.metrics.registry import Metrics
+from capscore.readers import (
+    Candidates,
+    ReadOptions,
+    References,
+    ReferenceSet,
+    load_references,
+    match_candidates,
+)
+from capscore.result import Result
+
+
+class Scorer:
+    """References that are read, tokenized and prepared once, to score candidates often.
+
+    The arguments are those of `score`. CIDEr's document frequencies come from all the references
+    given here, so an item scores the same in any subset. Every result holds its own remarks, and
+    each kind is issued as a warning only the first time.
+    """
+
+    def __init__(
+        self,
+        references: References,
+        metrics: Metrics = None,
+        *,
+        tokenizer: AnyTokenizer = "ptb",
+        threads: int | None = None,
+        read: ReadOptions | None = None,
+        allow: Allowed = None,
+    ) -> None:
+        self._plan = plan = Plan(metrics, tokenizer, threads, read, allow)
+        self._read = read
+        if isinstance(references, Iterator) and not hasattr(references, "read"):
+            references = list(references)
+        with recording() as self._reading_remarks:
+            self._known = known = load_references(references, read, columns=plan.columns)
+        # Groups may ask for a further field later. An open file cannot be read again, or pickled.
+        self._source = None if hasattr(references, "read") else references
+        self._with_field: dict[str, ReferenceSet] = {}
+        self._prepared = Prepared.of(plan, known.captions, known.ids)
+        self._doubts = doubts.about_references(plan, self._prepared.evidence)
+        if all(doubt.allow in (None, *plan.allowed) for doubt in self._doubts):
+            self._prepared.ready()
+        self._issued: set[str] = set()
+
+    def score(
+        self, candidates: Candidates, *, by: By | None = None, complete: bool = False
+    ) -> Result:
+        """Score candidates for any of the ids. A mapping may give an id a list of several.
+
+        For an upload, give its bytes or its open file, and `complete=True`, which demands exactly
+        one candidate for every item. No string inside the data is ever opened as a path. Each
+        group of `by` is a corpus of its own, with document frequencies of its own.
+        """
+        plan, items = self._plan, len(self._known.ids)
+        doubts.check_completeness(complete, self._read)
+        grouping = None if by is None else Grouping(by)
+        fields = grouping.columns if grouping else ()
+        with recording() as remarks:
+            remarks += self._reading_remarks
+            batch, owners = match_candidates(
+                candidates,
+                self._references_with(fields),
+                self._read,
+                repeats=True,
+                columns=(*plan.columns, *fields),
+            )
+            unused = items - len(set(owners))
+            if complete:
+                doubts.require_complete(self._lacking(owners, unused), batch.ids)
+            groups = grouping.divide_whole(batch) if grouping else {}
+            with NamingItems(batch.ids):
+                paired = self._prepared.pair(batch, owners)
+                self._review(paired, candidates, remarks)
+                paired = self._prepared.score(paired)
+            sums = {label: Sums().add(paired.measure(plan, own)) for label, own in groups.items()}
+            results = group_results(sums, plan.pooled, plan.signature, remarks)
+        signature = plan.signature
+        if plan.pooled and (unused or len(batch) != items):
+            signature = signature.with_setting("documents", items)
+        whole = Sums(threads=plan.threads).add(paired.measured(plan))
+        return whole.result(signature, remarks, unused, results)
+
+    def _references_with(self, fields: Sequence[str]) -> ReferenceSet:
+        """The references, read again if a field is wanted that was not asked for at first."""
+        if not fields:
+            return self._known
+        (field,) = fields
+        if field not in self._with_field:
+            if self._source is None:
+                raise InputError(
+                    f"the references were an open file, so {field!r} cannot be looked for in them. "
+                    "Give the Scorer their path, or give by= a mapping from id to group."
+                )
+            columns = (*self._plan.columns, field)
+            with collecting():  # The first reading gave the remarks.
+                again = load_references(self._source, self._read, columns=columns)
+            if list(again.ids) != list(self._known.ids):
+                raise InputError(f"{again.name} changed after the Scorer was made. Make a new one.")
+            self._with_field[field] = again
+        return self._with_field[field]
+
+    def _lacking(self, owners: Sequence[int], unused: int) -> Found:
+        if not unused:
+            return NOTHING
+        taken = set(owners)
+        ids = (id_ for position, id_ in enumerate(self._known.ids) if position not in taken)
+        return Found(unused, list(islice(ids, 4)))
+
+    def _review(self, paired: Paired, candidates: Any, remarks: list[str]) -> None:
+        """A subset of the references draws no remark, since that is what a scorer is for."""
+        plan = self._plan
+        survey = Survey(self._prepared.evidence, evidence_of_candidates(plan, paired))
+        found = [
+            *doubts.about_sources(survey, NOTHING, (candidates, self._source)),
+            *doubts.about_candidates(plan, survey),
+            *self._doubts,
+        ]
+        for remark in doubts.decide(plan, found):
+            if remark.kind in self._issued:
+                remarks.append(remark.message)
+            else:
+                warn(remark.message)
+                self._issued.add(remark.kind)

@@ -1,0 +1,147 @@
+"""Measuring systems' captions against references that are prepared once."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, get_args
+
+from capscore.engine import doubts
+from capscore.engine.evidence import Found, Survey, evidence_of_candidates
+from capscore.engine.lineup import Lineup, Measure
+from capscore.engine.measured import Measured
+from capscore.engine.paired import Paired
+from capscore.engine.plan import Plan
+from capscore.engine.prepared import Prepared
+from capscore.errors import InputError, NamingItems
+from capscore.metrics.base import Metric
+from capscore.metrics.registry import Metrics, resolve
+from capscore.result import fold
+from capscore.tasks.captions.aligning import Entry, align
+from capscore.tasks.captions.human import Human
+from capscore.tasks.captions.several import Several, one_row_each
+from capscore.tasks.task import Request
+
+
+class Contest:
+    """Reads every system, decides the doubts about all, and only then takes any metric's rows.
+
+    Attributes:
+        paired: By system, each run's candidates with their rows.
+    """
+
+    def __init__(self, request: Request) -> None:
+        options = request.options
+        self._several: Several | None = options.get("several")
+        _check_options(request)
+        metrics = _giving(request.metrics, request.keys)
+        self.plan = plan = Plan(
+            metrics, request.tokenizer, request.threads, request.read, request.allow
+        )
+        self.aligned = aligned = align(plan, request)
+        self._human = Human(plan, aligned) if "human" in options else None
+        self.prepared = Prepared.of(plan, aligned.items.references, aligned.items.ids)
+        self.paired = {
+            name: [self._pair(name, entry) for entry in entries]
+            for name, entries in aligned.systems.items()
+        }
+        self._last_group: tuple[Sequence[int], Prepared] | None = None
+        self._review(request)
+        self._take_rows()
+
+    def _pair(self, name: str, entry: Entry) -> Paired:
+        is_uneven = len(entry.owners) > len(self.aligned.items)
+        with NamingItems(entry.batch.ids, f"system {name!r}"):
+            try:
+                paired = self.prepared.pair(entry.batch, entry.owners if is_uneven else None)
+            except InputError as error:
+                if type(error) is not InputError:
+                    raise
+                raise InputError(f"{doubts.about_system(name)}{error}") from None
+            paired.check_items(self.plan)
+        return paired
+
+    def _review(self, request: Request) -> None:
+        plan, aligned, evidence = self.plan, self.aligned, self.prepared.evidence
+        unclaimed = Found(len(aligned.unclaimed), aligned.unclaimed[:4])
+        found = []
+        for name, runs in self.paired.items():
+            for paired, source in zip(runs, request.systems[name], strict=True):
+                if "complete" in request.options:
+                    doubts.require_complete(unclaimed, source=doubts.about_system(name))
+                survey = Survey(evidence, evidence_of_candidates(plan, paired))
+                of_sources = doubts.about_sources(survey, unclaimed, (source, request.references))
+                found.append((name, [*of_sources, *doubts.about_candidates(plan, survey)]))
+        doubts.review_systems(plan, doubts.about_references(plan, evidence), found)
+
+    def _take_rows(self) -> None:
+        """Metric by metric, so that a quick one refuses any system before a slow one has begun."""
+        plan = self.plan
+        for number in plan.order:
+            metric, state = plan.metrics[number], self.prepared.state(number)
+            for name, runs in self.paired.items():
+                for run, paired in enumerate(runs):
+                    rows = list(paired.rows)
+                    with NamingItems(paired.candidates.given.ids, f"system {name!r}"):
+                        rows[number] = paired.take_rows(plan, number, metric, state)
+                    runs[run] = paired._replace(rows=rows)
+
+    def lineup(self) -> Lineup:
+        systems: dict[str, list[Measure]] = {}
+        for name, runs in self.paired.items():
+            entries = zip(runs, self.aligned.systems[name], strict=True)
+            systems[name] = [partial(self._measure, paired, entry) for paired, entry in entries]
+        untested = []
+        if self._human is not None:
+            untested = [_free_name("Human", systems)]
+            systems[untested[0]] = [self._human.measure]
+        signature = self.plan.signature.with_setting("several", self._several)
+        items, unused = self.aligned.items, self.aligned.unused
+        return Lineup(items, systems, signature, self.plan.pooled, unused, frozenset(untested))
+
+    def _measure(self, paired: Paired, entry: Entry, items: Sequence[int] | None) -> Measured:
+        plan, ids, owners = self.plan, self.aligned.items.ids, entry.owners
+        if items is not None:
+            ids = [ids[item] for item in items]
+            positions = [position for item in items for position in entry.positions_of(item)]
+            owners = [n for n, item in enumerate(items) for _ in entry.positions_of(item)]
+            group = self._group(items)
+            paired = group.score(paired.select(plan, positions, group.references))
+        series = paired.measured(plan).series
+        if self._several:
+            series = one_row_each(series, owners, self._several)
+        return Measured(ids, series)
+
+    def _group(self, items: Sequence[int]) -> Prepared:
+        """A group's references. Its systems are measured one after another, and share them."""
+        if self._last_group is None or self._last_group[0] is not items:
+            references = self.prepared.references.select(items)
+            self._last_group = items, Prepared(self.plan, references)
+        return self._last_group[1]
+
+
+def _check_options(request: Request) -> None:
+    options = request.options
+    if options.get("several") not in (None, *get_args(Several)):
+        raise InputError(f"several must be 'mean' or 'best', not {options['several']!r}")
+    doubts.check_completeness("complete" in options, request.read)
+    for rival in "several", "common":
+        if "complete" in options and rival in options:
+            raise InputError(
+                f"--complete demands one candidate for every item, so it cannot go with --{rival}."
+            )
+
+
+def _giving(metrics: Metrics, keys: Sequence[str]) -> Sequence[Metric]:
+    """The metrics, less any that are known to give none of the keys."""
+    wanted, given = set(map(fold, keys)), resolve(metrics)
+    outputs = [{fold(key.name) for key in metric.outputs} for metric in given]
+    if wanted and wanted <= set().union(*outputs):
+        return [metric for metric, own in zip(given, outputs, strict=True) if own & wanted]
+    return given
+
+
+def _free_name(name: str, taken: dict[str, Any]) -> str:
+    spelled, number = name, 1
+    while spelled in taken:
+        number += 1
+        spelled = f"{name} ({number})"
+    return spelled

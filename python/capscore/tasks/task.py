@@ -1,0 +1,103 @@
+"""What a task is, and scoring one system on any task."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from capscore.engine.files import input_files
+from capscore.engine.groups import By, Grouping, group_results
+from capscore.engine.lineup import Lineup
+from capscore.engine.plan import Allowed, AnyTokenizer
+from capscore.engine.sums import Sums
+from capscore.errors import InputError, recording
+from capscore.metrics.registry import Metrics
+from capscore.readers import ReadOptions
+from capscore.result import Result
+from capscore.writers import Output, kept_fields
+
+# The name of a system that is scored alone, which messages then leave out.
+ALONE = ""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a task is asked to read. The settings are those of `capscore.score`.
+
+    Attributes:
+        systems: By name, each system's runs, as the caller gave them.
+        fields: The fields that the lineup's items must have, for groups and outputs.
+        keys: The only keys that are wanted, if the caller named any.
+        options: Those of the task's own options that the caller gave.
+    """
+
+    systems: Mapping[str, Sequence[Any]]
+    references: Any
+    metrics: Metrics = None
+    tokenizer: AnyTokenizer = "ptb"
+    threads: int | None = None
+    read: ReadOptions | None = None
+    allow: Allowed = None
+    fields: Sequence[str] = ()
+    keys: Sequence[str] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Task:
+    """A kind of output, and how it is read and measured.
+
+    Attributes:
+        name: What messages call its input, in the plural.
+        noun: What tables call one of its items.
+        options: The keywords of `compare` that it takes beyond those of every task.
+        fits: Whether references, read with some options, are laid out as its own are.
+        line_up: Reads a request, decides its doubts, and gives what measures each system.
+    """
+
+    name: str
+    noun: str
+    options: Sequence[str]
+    fits: Callable[[Any, ReadOptions | None], bool]
+    line_up: Callable[[Request], Lineup]
+
+
+def score_task(
+    task: Task,
+    request: Request,
+    by: By | None = None,
+    output: str | os.PathLike[str] | None = None,
+    keep: str | Sequence[str] = (),
+    details: bool = False,
+) -> Result:
+    """The result of the request's only system. The options are those of `capscore.score`."""
+    grouping = None if by is None else Grouping(by)
+    kept = kept_fields(keep, output) or ()
+    ((system,),) = request.systems.values()
+    writer = None if output is None else Output(output, input_files(system, request.references))
+    fields = (*kept, *(grouping.columns if grouping else ()))
+    with recording() as remarks:
+        lineup = task.line_up(replace(request, fields=fields))
+        groups = grouping.divide_whole(lineup.items) if grouping else {}
+        ((measure,),) = lineup.systems.values()
+        whole = measure(None)
+        sums = {label: Sums().add(measure(items)) for label, items in groups.items()}
+        results = group_results(sums, lineup.pooled, lineup.signature, remarks)
+    if writer is not None:
+        columns = {name: lineup.items.columns[name] for name in kept}
+        writer.write_whole({"id": list(whole.ids), **columns}, whole.item_scores(details))
+    return Sums().add(whole).result(lineup.signature, remarks, lineup.unused, results)
+
+
+def given_options(**options: Any) -> dict[str, Any]:
+    """The options that the caller gave: those that are neither None nor False."""
+    return {name: to for name, to in options.items() if to is not None and to is not False}
+
+
+def refuse_unused_options(read: ReadOptions | None, name: str, used: Sequence[str] = ()) -> None:
+    """Refuse every reading option but those `used`. `name` says what the input is."""
+    defaults = vars(ReadOptions())
+    for option, value in vars(read).items() if read else ():
+        if option not in used and value != defaults[option]:
+            flag = "input-format" if option == "format" else option.replace("_", "-")
+            raise InputError(f"--{flag} does not apply to {name}. Leave it out.")

@@ -1,0 +1,173 @@
+//! One side's captions before any tokenizer has seen them, and what is counted on them to judge
+//! whether they can be scored.
+
+use std::hash::{BuildHasher, Hasher};
+use std::ops::Range;
+
+use foldhash::quality::FixedState;
+use memchr::memmem::Finder;
+
+use crate::captions::Strings;
+
+/// Raw captions, grouped into items.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Text {
+    strings: Strings,
+    /// The first caption of each item, then the number of captions.
+    groups: Vec<usize>,
+}
+
+/// Some distinct items of a text.
+#[derive(Debug, PartialEq)]
+pub struct Sample {
+    /// Where each first stands, in rising order.
+    pub items: Vec<usize>,
+    /// How often each stands.
+    pub times: Vec<usize>,
+    /// Whether the text has no other distinct item.
+    pub complete: bool,
+}
+
+impl Text {
+    /// `groups` is as in `Corpus::new`.
+    pub fn new(strings: Strings, groups: Option<Vec<usize>>) -> Self {
+        let groups = groups.unwrap_or_else(|| (0..=strings.len()).collect());
+        assert!(groups.is_sorted() && groups.last() == Some(&strings.len()));
+        Self { strings, groups }
+    }
+
+    /// A text of items from any texts.
+    pub fn gather<'a>(items: impl Iterator<Item = (&'a Self, usize)>) -> Self {
+        let (mut strings, mut groups) = (Strings::default(), vec![0]);
+        for (text, item) in items {
+            text.captions(item).for_each(|one| strings.push(one));
+            groups.push(strings.len());
+        }
+        Self { strings, groups }
+    }
+
+    pub fn strings(&self) -> &Strings {
+        &self.strings
+    }
+
+    pub fn groups(&self) -> &[usize] {
+        &self.groups
+    }
+
+    pub fn items(&self) -> usize {
+        self.groups.len() - 1
+    }
+
+    fn group(&self, item: usize) -> Range<usize> {
+        self.groups[item]..self.groups[item + 1]
+    }
+
+    pub fn captions(&self, item: usize) -> impl ExactSizeIterator<Item = &str> {
+        self.group(item).map(|caption| self.strings.get(caption))
+    }
+
+    /// The items that hold any of `needles`, in rising order. No needle may hold a space.
+    pub fn holding<'a>(&self, needles: impl Iterator<Item = &'a str>) -> Vec<usize> {
+        let (buffer, starts) = self.strings.run(0..self.strings.len());
+        let mut found = Vec::new();
+        for finder in needles.filter(|one| !one.is_empty()).map(Finder::new) {
+            let mut from = 0;
+            while let Some(ahead) = finder.find(&buffer.as_bytes()[from..]) {
+                let caption = starts.partition_point(|&start| start <= from + ahead) - 1;
+                let item = self.groups.partition_point(|&first| first <= caption) - 1;
+                found.push(item);
+                from = starts[self.groups[item + 1]];
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    /// The items that have several captions, none of them more than one word.
+    pub fn of_single_words(&self) -> Vec<usize> {
+        let is_word = |caption: &str| caption.split_whitespace().nth(1).is_none();
+        let fits = |&item: &usize| self.group(item).len() > 1 && self.captions(item).all(is_word);
+        (0..self.items()).filter(fits).collect()
+    }
+
+    /// A hash of an item's captions that is the same in every process, whatever their order.
+    fn hash(&self, item: usize) -> u64 {
+        let hash = |caption: &str| {
+            let mut hasher = FixedState::default().build_hasher();
+            hasher.write(caption.as_bytes());
+            hasher.write_usize(caption.len());
+            hasher.finish()
+        };
+        self.captions(item).map(hash).fold(0, u64::wrapping_add)
+    }
+
+    /// The `size` distinct items with the lowest hashes. Item `n` counts `times[n]` times.
+    ///
+    /// The choice depends on what the items say and not on where they stand. So the sample of the
+    /// samples of a corpus's parts is the sample of the corpus, however it was ordered and cut.
+    pub fn sample(&self, size: usize, times: Option<&[usize]>) -> Sample {
+        let mut ranked: Vec<_> = (0..self.items()).map(|n| (self.hash(n), n)).collect();
+        // Hashes are spread evenly, so nearly always enough of them lie under this bound, and
+        // only those need sorting. Repeated items make the bound too low.
+        let share = (size + size / 4 + 16) as f64 / ranked.len() as f64;
+        let bound = (u64::MAX as f64 * share) as u64;
+        let mut low: Vec<_> = ranked.iter().copied().filter(|x| x.0 <= bound).collect();
+        low.sort_unstable();
+        let same = |a: &(u64, usize), b: &(u64, usize)| a.0 == b.0;
+        if low.len() < ranked.len() && low.chunk_by(same).count() <= size {
+            ranked.sort_unstable();
+            low = ranked;
+        }
+
+        let mut distinct = low.chunk_by(same).map(|run| {
+            let weight = |&(_, item): &(u64, usize)| times.map_or(1, |times| times[item]);
+            (run[0].1, run.iter().map(weight).sum::<usize>())
+        });
+        let mut chosen: Vec<_> = distinct.by_ref().take(size).collect();
+        let complete = distinct.next().is_none();
+        chosen.sort_unstable();
+        let (items, times) = chosen.into_iter().unzip();
+        Sample {
+            items,
+            times,
+            complete,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn text(captions: impl IntoIterator<Item = String>) -> Text {
+        Text::new(captions.into_iter().collect(), None)
+    }
+
+    fn sampled(text: &Text, size: usize) -> Vec<(String, usize)> {
+        let Sample { items, times, .. } = text.sample(size, None);
+        let captions = items.iter().map(|&item| text.captions(item).collect());
+        let mut found: Vec<_> = captions.zip(times).collect();
+        found.sort();
+        found
+    }
+
+    #[test]
+    fn a_sample_does_not_depend_on_the_order() {
+        for distinct in [3, 40, 41, 900] {
+            let caption = |n: usize| format!("caption {}", n % distinct);
+            let forward = text((0..900).map(caption));
+            let found = sampled(&forward, 40);
+            assert_eq!(found, sampled(&text((0..900).rev().map(caption)), 40));
+            assert_eq!(found.len(), distinct.min(40));
+            assert_eq!(forward.sample(40, None).complete, distinct <= 40);
+        }
+    }
+
+    #[test]
+    fn a_needle_is_found_once_for_each_item() {
+        let strings = ["a <b>", "<c>", "d", "e #", "f<"].into_iter().collect();
+        let text = Text::new(strings, Some(vec![0, 2, 3, 5]));
+        assert_eq!(text.holding(["<", "#"].into_iter()), [0, 2]);
+    }
+}
