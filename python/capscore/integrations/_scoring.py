@@ -7,14 +7,14 @@ import capscore
 from capscore.errors import collecting
 from capscore.readers import load_references
 
-# A trial with these would write files or start work on a cluster.
-_NOT_TRIED = ("output", "keep", "scheduler")
+# The tokenizer is checked with the metrics. The others would write files or use a cluster.
+_NOT_TRIED = ("tokenizer", "output", "keep", "scheduler")
 
 
 def check_options(metrics: Any, references: Any, options: Mapping[str, Any]) -> None:
     """Raise now what `score` would raise after an epoch of training, as far as can be known.
 
-    A cheap metric scores made-up candidates, which tries the options and any `references`.
+    Taking the length of made-up candidates tries the options and any `references`, at little cost.
     """
     capscore.Accumulator(metrics, tokenizer=options.get("tokenizer", "ptb"))
     tried = {name: value for name, value in options.items() if name not in _NOT_TRIED}
@@ -23,7 +23,7 @@ def check_options(metrics: Any, references: Any, options: Mapping[str, Any]) -> 
         references, tried = [["a dog on the grass"]], {**tried, "by": None, "read": None}
     with collecting():
         ids = load_references(references, tried.get("read")).ids
-        capscore.score(by_id(ids, ["a dog"] * len(ids)), references, "rouge-l", **tried)
+        capscore.score(by_id(ids, ["a dog"] * len(ids)), references, "length", **tried)
 
 
 def by_id(ids: Any, candidates: list[str]) -> Any:
