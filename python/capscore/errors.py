@@ -19,7 +19,9 @@ Allow: TypeAlias = Literal["script", "language", "markers", "references", "table
 def without_secrets(text: str) -> str:
     """The text without the passwords and tokens that its URLs hold."""
     if "://" in text:
-        text = re.sub(r"(?<=://)(?:[^\s/:@]*:\S*|[^\s/]+)@", "***@", text)
+        # A library's message may repeat a part of the URL, without its scheme.
+        for login in re.findall(r"(?<=://)(?:[^\s/:@]*:\S*|[^\s/]+)@", text):
+            text = text.replace(login, "***@")
     if "=" in text:
         text = re.sub(r"""([?&][\w.%-]+=)[^\s&'"]*[^\s&'".,:;)]""", r"\1***", text)
     return text

@@ -1,9 +1,11 @@
+import json
 import pickle
 
 import pytest
 
 import capscore
 from capscore import Accumulator, CapscoreWarning, InputError, Scorer
+from capscore.engine import offered
 from capscore.metrics import Cider
 from corpora import assert_identical, generate
 
@@ -99,3 +101,43 @@ def test_tokenizers_of_one_name_must_agree_to_merge():
     assert first.merge(filled(2, lambda text: text.split())).compute().ids == [1, 2]
     with pytest.raises(capscore.InputError, match="different tokens"):
         first.merge(filled(3, lambda text: text.lower().split()))
+
+
+def as_coco(references):
+    rows = [(n, text) for n, own in references.items() for text in own]
+    return {"annotations": [{"image_id": n, "caption": text} for n, text in rows]}
+
+
+@pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
+@pytest.mark.parametrize("form", ["dict", "coco", "path"])
+def test_a_whole_sets_references_are_read_once_and_the_unused_counted(form, tmp_path, monkeypatch):
+    plain = dict(enumerate(REFERENCES[:40]))
+    (path := tmp_path / "references.json").write_text(json.dumps(as_coco(plain)))
+    references = {"dict": plain, "coco": as_coco(plain), "path": path}[form]
+    readings, load = [], offered.load_references
+    monkeypatch.setattr(
+        offered, "load_references", lambda *a, **k: readings.append(1) or load(*a, **k)
+    )
+    ranks = [Accumulator("cider"), Accumulator("cider")]
+    for n in range(20):
+        ranks[n // 10].update({n: CANDIDATES[n]}, references)
+    result = ranks[0].merge(pickle.loads(pickle.dumps(ranks[1]))).compute()
+    expected = capscore.score(dict(enumerate(CANDIDATES[:20])), references, "cider")
+    assert_identical(result, expected)
+    assert (result.unused_references, result.warnings) == (20, expected.warnings)
+    assert len(readings) == (0 if form == "dict" else 2)
+
+
+@pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
+def test_references_that_change_between_batches_are_read_again(tmp_path):
+    total, path = Accumulator("rouge-l"), tmp_path / "references.json"
+    for n, text in enumerate(["a goat", "the grey heron"]):
+        path.write_text(json.dumps(dict.fromkeys("01", text)))
+        total.update({n: text}, path)
+    assert total.compute()["ROUGE-L"] == 1
+
+
+def test_reading_options():
+    total = Accumulator("rouge-l", read=capscore.ReadOptions(reference_separator=" | "))
+    total.update([{"prediction": "a goat", "references": "an owl | a goat"}])
+    assert total.compute()["ROUGE-L"] == 1

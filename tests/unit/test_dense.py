@@ -232,3 +232,73 @@ def test_command(tmp_path, capsys):
     assert main([*command, "--thresholds", "0.3,0.5", "--details"]) == 0
     table = dict(line.split() for line in capsys.readouterr().out.splitlines()[1:-3])
     assert (table["ROUGE-L"], table["ROUGE-L@0.3"]) == ("50.00", "100.00")
+
+
+def timed(change=lambda start, end: (start, end), videos=6):
+    spans = (0, 25), (25, 60), (60, 90)
+    return {
+        f"v{n}": events(
+            *((*change(*span), text) for span, text in zip(spans, SENTENCES, strict=False))
+        )
+        for n in range(videos)
+    }
+
+
+@pytest.mark.parametrize("side", [0, 1])
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda start, end: (start, end - start), "end before they start"),
+        (lambda start, end: (end, start), "end before they start"),
+        (lambda start, end: (1000 * start, 1000 * end), "another unit"),
+        (lambda start, end: (30 * start, 30 * end), "another unit"),
+        (lambda start, end: (start / 90, end / 90), "another unit"),
+    ],
+)
+def test_times_that_cannot_be_meant_stop(change, message, side):
+    ours, theirs = (timed(change) if n == side else timed() for n in (0, 1))
+    with pytest.raises(InputError, match=message):
+        capscore.score_dense(ours, theirs, "rouge-l")
+    with pytest.raises(InputError, match=message):
+        capscore.compare({"a": ours}, theirs, "rouge-l")
+
+
+@pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
+def test_poor_times_are_scored():
+    one_reversed = {**timed(), "v0": events((9, 2, "a"), (9000, 9500, "b"))}
+    assert capscore.score_dense(one_reversed, timed(), "rouge-l")["Recall"] == pytest.approx(5 / 6)
+    only_the_start = timed(lambda start, end: (start / 12, end / 12))
+    assert capscore.score_dense(only_the_start, timed(), "rouge-l")["Recall"] == 0
+
+
+def test_a_shard_of_predictions_or_their_own_file_is_no_reference(tmp_path):
+    ours = write(tmp_path, "part-0.json", {"results": timed()})
+    more, theirs = (
+        write(tmp_path, "part-1.json", {"results": timed()}),
+        write(tmp_path, "r.json", timed()),
+    )
+    with pytest.raises(InputError, match=r"part-1\.json is laid out as a submission"):
+        capscore.score_dense(ours, [more, theirs], "rouge-l")
+    with pytest.raises(InputError, match="against itself"):
+        capscore.score_dense(theirs, [theirs], "rouge-l")
+
+
+def test_a_comparison_names_the_fault_in_a_malformed_file(tmp_path):
+    theirs = write(
+        tmp_path, "r.json", {"v0": {"timestamps": [[0, 9], [9, 20]], "sentences": ["a"]}}
+    )
+    with pytest.raises(InputError, match="2 timestamps but 1 sentences"):
+        capscore.compare({"a": timed()}, theirs, "rouge-l")
+
+
+@pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
+def test_groups_and_outputs_by_a_field_of_the_references(tmp_path):
+    theirs = {id_: {"annotations": own, "dish": "ab"[id_ == "v5"]} for id_, own in timed().items()}
+    ours, path = {**timed(), "v5": []}, tmp_path / "videos.jsonl"
+    result = capscore.score_dense(ours, theirs, "rouge-l", by="dish", output=path, keep="dish")
+    assert {dish: own["Recall"] for dish, own in result.groups.items()} == {"a": 1, "b": 0}
+    assert json.loads(path.read_text().splitlines()[-1])["dish"] == "b"
+    with pytest.raises(InputError, match="no reference video has a field 'cook'"):
+        capscore.score_dense(ours, theirs, "rouge-l", by="cook")
+    with pytest.raises(InputError, match=r"no candidate for 1 of the items \(item 'v5'\)"):
+        capscore.score_dense(timed(videos=5), theirs, "rouge-l", complete=True)

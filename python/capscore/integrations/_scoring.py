@@ -16,7 +16,9 @@ def check_options(metrics: Any, references: Any, options: Mapping[str, Any]) -> 
 
     Taking the length of made-up candidates tries the options and any `references`, at little cost.
     """
-    capscore.Accumulator(metrics, tokenizer=options.get("tokenizer", "ptb"))
+    capscore.Accumulator(
+        metrics, tokenizer=options.get("tokenizer", "ptb"), allow=options.get("allow")
+    )
     tried = {name: value for name, value in options.items() if name not in _NOT_TRIED}
     if references is None:
         # Groups and fields cannot be looked for before the references are known.
