@@ -65,6 +65,9 @@ def _labels_of(
     references: Sequence[Sequence[str]], labels: Iterable[str] | None, decoder: Any
 ) -> Labels:
     """Each item's possible labels, both as written and as they come back from the tokenizer."""
+    for row, own in enumerate(references):
+        if len(own) == 0:
+            raise InputError(f"row {row} has no references. Give it at least one.")
     groups = references if labels is None else [[label] for label in labels]
     texts = list(chain.from_iterable(groups))
     if len(groups) != len(references) or not all(isinstance(text, str) for text in texts):
