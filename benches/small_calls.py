@@ -52,7 +52,20 @@ def jobs() -> dict[str, list[Job]]:
     ids[..., -1] = 0
     reward = capscore.Reward(ids, end_token=0)
     steps = numbers.integers(ITEMS, size=(CALLS, 10)).repeat(6, axis=1)
+    scorer = capscore.Scorer({item: captions(5) for item in range(ITEMS)}, "bleu,rouge-l,cider")
+
+    def scored(candidates: dict[int, str]) -> float:
+        return scorer.score(candidates)["CIDEr"]
+
+    text_reward = capscore.TextReward({item: captions(5) for item in range(ITEMS)})
     return {
+        "`Scorer.score`, 3 items": [
+            partial(scored, dict(zip(chance.sample(range(ITEMS), 3), captions(3), strict=True)))
+            for _ in range(CALLS)
+        ],
+        "`TextReward`, a step of 60": [
+            partial(text_reward, captions(60), image_id=items.tolist()) for items in steps
+        ],
         "`Reward`, a step of 60": [partial(reward, ids[items, 0], items) for items in steps],
         "`Bleu`, 3 items": stand_in(partial(Bleu().compute_score, verbose=0)),
         "`Rouge`, 3 items": stand_in(Rouge().compute_score),

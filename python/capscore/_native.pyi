@@ -236,8 +236,8 @@ class FrequencyCounter:
     ) -> Frequencies:
         """`texts` gives all the texts. It is called several times, with the number of times."""
 
-def coverage(table: Frequencies, corpus: Corpus) -> tuple[int, int]:
-    """How many of the corpus's words the table has counted, and how many of its pairs of words."""
+def coverage(table: Frequencies, corpus: Corpus) -> tuple[int, int, int]:
+    """How many of the corpus's words and pairs of words the table has, and its highest count."""
 
 def pack(corpora: Sequence[Corpus]) -> bytes:
     """References, or references and their candidates, as bytes."""

@@ -243,7 +243,7 @@ def test_self_cider(frequencies):
 
 
 def test_words_against_a_table_of_ids_warn(tmp_path):
-    table = defaultdict(float, {(str(number),): 2.0 for number in range(500)})
+    table = defaultdict(float, {(str(number),) * n: 2.0 for number in range(500) for n in (1, 4)})
     (tmp_path / "ids.p").write_bytes(pickle.dumps({"document_frequency": table, "ref_len": 9}, 2))
     with pytest.warns(CapscoreWarning, match="token ids"):
         CiderD(df=tmp_path / "ids.p").compute_score(GTS, entries(RES))

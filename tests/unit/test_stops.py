@@ -9,7 +9,7 @@ import pytest
 
 import capscore
 import roads
-from capscore import InputError, ReadOptions
+from capscore import InputError, ReadOptions, _native
 from capscore.cli import main
 from corpora import assert_identical, write_lines
 from doubtful import FAULTS, HONEST, ITEMS, Corpus, clean, german, unsegmented
@@ -218,3 +218,12 @@ def test_complete_demands_exactly_one_candidate_for_every_item():
     assert scorer.score(CANDIDATES, complete=True) == capscore.score(
         ROWS, metrics="cider", complete=True
     )
+
+
+def test_a_saved_table_whose_counts_exceed_its_items(tmp_path):
+    counts = {(word,): 50 for text in CANDIDATES.values() for word in text.split()}
+    table, _ = _native.Frequencies.of_entries(counts.items(), 20, 4, 1)
+    table.save(tmp_path / "old.df", "")
+    cider = capscore.metrics.Cider(df=capscore.DocumentFrequencies.load(tmp_path / "old.df"))
+    with pytest.raises(InputError, match="in 50 items of only 20"):
+        capscore.score(CANDIDATES, REFERENCES, cider)

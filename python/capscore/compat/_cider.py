@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from capscore import _native
 from capscore.compat._cooking import count_ngrams
 from capscore.compat._errors import CaptionsError, Partial
 from capscore.compat._scoring import VERBATIM, Groups, statistics
-from capscore.errors import InputError
+from capscore.errors import InputError, warn
 from capscore.frequencies import DocumentFrequencies
 from capscore.metrics.cider import Cider
 
@@ -89,7 +90,14 @@ class Weighing(Partial):
         texts = {caption for caption in captions if isinstance(caption, str)}
         ngrams = chain.from_iterable(count_ngrams(text, self.n) for text in texts)
         needed = {ngram: count for ngram in ngrams if (count := mapping.get(ngram))}
-        return DocumentFrequencies.from_mapping(needed, documents, n=self.n)
+        # `from_mapping` refuses counts that exceed the items, but the originals score with them.
+        table, highest = _native.Frequencies.of_entries(needed.items(), documents, self.n, 1)
+        if highest > documents:
+            warn(
+                f"an n-gram is in {highest:,} items of only {documents:,}, so its weight is "
+                "negative. Give the number of items that the frequencies were counted on."
+            )
+        return DocumentFrequencies(table, None)
 
     def _metric(self, fixed: bool, *groups: Iterable[str]) -> Cider:
         """With these frequencies, as far as `groups` need them, or else with those of the call."""

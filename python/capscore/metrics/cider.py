@@ -53,7 +53,8 @@ class Cider(Metric):
         if self.df.n < self.n:
             raise InputError(
                 f"CIDEr needs n-grams of {self.n} words, but the document frequencies stop at "
-                f"{self.df.n}. Count them with n={self.n}."
+                f"{self.df.n}. Count them with n={self.n}. If they were, and no reference was "
+                f"that long, pass n={self.n} to DocumentFrequencies.load or .from_mapping."
             )
 
     @property
@@ -182,7 +183,15 @@ def _doubt_of_size(documents: int) -> Doubt:
 
 def _doubts_of_vocabulary(table: FrequencyTable, references: Corpus) -> Iterator[Doubt]:
     """Every vocabulary of token ids has the same words, so only their pairs tell two apart."""
-    known_words, known_pairs = coverage(table._table, references)
+    known_words, known_pairs, highest = coverage(table._table, references)
+    if highest > table.documents:
+        yield Doubt(
+            "table's counts",
+            f"the table of document frequencies has a word in {highest:,} items of only "
+            f"{table.documents:,}, so its weight is negative. Make it again with the number of "
+            "items that it was counted on.",
+            "table",
+        )
     words = references.token_count
     pairs = words - references.sentence_count
     if 5 * known_words < words:

@@ -61,7 +61,7 @@ impl CiderReferences {
 }
 
 #[pyfunction]
-fn coverage(table: &PyFrequencies, corpus: &PyCorpus) -> (usize, usize) {
+fn coverage(table: &PyFrequencies, corpus: &PyCorpus) -> (usize, usize, u32) {
     cider::coverage(&table.0, &corpus.0)
 }
 

@@ -77,16 +77,19 @@ fn translate(frequencies: &Frequencies, vocabulary: &Vocabulary, start: usize) -
     (words.map(|word| find(word).unwrap_or(Vocabulary::EMPTY))).collect()
 }
 
-/// How many of a corpus's words a table has counted, and how many of its pairs of words.
-pub fn coverage(frequencies: &Frequencies, corpus: &Corpus) -> (usize, usize) {
+/// How many of a corpus's words a table has counted, how many of its pairs of words, and the
+/// highest count of any of those words.
+pub fn coverage(frequencies: &Frequencies, corpus: &Corpus) -> (usize, usize, u32) {
     let ids = translate(frequencies, corpus.vocabulary(), 0);
     let id = |word: u32| ids[word as usize];
     let words = corpus.words().ids().iter();
+    let counts = words.map(|&word| frequencies.of_word(id(word)));
     let pairs = corpus.words().iter().flat_map(|words| words.windows(2));
     let is_known = |pair: &&[u32]| frequencies.of_pair(id(pair[0]), id(pair[1])) > 0;
     (
-        words.filter(|&&w| frequencies.of_word(id(w)) > 0).count(),
+        counts.clone().filter(|&count| count > 0).count(),
         pairs.filter(is_known).count(),
+        counts.max().unwrap_or(0),
     )
 }
 

@@ -118,8 +118,7 @@ function drawScores() {
     `, with ${level} bootstrap intervals over `,
     chosen.group.units ? `${counted(chosen.group.units, "set")} of related items. ` : "the items. ",
     paired && "p is from a paired permutation test. A difference is coloured if p is under " +
-      `${alpha} after Holm's correction for all the tests here. `,
-    data.keys.some((key) => /^SPI(CE|DEr)/.test(key)) && "SPICE approximates the Java tool's.");
+      `${alpha} after Holm's correction for all the tests here. `);
 }
 
 /** A row for each system. Each column is `[its heading, a key, a group]`. */
