@@ -2,11 +2,12 @@
 
 python dev.py example            score the captions in examples/
 python dev.py test [ARGS]        the Rust tests, then pytest ARGS on the built wheel
-python dev.py lint               ruff, rustfmt, clippy, mypy, import-linter and stubtest
+python dev.py lint               ruff, rustfmt, clippy, mypy, radon, import-linter and stubtest
 python dev.py format             apply both formatters
 python dev.py bench [NAME ARGS]  benches/NAME.py (default: coco), or `kernels` for Criterion
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -18,6 +19,9 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
+MOST_COMPLEXITY = 20
+# The stemmer follows its paper step by step, and is easiest to check against it that way.
+AS_PUBLISHED = ("porter.py",)
 
 
 def run(*command: str | Path) -> None:
@@ -48,6 +52,20 @@ def set_up(*groups: str) -> None:
     module("pip", "install", "-q", wheel)
 
 
+def check_complexity() -> None:
+    """Fail on a function of the source whose cyclomatic complexity is over the limit."""
+    command = [str(PYTHON), "-m", "radon", "cc", "--json", "--show-closures", "python"]
+    report = json.loads(subprocess.check_output(command, cwd=ROOT))
+    tangled = [
+        f"{path}:{block['lineno']}: {block['name']} has a complexity of {block['complexity']}"
+        for path, blocks in report.items()
+        for block in blocks
+        if block["complexity"] > MOST_COMPLEXITY and Path(path).name not in AS_PUBLISHED
+    ]
+    if tangled:
+        sys.exit("\n".join([*tangled, f"The limit is {MOST_COMPLEXITY}. Split them."]))
+
+
 def main(task: str = "", *arguments: str) -> None:
     if task == "example":
         set_up()
@@ -63,6 +81,7 @@ def main(task: str = "", *arguments: str) -> None:
         run("cargo", "fmt", "--check")
         run("cargo", "clippy", "--locked", "--quiet", "--all-targets", "--", "-D", "warnings")
         module("mypy")
+        check_complexity()
         run(PROGRAMS / "lint-imports", "--no-cache", "--no-logo")
         module("mypy.stubtest", "capscore._native", "--allowlist", "tests/stubtest-allowlist.txt")
     elif task == "format":

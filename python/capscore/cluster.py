@@ -21,8 +21,7 @@ from capscore._progress import progress
 from capscore.engine import doubts
 from capscore.engine.evidence import NOTHING, Survey, join_surveys
 from capscore.engine.groups import group_results
-from capscore.engine.measured import Measured
-from capscore.engine.paired import series_of
+from capscore.engine.measured import Measured, Series
 from capscore.engine.run import Job, PoolKey, Run, weight
 from capscore.engine.sums import Sent, Sums
 from capscore.errors import InputError, ResourceError, collecting, warn
@@ -318,7 +317,8 @@ class _Tasks:
             plan.adopt(scored.found)
             for scope, sent in scored.sums.items():
                 if scope not in sums:
-                    empty = [series_of(one, Rows(one.formula.width, [])) for one in plan.metrics]
+                    pairs = zip(plan.metrics, plan.formulas, strict=True)
+                    empty = [Series(one.outputs, f, Rows(f.width, [])) for one, f in pairs]
                     sums[scope] = Sums(per_item=self._job.per_item).add(Measured((), empty))
                 sums[scope].merge(sent)
             if output is not None:

@@ -56,6 +56,8 @@ class Scorer:
         if all(doubt.allow in (None, *plan.allowed) for doubt in self._doubts):
             self._prepared.ready()
         self._issued: set[str] = set()
+        documents = len(known.ids) if plan.pooled else None
+        self._signature_of_subset = plan.signature.with_setting("documents", documents)
 
     def score(
         self, candidates: Candidates, *, by: By | None = None, complete: bool = False
@@ -89,9 +91,8 @@ class Scorer:
                 paired = self._prepared.score(paired)
             sums = {label: Sums().add(paired.measure(plan, own)) for label, own in groups.items()}
             results = group_results(sums, plan.pooled, plan.signature, remarks)
-        signature = plan.signature
-        if plan.pooled and (unused or len(batch) != items):
-            signature = signature.with_setting("documents", items)
+        is_whole = not unused and len(batch) == items
+        signature = plan.signature if is_whole else self._signature_of_subset
         whole = Sums(threads=plan.threads).add(paired.measured(plan))
         return whole.result(signature, remarks, unused, results)
 

@@ -75,7 +75,7 @@ def test_long_candidates():
 
 def test_llava_paragraphs():
     files = shared("data/coco/llava-long.json"), shared("data/coco/references.json")
-    unused, length = warnings_of(capscore.score, *files, "cider")
+    length, unused = warnings_of(capscore.score, *files, "cider")
     assert "length penalty" in length
     assert "4,500 of 5,000 items have references but no candidate" in unused
 

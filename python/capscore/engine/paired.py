@@ -98,21 +98,17 @@ class Paired(NamedTuple):
         if plan.reads_text:  # Some keys are known only now.
             plan.check_keys()
         series = []
-        for metric, rows in zip(plan.metrics, self.rows, strict=True):
+        for metric, formula, rows in zip(plan.metrics, plan.formulas, self.rows, strict=True):
             assert rows is not None
             if documents == 1 and metric.pools_references:
                 rows = metric.without_weights(rows)
-            series.append(series_of(metric, rows))
+            series.append(Series(metric.outputs, formula, rows, None, 1, metric.reads_text))
         return Measured(self.candidates.given.ids, series)
 
     def measure(self, plan: Plan, positions: Sequence[int] | None = None) -> Measured:
         """All the candidates, or those at `positions` as a corpus of their own."""
         chosen = self if positions is None else self.select(plan, positions)
         return chosen.scored(plan, plan.metrics).measured(plan)
-
-
-def series_of(metric: Metric, rows: Rows) -> Series:
-    return Series(metric.outputs, metric.formula, rows, None, 1, metric.reads_text)
 
 
 def measure(

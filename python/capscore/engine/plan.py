@@ -1,9 +1,10 @@
 """A call's settings."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias, get_args
+from typing import Any, TypeAlias, get_args
 
 from capscore import tokenizers
+from capscore._native import Formula
 from capscore._threads import count_threads
 from capscore.errors import Allow, InputError
 from capscore.metrics import registry
@@ -48,6 +49,7 @@ class Plan:
         self.columns = tuple({name: None for metric in self.metrics for name in metric.columns})
         self.needs_references = any(metric.needs_references for metric in self.metrics)
         self.pooled = [metric.name for metric in self.metrics if metric.pools_references]
+        self._formulas: Sequence[Formula] | None = None
         self.check_keys()
         for metric in self.metrics:
             metric.check()
@@ -74,6 +76,16 @@ class Plan:
                 "metrics has its own. Leave it out or, to replace a metric's, write it after @, "
                 "as in 'bleu-sacre@zh'."
             )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_formulas": None}  # They do not pickle.
+
+    @property
+    def formulas(self) -> Sequence[Formula]:
+        """Each metric's. That of a `TextMetric` depends on the keys that it has found."""
+        if self._formulas is None or self.reads_text:
+            self._formulas = [metric.formula for metric in self.metrics]
+        return self._formulas
 
     @property
     def keys(self) -> list[Key]:

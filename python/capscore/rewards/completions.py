@@ -18,6 +18,8 @@ def answer(text: str) -> str:
     Either opening tag may be in the prompt, and `</answer>` may have been cut off. Reasoning that
     is never closed runs to the end, and takes any `<answer>` with it.
     """
+    if "<" not in text:  # Most captions have no tag, and a training step should not wait for them.
+        return text.strip()
     *closed, last = text.split(_CLOSE)
     # A part that is closed but never opened is reasoning from its start.
     outside = [part.partition(_OPEN)[0] for part in closed if _OPEN in part]

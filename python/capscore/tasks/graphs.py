@@ -11,8 +11,7 @@ from capscore.batch import Batch
 from capscore.engine.encoded import encode_references
 from capscore.engine.groups import By
 from capscore.engine.lineup import Lineup, Measure
-from capscore.engine.measured import Measured
-from capscore.engine.paired import series_of
+from capscore.engine.measured import Measured, Series
 from capscore.engine.plan import Plan
 from capscore.errors import InputError, ItemError, NamingItems
 from capscore.metrics.base import Metric
@@ -103,7 +102,7 @@ def _measure(
 ) -> Measured:
     if items is not None:
         ids, rows = [ids[item] for item in items], rows.select(items)
-    return Measured(ids, [series_of(metric, rows)])
+    return Measured(ids, [Series(metric.outputs, metric.formula, rows)])
 
 
 def _references_of(

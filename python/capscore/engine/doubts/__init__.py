@@ -82,7 +82,7 @@ def decide(plan: Plan, found: Iterable[Doubt], source: str = "") -> list[Doubt]:
     stops = [one for one in kinds.values() if one.allow and one.allow not in plan.allowed]
     if stops:
         raise InputError(_stop_message(stops, source))
-    return [doubt for doubt in kinds.values() if doubt.allow is None]
+    return [doubt for _, doubt in sorted(kinds.items()) if doubt.allow is None]
 
 
 def review_systems(

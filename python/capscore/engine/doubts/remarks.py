@@ -50,18 +50,12 @@ def about_lengths(plan: Plan, survey: Survey) -> Iterator[Doubt]:
     if references is None:
         return
     documents = len(references.sample.ids)
-    outlines = [
-        Outline(references.items, documents, candidates.length(name), references.length(name))
-        for name in (tokenizer.name for tokenizer in plan.tokenizers)
-    ]
-    found = [
-        doubt
-        for metric, reading in zip(plan.metrics, plan.readings, strict=True)
-        if reading is not None
-        for doubt in metric.doubts(outlines[reading])
-    ]
-    yield from sorted(found)
-    for *_, short, long in outlines:
+    for reading, tokenizer in enumerate(plan.tokenizers):
+        short, long = candidates.length(tokenizer.name), references.length(tokenizer.name)
+        outline = Outline(references.items, documents, short, long)
+        for metric, own in zip(plan.metrics, plan.readings, strict=True):
+            if own == reading:
+                yield from metric.doubts(outline)
         if short and long > max(2.5 * short, short + 12):
             yield Doubt(
                 "long references",
@@ -101,7 +95,7 @@ def about_repeats(plan: Plan, survey: Survey) -> Iterator[Doubt]:
 def about_raw_text(plan: Plan, survey: Survey) -> Iterator[Doubt]:
     """Raw text under a tokenizer for text that is tokenized already, which the user chose."""
     references, candidates = survey
-    if references is None:
+    if references is None or references.tokens.keys().isdisjoint(_PRETOKENIZED):
         return
     for metric, reading in zip(plan.metrics, plan.readings, strict=True):
         name = "" if reading is None else plan.tokenizers[reading].name
