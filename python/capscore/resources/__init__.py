@@ -3,37 +3,16 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from capscore._native import Grammar, Lexicon
 from capscore.errors import ResourceError
+from capscore.resources.cache import Data, cache_folder, grammar_path, lexicon_path, open_grammar
 
-Data = TypeVar("Data")
+__all__ = ["cache_folder", "grammar", "grammar_path", "lexicon", "lexicon_path", "open_grammar"]
 
 # By kind and the value of CAPSCORE_HOME, so that a repeated call touches no file.
 _opened: dict[tuple[str, str | None], Any] = {}
-
-
-def cache_folder() -> Path:
-    """`CAPSCORE_HOME`, or else the platform's cache folder. It may not exist yet."""
-    if home := os.environ.get("CAPSCORE_HOME"):
-        return Path(os.path.expanduser(home))
-    import platformdirs
-
-    return platformdirs.user_cache_path("capscore", appauthor=False)
-
-
-def lexicon_path() -> Path:
-    """Where the compiled lexicon is kept. Each format has its own name, so versions coexist."""
-    return cache_folder() / f"lexicon-{Lexicon.FORMAT_VERSION}.bin"
-
-
-def grammar_path() -> Path:
-    return cache_folder() / f"grammar-{Grammar.VERSION}.bin"
-
-
-def open_grammar(path: Path) -> Grammar:
-    return Grammar(path.read_bytes())
 
 
 def lexicon() -> Lexicon:

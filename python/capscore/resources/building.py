@@ -14,7 +14,8 @@ from capscore._files import replacing
 from capscore._native import Grammar, Lexicon
 from capscore._progress import progress
 from capscore.errors import InputError, ResourceError, warn
-from capscore.resources import Data, grammar_path, lexicon_path, open_grammar, sources, stanford
+from capscore.resources import sources, stanford
+from capscore.resources.cache import Data, grammar_path, lexicon_path, open_grammar
 from capscore.resources.download import REQUIREMENT, download
 
 # Files of the cache, each with what writes it to a given path.
