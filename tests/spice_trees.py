@@ -1,7 +1,7 @@
 """Dependency trees for the tests of SPICE."""
 
-from capscore.scenegraph._graph import Graph
-from capscore.scenegraph._rules import extract
+from capscore._spice.graph import Graph
+from capscore._spice.rules import extract
 
 
 def columns(tree):

@@ -16,8 +16,8 @@ import numpy as np
 import torch
 
 import capscore
+from capscore._spice.model import END, START, features
 from capscore.readers import load_references
-from capscore.scenegraph._model import END, START, features
 from data import read_parses
 from make_texts import Words, bare, read_captions
 from network import Network

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from capscore.scenegraph._model import FORMAT_VERSION, guess_lemma
-from capscore.scenegraph._parsers import WEIGHTS
+from capscore._spice.model import FORMAT_VERSION, guess_lemma
+from capscore._spice.parsers import WEIGHTS
 from data import Parse, read_parses
 
 # Each direction of an LSTM, and the ending of its arrays' names in PyTorch.

@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from capscore.scenegraph._lemmas import NO_CHANGE, START, TABLES, Edit, is_plain, look_up
+from capscore._spice.lemmas import NO_CHANGE, START, TABLES, Edit, is_plain, look_up
 
 
 def inflections(word: str) -> Iterator[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from capscore.scenegraph._parsers import WEIGHTS
+from capscore._spice.parsers import WEIGHTS
 from export import SIDES
 
 

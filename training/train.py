@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from capscore.scenegraph._model import END, START, UNKNOWN, features
+from capscore._spice.model import END, START, UNKNOWN, features
 from data import Parse, read_parses
 from network import Network
 

@@ -1,5 +1,6 @@
 from . import compat as compat
 from . import metrics as metrics
+from . import scenegraph as scenegraph
 from ._native import __version__ as __version__
 from .accumulator import Accumulator as Accumulator
 from .analysis import compare as compare

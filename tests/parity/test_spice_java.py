@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 
 import capscore
+from capscore._spice.dependencies import convert
+from capscore._spice.splitting import words
 from capscore.metrics.spice import Spice, SpiceApprox, categories, merge
 from capscore.readers import load_items
-from capscore.scenegraph._dependencies import convert
-from capscore.scenegraph._text import words
 from shared_data import recorded, shared
 from spice_trees import recorded_tuples, tuples_of
 

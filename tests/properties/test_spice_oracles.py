@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from capscore import resources
+from capscore._spice.graph import Graph
+from capscore._spice.labels import convert
+from capscore._spice.model import model
+from capscore._spice.parsers import WEIGHTS
+from capscore._spice.rules import extract
 from capscore.metrics.spice import categories, merge
-from capscore.scenegraph._graph import Graph
-from capscore.scenegraph._labels import convert
-from capscore.scenegraph._model import model
-from capscore.scenegraph._parsers import WEIGHTS
-from capscore.scenegraph._rules import extract
 
 NOUNS = ["bike", "bicycle", "motorcycle", "wheel", "cycle", "man", "world", "earth", "zzq", "tv"]
 ATTRIBUTES = ["gray", "grey", "red", "big", "large", "great", "two", "2", "zzq"]

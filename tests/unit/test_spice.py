@@ -14,15 +14,17 @@ import pytest
 
 import capscore
 from capscore import CapscoreWarning, InputError, ResourceError
+from capscore._spice import extractor as _extractor
+from capscore._spice import splitting
+from capscore._spice.extractor import Extractor
+from capscore._spice.model import Model, guess_lemma
+from capscore._spice.parsers import Network, Stanford
 from capscore.engine.encoded import encode_references
 from capscore.engine.plan import Plan
 from capscore.engine.prepared import Prepared
 from capscore.metrics import Cider, Spice, SpicePlain, Spider
 from capscore.metrics.spice import SpiceApprox, categories
-from capscore.scenegraph import _extractor, _text, score_graphs
-from capscore.scenegraph._extractor import Extractor
-from capscore.scenegraph._model import Model, guess_lemma
-from capscore.scenegraph._parsers import Network, Stanford
+from capscore.scenegraph import score_graphs
 from spice_trees import written
 
 GIRL = "A young girl standing on top of a tennis court."
@@ -210,7 +212,7 @@ def test_tuples_do_not_depend_on_batch_or_threads(parser, monkeypatch):
 def test_component_in_a_users_pipeline():
     import spacy
 
-    import capscore.scenegraph._component
+    import capscore._spice.component
 
     nlp = spacy.blank("en")
     nlp.add_pipe("capscore_parser")
@@ -273,18 +275,18 @@ def test_untokenized_text_is_tokenized_as_java_does():
     ],
 )
 def test_tokens_and_sentences(text, expected):
-    sentences = _text.sentences(_text.words(text), 300, 100)
+    sentences = splitting.sentences(splitting.words(text), 300, 100)
     assert " | ".join(map(" ".join, sentences)) == expected
 
 
 def test_long_text_is_cut_without_losing_words():
     words = ("a wet dog runs after the red ball " * 4000).split()
-    pieces = list(_text.pieces(" ".join(words)))
+    pieces = list(splitting.pieces(" ".join(words)))
     assert max(map(len, pieces)) <= 5000
     assert " ".join(pieces).split() == words
-    assert "".join(_text.pieces("x" * 12000)) == "x" * 12000
-    assert _text.sentences(words[:300], 300, 100) == [words[:300]]
-    parts = _text.sentences([*words[:300], ".", "hay"], 300, 100)
+    assert "".join(splitting.pieces("x" * 12000)) == "x" * 12000
+    assert splitting.sentences(words[:300], 300, 100) == [words[:300]]
+    parts = splitting.sentences([*words[:300], ".", "hay"], 300, 100)
     assert [word for part in parts for word in part] == [*words[:300], ".", "hay"]
     assert (max(map(len, parts)), parts[-1]) == (96, ["hay"])
 

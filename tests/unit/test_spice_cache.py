@@ -13,10 +13,10 @@ import pytest
 
 import tiny_data
 from capscore import resources
-from capscore.scenegraph import _cache
-from capscore.scenegraph._cache import FILE_NAME, Cache
-from capscore.scenegraph._extractor import Extractor
-from capscore.scenegraph._parsers import Network, Stanford
+from capscore._spice import cache as _cache
+from capscore._spice.cache import FILE_NAME, Cache
+from capscore._spice.extractor import Extractor
+from capscore._spice.parsers import Network, Stanford
 
 PARSES = {f"a dog {n} é": [("dog",), ("dog", f"{n} é")] for n in range(2000)}
 TEXTS = list(PARSES)
@@ -125,7 +125,7 @@ def test_concurrent_processes(tmp_path):
 # Forks while another thread is in the middle of a write. The child would inherit its locks.
 FORKING = """
 import os, pathlib, signal, sys, threading
-from capscore.scenegraph import _cache
+from capscore._spice import cache as _cache
 cache, writing = _cache.Cache(pathlib.Path(sys.argv[1]), "parser"), threading.Event()
 _cache._used_bytes = lambda _: writing.set() or threading.Event().wait(0.5)
 threading.Thread(target=cache.store, args=[{"dog": []}]).start()

@@ -2,8 +2,8 @@
 
 import pytest
 
-from capscore.scenegraph._dependencies import convert
-from capscore.scenegraph._lemmas import lemma
+from capscore._spice.dependencies import convert
+from capscore._spice.lemmas import lemma
 
 TREES = {
     "(NP (NN hay))": "0/root",

@@ -195,7 +195,7 @@ def test_a_silent_network_is_given_up(monkeypatch, tmp_path):
 def add_the_component():
     import spacy
 
-    import capscore.scenegraph._component  # noqa: F401
+    import capscore._spice.component  # noqa: F401
 
     spacy.blank("en").add_pipe("capscore_parser")
 

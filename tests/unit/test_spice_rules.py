@@ -4,7 +4,7 @@ import pytest
 import spacy
 from spacy.tokens import Doc
 
-from capscore.scenegraph._pipeline import read_docs
+from capscore._spice.pipeline import read_docs
 from spice_trees import columns, tuples_of, written
 
 

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from capscore import resources
 from capscore._formatting import counted, listed, percentage
 from capscore._native import Corpus, Formula, Rows, SceneGraphs
+from capscore._spice.extractor import Extractor
+from capscore._spice.parsers import Network, Parser, Stanford
+from capscore._spice.pipeline import Pipeline
+from capscore._spice.rules import Fact
 from capscore.errors import InputError
 from capscore.metrics._english import in_lexicon
 from capscore.metrics.base import Lines, Metric
-from capscore.scenegraph._extractor import Extractor
-from capscore.scenegraph._parsers import Network, Parser, Stanford
-from capscore.scenegraph._pipeline import Pipeline
-from capscore.scenegraph._rules import Fact
 from capscore.tokenizers import Tokenizer
 
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from capscore._native import Rows
+from capscore._spice.tuples import SceneGraph
 from capscore.batch import Batch
 from capscore.engine.encoded import encode_references
 from capscore.engine.groups import By
@@ -19,7 +20,6 @@ from capscore.metrics.spice import GivenGraphs, Spice, merge
 from capscore.readers import ReadOptions
 from capscore.readers.ids import canonical, examples, spelled_twice
 from capscore.result import Result
-from capscore.scenegraph import SceneGraph
 from capscore.tasks.task import ALONE, Request, Task, refuse_unused_options, score_task
 
 Tuples = Iterable[Sequence[str]]

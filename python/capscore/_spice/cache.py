@@ -13,7 +13,7 @@ from contextlib import closing, contextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
 
-from capscore.scenegraph._rules import Fact
+from capscore._spice.rules import Fact
 
 FILE_NAME = "spice-1.sqlite"
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from capscore import _native, resources
 from capscore._progress import progress
-from capscore.scenegraph._graph import Graph, Sentence
-from capscore.scenegraph._parsers import Parser
-from capscore.scenegraph._rules import Fact, extract
+from capscore._spice.graph import Graph, Sentence
+from capscore._spice.parsers import Parser
+from capscore._spice.rules import Fact, extract
 
 if TYPE_CHECKING:
-    from capscore.scenegraph._cache import Cache
+    from capscore._spice.cache import Cache
 
 _BATCH_CHARACTERS = (25_000, 200_000)
 # A bound on what a long-lived process keeps.
@@ -47,7 +47,7 @@ class Extractor:
         if version is None:
             return None
         try:
-            from capscore.scenegraph._cache import Cache
+            from capscore._spice.cache import Cache
         except ImportError:  # Python can be built without SQLite.
             return None
         return Cache(resources.cache_folder(), f"{version} {self._plain} {_rules_version()}")

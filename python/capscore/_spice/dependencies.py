@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from capscore.scenegraph._graph import Sentence
-from capscore.scenegraph._heads import head_of
-from capscore.scenegraph._lemmas import lemma
-from capscore.scenegraph._relations import STRAY, Site, label_of, rises
-from capscore.scenegraph._shapes import (
+from capscore._spice.graph import Sentence
+from capscore._spice.heads import head_of
+from capscore._spice.lemmas import lemma
+from capscore._spice.relations import STRAY, Site, label_of, rises
+from capscore._spice.shapes import (
     FIXED_PAIRS,
     Shape,
     Shapes,

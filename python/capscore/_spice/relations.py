@@ -7,7 +7,7 @@ apart. `iobj` is `dobj`, and `aux`, `neg`, `xcomp` and the like fall into a broa
 from collections.abc import Callable
 from functools import cache
 
-from capscore.scenegraph._shapes import Shape, Shapes, has, is_a
+from capscore._spice.shapes import Shape, Shapes, has, is_a
 
 # A preposition without an object, until the whole sentence is known.
 STRAY = "stray"

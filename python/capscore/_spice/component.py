@@ -8,11 +8,11 @@ from spacy.attrs import DEP, HEAD, LEMMA, TAG  # type: ignore[import-not-found]
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from capscore._spice import splitting
+from capscore._spice.graph import Sentence
+from capscore._spice.parsers import Stanford
+from capscore._spice.pipeline import COMPONENT
 from capscore._threads import count_threads
-from capscore.scenegraph import _text
-from capscore.scenegraph._graph import Sentence
-from capscore.scenegraph._parsers import Stanford
-from capscore.scenegraph._pipeline import COMPONENT
 
 
 class Component:
@@ -36,7 +36,7 @@ class Component:
 
     def _parse(self, docs: list[Doc], threads: int) -> None:
         captions = [
-            [_text.escaped(token.text) for token in doc if not token.is_space] for doc in docs
+            [splitting.escaped(token.text) for token in doc if not token.is_space] for doc in docs
         ]
         self.parser.check_lengths([" ".join(words) for words in captions])
         for doc, sentences in zip(docs, self.parser.read_words(captions, threads), strict=True):

@@ -5,7 +5,7 @@ Prepositions move into the labels (`nmod:on_top_of`), and conjuncts share their 
 
 from itertools import pairwise
 
-from capscore.scenegraph._graph import Edge, Graph
+from capscore._spice.graph import Edge, Graph
 
 
 def _phrases(text: str) -> frozenset[tuple[str, ...]]:

@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
-from capscore.scenegraph._collapse import collapse
-from capscore.scenegraph._graph import NOUNS, PLURALS, Graph
-from capscore.scenegraph._resolve import demote_quantifiers, resolve_pronouns
+from capscore._spice.collapse import collapse
+from capscore._spice.graph import NOUNS, PLURALS, Graph
+from capscore._spice.resolve import demote_quantifiers, resolve_pronouns
 
 # (object,), (object, attribute) or (subject, relation, object).
 Fact = tuple[str, ...]

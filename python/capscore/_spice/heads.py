@@ -1,6 +1,6 @@
 """Which child of a phrase is its head, as Stanford CoreNLP 3.6.0 chooses."""
 
-from capscore.scenegraph._shapes import Shape, Shapes, has, is_a
+from capscore._spice.shapes import Shape, Shapes, has, is_a
 
 # Searches, tried in turn. "first A B" is the leftmost A, or else the leftmost B. "last A B" is the
 # same from the right. "any A B" is the rightmost child that is either. If all fail, the head is

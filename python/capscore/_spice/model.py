@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from capscore import resources
 from capscore._native import ParserNetwork
+from capscore._spice.graph import Sentence
 from capscore.errors import ResourceError
-from capscore.scenegraph._graph import Sentence
 
 FORMAT_VERSION = 1
 UNKNOWN, START, END = "unknown", "start", "end"

@@ -6,11 +6,11 @@ from importlib.util import find_spec
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
+from capscore._spice import splitting
+from capscore._spice.graph import Sentence
+from capscore._spice.labels import convert
+from capscore._spice.parsers import OwnParser, Parser
 from capscore.errors import InputError, ResourceError
-from capscore.scenegraph import _text
-from capscore.scenegraph._graph import Sentence
-from capscore.scenegraph._labels import convert
-from capscore.scenegraph._parsers import OwnParser, Parser
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -60,7 +60,7 @@ class Pipeline(Parser):
         return not self._own_parsers()
 
     def read(self, texts: list[str], threads: int) -> Iterator[list[Sentence]]:
-        groups = [list(_text.pieces(text)) for text in texts]
+        groups = [list(splitting.pieces(text)) for text in texts]
         pieces = list(chain.from_iterable(groups))
         docs = self._nlp().pipe(
             pieces,

@@ -11,10 +11,10 @@ from typing import ClassVar
 
 from capscore import resources
 from capscore._native import Grammar, ParserNetwork
+from capscore._spice import splitting
+from capscore._spice.dependencies import convert
+from capscore._spice.graph import Sentence
 from capscore.errors import ResourceError, warn
-from capscore.scenegraph import _text
-from capscore.scenegraph._dependencies import convert
-from capscore.scenegraph._graph import Sentence
 
 WEIGHTS = Path(__file__).with_name("parser.npz")
 
@@ -57,10 +57,10 @@ class OwnParser(Parser):
     def parse(self, sentences: list[list[str]], threads: int) -> Iterator[Sentence]: ...
 
     def read(self, texts: list[str], threads: int) -> Iterator[list[Sentence]]:
-        return self.read_words([_text.words(text) for text in texts], threads)
+        return self.read_words([splitting.words(text) for text in texts], threads)
 
     def read_words(self, captions: list[list[str]], threads: int) -> Iterator[list[Sentence]]:
-        groups = [_text.sentences(words, self.longest, self.part) for words in captions]
+        groups = [splitting.sentences(words, self.longest, self.part) for words in captions]
         parsed = self.parse([sentence for group in groups for sentence in group], threads)
         return (list(islice(parsed, len(group))) for group in groups)
 
@@ -82,7 +82,7 @@ class Stanford(OwnParser):
 
     def check_lengths(self, texts: list[str]) -> None:
         limit = self.longest
-        long = [text for text in texts if len(text) > limit and _text.longest(text) > limit]
+        long = [text for text in texts if len(text) > limit and splitting.longest(text) > limit]
         if long:
             warn(
                 f"{len(long)} of the captions, such as {long[0][:50] + '...'!r}, have a sentence "
@@ -108,7 +108,7 @@ class Network(OwnParser):
         return _network_name()
 
     def parse(self, sentences: list[list[str]], threads: int) -> Iterator[Sentence]:
-        from capscore.scenegraph._model import model
+        from capscore._spice.model import model
 
         return model(WEIGHTS).parse(sentences, threads)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from capscore.scenegraph._graph import word_set
+from capscore._spice.graph import word_set
 from capscore.tokenizers.ptb.words import CONTRACTIONS, FIRM
 
 _PIECE_CHARACTERS = 5000

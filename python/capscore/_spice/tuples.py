@@ -1,21 +1,7 @@
-"""Scene graphs: what SPICE reads in a caption."""
+"""What SPICE reads in a caption, as users see it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib import import_module
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from capscore.tasks.graphs import scene_graph, score_graphs
-
-__all__ = ["SceneGraph", "scene_graph", "score_graphs"]
-
-
-def __getattr__(name: str) -> object:
-    """The two functions are public here, but call the engine, so they live above it."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("capscore.tasks.graphs"), name)
 
 
 @dataclass(frozen=True)

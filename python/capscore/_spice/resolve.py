@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from capscore.scenegraph._graph import NOUNS, Graph, word_set
+from capscore._spice.graph import NOUNS, Graph, word_set
 
 _COLLECTIONS = word_set(
     "array assortment bit bunch clutch couple dozen form handful heap kind litany lot mountain "

@@ -1,0 +1,1 @@
+"""SPICE's rules: from text, through parse trees, to tuples."""
