@@ -10,9 +10,8 @@ from itertools import compress, count
 from operator import not_
 
 from capscore.tokenizers.base import Tokenizer
-from capscore.tokenizers.ptb.words import BEFORE_NUMBER, CONTRACTIONS, FIRM, PLAIN
+from capscore.tokenizers.ptb.words import BEFORE_NUMBER, CONTRACTIONS, SPECIAL
 
-_SPECIAL = frozenset([*FIRM, *PLAIN, *BEFORE_NUMBER, *CONTRACTIONS, *"abcdefghijklmnopqrstuvwxyz"])
 _CACHED_LENGTH = 64
 
 _simple = re.compile(
@@ -31,7 +30,7 @@ def chunks(texts: list[str]) -> list[str | None]:
     answers: list[str | None] = [*words]
     # Nearly every word is its own token, so no step of Python's is taken for each.
     for odd in (
-        map(_SPECIAL.__contains__, words),
+        map(SPECIAL.__contains__, words),
         map(not_, map(str.isalpha, words)),
         () if joined.isascii() else map(not_, map(str.isascii, words)),
     ):
@@ -56,7 +55,7 @@ def _uncached(text: str) -> str | None:
         compound, word, clitic = found.groups()
         if compound or clitic:
             return compound or f"{word} 's"
-        if word not in _SPECIAL or ("." not in text and word not in CONTRACTIONS):
+        if word not in SPECIAL or ("." not in text and word not in CONTRACTIONS):
             return word
     if _reaches_out(text):
         return None

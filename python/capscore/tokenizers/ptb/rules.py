@@ -74,11 +74,11 @@ def _glued(token: str) -> str:
 
 
 def _round(token: str) -> str:
-    return _glued(token).replace("(", "-lrb-").replace(")", "-rrb-")
+    return _glued(token).replace("(", "-LRB-").replace(")", "-RRB-")
 
 
 def _ampersand(token: str) -> str:
-    return token.lower().replace("&amp;", "&")
+    return re.sub("(?i)&amp;", "&", token)
 
 
 _QUOTES = {
@@ -93,12 +93,12 @@ def _quotes(token: str) -> str:
 
 
 _SPELLED = {
-    "(": "-lrb-",
-    ")": "-rrb-",
-    "[": "-lsb-",
-    "]": "-rsb-",
-    "{": "-lcb-",
-    "}": "-rcb-",
+    "(": "-LRB-",
+    ")": "-RRB-",
+    "[": "-LSB-",
+    "]": "-RSB-",
+    "{": "-LCB-",
+    "}": "-RCB-",
     "¼": "1/4",
     "½": "1/2",
     "¾": "3/4",
@@ -122,6 +122,8 @@ _APOSTROPHES = "'’\x92&"
 _LOOSE = _APOSTROPHES + "`‘‛\x91"
 _CURLY = "`‘’‚‛“”„‟\x91\x92\x93\x94‹›«»"
 _BLANKS = " \t\xa0" + ch.BLANK
+# Only a whole file has these. In its shape, VT also stands for U+2028 and U+2029.
+_LINE_ENDS = "\n\r\v\f"
 _EYES = "-^=~<>'x"
 _SYMBOLS = "%&+,./:;<=>\\^|~⁄、" + ch.SYMBOL + ch.RAISED + ch.LOWERED + ch.SIGN
 _PAUSES = ",;:、"
@@ -137,17 +139,17 @@ _APOSTROPHE = "(?:['’\x92]|&(?i:apos);)"
 _TICK = "(?:['’\x92`‘‛\x91]|&(?i:apos);)"
 _CLITIC = f"{_APOSTROPHE}(?:[smdSMD]|(?i:re|ve|ll))"
 _NEGATION = f"[nN]{_TICK}[tT]"
-_BLANK = f"[{_BLANKS}\x85]"
+_BLANK = f"[{_BLANKS}\x85{_LINE_ENDS}]"
 _GAP = "[ \xa0]"
-_STOPPERS = ' \t"<>()|'
+_STOPPERS = ' \t\n\r\f"<>()|'
 _NAME = "[A-Za-z][A-Za-z0-9_:.-]*"
-_DECLARATION = "<[!?][A-Za-z-][^>]*"
+_DECLARATION = "<[!?][A-Za-z-][^>\n\r]*"
 _TAG = (
     f"""(?:<{_NAME}(?: +{_NAME}(?: *= *(?:'[^']*'|"[^"]*"))?)* *(?:/ *)?"""
     f"|</{_NAME} *|{_DECLARATION})>"
 )
 _WWW = f"[wW]{{3}}(?:\\.[^{_STOPPERS}.,!?{{}}]+)+"
-_LABEL = "[^\t -\"$'-),-`{-}]+"
+_LABEL = "[^\t\n\r\f -\"$'-),-`{-}]+"
 _HOST = f"{_LABEL}(?:\\.{_LABEL})*"
 _MAIL = f"{_STOPPERS}{{}}\xa0"
 _MAILBOX = f"(?:<|&(?i:lt);)?[A-Za-z0-9][^{_MAIL}]*"
@@ -165,12 +167,20 @@ _WORD_LETTER = f"(?:[{_L}{ch.MARK}\xad]|{_ACCENT})"
 _WORD_REST = f"(?:[{_L}{ch.MARK}\xad0-9{ch.DIGIT}]|{_ACCENT})"
 _WORD = f"{_WORD_LETTER}{_WORD_REST}*(?:[.!?]{_WORD_LETTER}{_WORD_REST}*)*"
 _FILE = f"{_WORD_REST}+(?:\\.{_WORD_REST}+)*"
+_ABBREVIATION = f"(?P<word>[{_L}]{{2}}\\.[dD](?<=[dDhH]..)|[{_L}]{{2,7}})"
+_ACRONYM = f"(?:{_INITIALISM}|[A-Za-z](?:\\.[A-Za-z])+)"
+_PERIOD_BEFORE_WORD = f"(?P<ahead>\\.{_BLANK}+(?P<word>[{_L}.]{{1,12}}){_BLANK})"
+_PERIOD_BEFORE_TAG = f"(?P<ahead>\\.{_BLANK}+{_TAG}{_BLANK})"
 
 
 def _tail(barred: str = "") -> str:
     """Two or more UTF-16 units of an address, which do not end like a sentence."""
     return f"(?:[^{_STOPPERS}{barred}]+[^{_STOPPERS}.,!?{{}}-]|{ch.ASTRAL})"
 
+
+FIRM_ABBREVIATION = Rule(
+    _ANY_CASE, f"{_ABBREVIATION}\\.(?P<ahead>..|{ch.ASTRAL})", needs=".", listed=words.FIRM
+)
 
 # The longest match wins, and of equals the earliest here.
 RULES = (
@@ -255,36 +265,31 @@ RULES = (
     # Periods that belong to a word, and those that do not.
     Rule(
         _ASCII,
-        f".(?P<ahead>\\.{_BLANK}+(?P<word>[{_L}.]{{1,12}}){_BLANK})",
+        f".{_PERIOD_BEFORE_WORD}",
         needs=[f".{blank}" for blank in _BLANKS + "\x85"],
         listed=words.STARTERS,
     ),
     Rule(
         _ASCII,
-        f".(?P<ahead>\\.{_BLANK}+{_TAG}{_BLANK})",
+        f".{_PERIOD_BEFORE_TAG}",
         needs="<",
-        barren=f".\\.{_BLANK}+{_DECLARATION}\\Z",
+        barren=f".\\.{_BLANK}+{_DECLARATION}(?![^\n\r])",
     ),
     Rule(
         "aAcCfFnNoOpP",
-        f"(?P<word>[{_L}]{{2,4}})\\.(?P<ahead>{_BLANK}?{_D})",
+        f"(?P<word>[{_L}]{{2,4}})\\.(?P<ahead>(?:\r\n|{_BLANK})?{_D})",
         needs=_DIGITS,
         listed=words.BEFORE_NUMBER,
     ),
     Rule("pP", f"(?i)pt[ye]\\.(?P<ahead>[{_BLANKS}](?:ltd|lim))", needs=["pt"]),
-    Rule(
-        _ANY_CASE,
-        f"(?P<word>[{_L}]{{2}}\\.[dD](?<=[dDhH]..)|[{_L}]{{2,7}})\\.(?P<ahead>..)",
-        needs=".",
-        listed=words.FIRM,
-    ),
+    FIRM_ABBREVIATION,
     Rule(_ANY_CASE, f"(?P<word>[{_L}]{{2,6}})\\.", needs=".", listed=words.PLAIN),
     Rule(_ASCII, r"(?:[A-Za-z]\.)+", needs="."),
     Rule("cCeEjJkKKnNsSſuU", f"{_INITIALISM}(?:\\.|(?P<ahead>{_BLANK}))", needs=["-u"]),
     Rule(_APOSTROPHES, f"{_APOSTROPHE}[0-9]{{2}}(?P<ahead>{_BLANK})", needs=_FIGURES),
     Rule(
         _WORD_STARTS + _DIGITS,
-        f"{_FILE}\\.(?i:{'|'.join(words.EXTENSIONS)})(?P<ahead>[{_BLANKS}\x85.,!?])",
+        f"{_FILE}\\.(?i:{'|'.join(words.EXTENSIONS)})(?P<ahead>{_BLANK}|[.,!?])",
         needs=sorted({f".{extension[0]}" for extension in words.EXTENSIONS}),
         barren=_FILE,
     ),
@@ -321,9 +326,26 @@ RULES = (
     Rule(_LETTERS + _DIGITS, _JOINED),
     Rule(_UPPER, _CAPITALS, _ampersand, needs="&+"),
     # What is left.
-    Rule("'", "'(?P<ahead>[A-Za-z][^ \t\xa0])", lambda _: "`"),
+    Rule("'", "'(?P<ahead>[A-Za-z][^ \t\n\r\xa0])", lambda _: "`"),
+    Rule('"&', '(?:"|&quot;)(?P<ahead>[A-Za-z0-9$])', lambda _: "``", needs='";'),
     Rule(_APOSTROPHES + "nN", f"{_CLITIC}|{_NEGATION}", _quotes, needs=_LOOSE),
     Rule("'\"&" + _CURLY, f"''?|\"|&(?i:apos|quot);|[{_CURLY}]{{1,2}}", _quotes),
     Rule(_SYMBOLS, "."),
     Rule(_BLANKS + "&", f"[{_BLANKS}]+|&(?i:nbsp);", lambda _: ""),
 )
+
+
+def _with_period(token: str) -> str:
+    return f"{token}."
+
+
+# What a whole file needs besides. A period that ends both an abbreviation and a sentence belongs
+# to the abbreviation, and is then read again. A caption's filter would drop that second period.
+FILE_RULES = (
+    Rule(_LINE_ENDS, "\r\n|.", lambda _: "\n"),
+    Rule(_ANY_CASE, _ACRONYM + _PERIOD_BEFORE_WORD, _with_period, listed=words.STARTERS),
+    Rule(_ANY_CASE, _ACRONYM + _PERIOD_BEFORE_TAG, _with_period),
+    Rule(_ANY_CASE, f"{_ABBREVIATION}(?P<ahead>\\.)(?=.?\\Z)", _with_period, listed=words.FIRM),
+)
+# After `FIRM_ABBREVIATION` these begin a new sentence. So does a capital, which the shape hides.
+NEW_SENTENCE = f"{_BLANK}(?:{_BLANK}|{_TAG}|(?P<initial>.))"

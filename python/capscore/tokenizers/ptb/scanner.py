@@ -16,7 +16,7 @@ _lone_word = re.compile(f"([A-Za-z]+) [ \t\xa0{BLANK}]*").match
 
 
 @cache
-def _rules_from(character: str) -> list[Rule]:
+def rules_from(character: str) -> list[Rule]:
     return [rule for rule in RULES if rule.first is ANY or character in rule.first]
 
 
@@ -42,17 +42,17 @@ def scan(text: str, *, cased: bool = False) -> list[str]:
         if first not in candidates:
             candidates[first] = [
                 rule
-                for rule in _rules_from(first)
+                for rule in rules_from(first)
                 if not rule.needs or not present.isdisjoint(rule.needs)
             ]
-        winner, end = _longest(candidates[first], view, start, asleep, plain)
+        winner, end = longest(candidates[first], view, start, asleep, plain)
         if winner and (token := winner.action(text[start:end])):
             tokens.append(token if cased else token.lower())
         start = end
     return tokens
 
 
-def _longest(
+def longest(
     rules: list[Rule], view: str, start: int, asleep: dict[Rule, int], plain: bool
 ) -> tuple[Rule | None, int]:
     """The rule that wins at `start`, and where its token ends. Without one, skip a character."""

@@ -56,3 +56,6 @@ EXTENSIONS = _entries("""
 
 # Words cut in two, after their third letter.
 CONTRACTIONS = ("cannot", "gimme", "gonna", "gotta", "lemme", "wanna")
+
+# Any other word of ASCII letters is one token, and a period after it is another.
+SPECIAL = frozenset([*FIRM, *PLAIN, *BEFORE_NUMBER, *CONTRACTIONS, *"abcdefghijklmnopqrstuvwxyz"])
