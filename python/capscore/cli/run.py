@@ -1,21 +1,20 @@
-"""`capscore run`: a program, with pycocoevalcap replaced in every Python that it starts."""
+"""`capscore run`: a program, with capscore standing in for pycocoevalcap and its Java."""
 
 import argparse
 import os
 import re
-import shutil
-import signal
-import sys
 
 import lazy_loader
 
 from capscore import compat
 from capscore.compat import _hook, _notice
-from capscore.errors import InputError
+from capscore.compat._java import launcher
+from capscore.compat._process import hand_over
+from capscore.errors import InputError, ResourceError, warn
 
 _OPTIONS = {
-    "keep": "leave this package alone, such as mylib.pycocoevalcap or pycocoevalcap.cider",
-    "replace": "replace this renamed copy of pycocoevalcap too, such as evalcap",
+    "keep": "run this package's own Python, such as mylib.pycocoevalcap or pycocoevalcap.cider",
+    "replace": "compute the standard metrics in place of this edited copy, such as evalcap",
 }
 _STARTUP = os.path.join(os.path.dirname(os.path.abspath(compat.__file__)), "_startup")
 
@@ -41,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     _refuse_isolation(command)
     environment = _environment(args)
     try:
-        return (_become if os.name == "posix" else _wait_for)(command, environment)
+        return hand_over(command, environment)
     except OSError as error:
         script = command[0].endswith(".py")
         fix = f" Write: capscore run -- python {command[0]}" if script else ""
@@ -75,30 +74,8 @@ def _environment(args: argparse.Namespace) -> dict[str, str]:
         variable = f"CAPSCORE_{option.upper()}"
         names = _hook.checked_names(option, getattr(args, option))
         environment[variable] = " ".join([os.environ.get(variable, ""), *names])
+    try:
+        launcher.put_on_path(environment)
+    except ResourceError as error:
+        warn(f"cannot stand in for Java, so the real one is needed: {error}")
     return environment
-
-
-def _become(command: list[str], environment: dict[str, str]) -> int:
-    """Replace this process, so that signals and the exit status need no passing on."""
-    sys.stdout.flush()
-    # Python ignores these two, and the command would inherit that.
-    ignored = [getattr(signal, name) for name in ("SIGPIPE", "SIGXFSZ")]
-    usual = {number: signal.signal(number, signal.SIG_DFL) for number in ignored}
-    try:
-        os.execvpe(command[0], command, environment)
-    finally:
-        for number, handler in usual.items():
-            signal.signal(number, handler)
-
-
-def _wait_for(command: list[str], environment: dict[str, str]) -> int:
-    """For Windows, where a process cannot be replaced. The console sends Ctrl-C to both."""
-    import subprocess
-
-    usual = signal.signal(signal.SIGINT, lambda number, frame: None)
-    try:
-        # Windows looks beside this program's own Python first, and would miss an environment's.
-        program = shutil.which(command[0]) or command[0]
-        return subprocess.call([program, *command[1:]], env=environment)
-    finally:
-        signal.signal(signal.SIGINT, usual)

@@ -6,11 +6,12 @@ __all__ = ["install"]
 
 
 def install(*, keep: Iterable[str] = (), replace: Iterable[str] = ()) -> None:
-    """Make later imports of pycocoevalcap, its forks and its vendored copies give capscore's.
+    """Do for this process what `capscore run` does: stand in for pycocoevalcap and its Java.
 
-    `keep` names packages to leave alone, such as `"mylib.pycocoevalcap"` or
-    `"pycocoevalcap.cider"`. `replace` names copies that were renamed, such as `"evalcap"`. Calling
-    again adds to both. A line on stderr names each copy replaced, or says at exit that none was.
+    It puts capscore's `java` first on the PATH. Later imports give capscore's modules where a copy
+    of pycocoevalcap is missing or unedited. `replace` names copies to swap whatever they hold, such
+    as `"evalcap"`, and `keep` those to leave alone, such as `"pycocoevalcap.cider"`. Calling again
+    adds to both. A line on stderr says what is done with each copy.
     """
     from capscore.compat import _hook
 

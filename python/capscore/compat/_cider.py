@@ -3,20 +3,21 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from capscore import _native
+from capscore._native import Corpus
 from capscore.compat._cooking import count_ngrams
 from capscore.compat._errors import CaptionsError, Partial
-from capscore.compat._scoring import VERBATIM, Groups, statistics
-from capscore.errors import InputError, warn
+from capscore.compat._scoring import VERBATIM, Groups, named, statistics, threads_for
+from capscore.errors import InputError, ItemError, warn
 from capscore.frequencies import DocumentFrequencies
 from capscore.metrics.cider import Cider
+from capscore.metrics.frequencies import count_frequencies
 
 Frequencies = dict[tuple[str, ...], float]
 Source = str | os.PathLike[str]
@@ -60,8 +61,17 @@ class Weighing(Partial):
         self._loaded, self.ref_len = table, np.log(float(table.documents))
 
     def _count(self, references: Any) -> DocumentFrequencies:
+        """The table of a list of items' references, or of a mapping from id to those."""
+        is_mapping = isinstance(references, Mapping)
+        groups = list(references.values() if is_mapping else references)
+        threads = threads_for(len(groups))
+        try:
+            corpus = Corpus.of_references(groups, VERBATIM, threads)
+        except ItemError as error:
+            raise named(error, list(references) if is_mapping else None) from None
         # The originals count four orders, however few they score.
-        return DocumentFrequencies.from_references(references, n=max(self.n, 4), tokenizer=VERBATIM)
+        table = count_frequencies([corpus], max(self.n, 4), threads, singletons=True)
+        return DocumentFrequencies(table, VERBATIM.name)
 
     @property
     def document_frequency(self) -> Frequencies:

@@ -23,6 +23,15 @@ class MissingAttributeError(NotProvidedError, AttributeError):
     """An attribute that is not provided."""
 
 
+def misread(owner: object, argument: object, meaning: str) -> InputError:
+    """The error for an argument that means something else in a fork than `meaning`."""
+    return InputError(
+        f"{type(owner).__name__} was given {argument!r:.60} where it takes {meaning}. capscore's "
+        "stand-ins compute the standard metrics, with METEOR for English. For a fork's own "
+        "arguments, run the fork itself under capscore run, with --keep PACKAGE."
+    )
+
+
 def missing(owner: str, name: str) -> Any:
     raise MissingAttributeError(f"{owner}.{name}")
 

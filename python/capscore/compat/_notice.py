@@ -1,76 +1,84 @@
-"""The lines on stderr that say what was replaced, and what was not."""
+"""The lines on stderr that say what capscore did, each once among all of a program's processes.
+
+The processes share a file of notes. From it a launcher such as torchrun, which imports no scorer
+itself, learns what its workers did; and our `java`, whose stderr nobody sees, gets a voice.
+"""
 
 import atexit
 import os
-import re
 import sys
 from collections.abc import Collection
 from contextlib import suppress
-from typing import Any
+from typing import Literal
 
-# Names a file of the notices given so far. A launcher, such as torchrun, imports no scorer itself,
-# and learns from this file whether its workers did.
+# The variable that names the file.
 RECORD = "CAPSCORE_NOTICES"
-_JAVA = r"(?i)\bjava\b.*(meteor|spice|stanford)"
 
-_said: set[str] = set()
+# A line that was said, or is to be; a copy that was found; a name after --replace that matched one;
+# a tool that our `java` stood in for.
+Kind = Literal["said", "at exit", "copy", "replaced", "tool"]
+
+# This process's notes, in case the file cannot be written.
+_own: list[str] = []
 
 
-def begin(renamed: Collection[str]) -> None:
+def begin(replaced: Collection[str]) -> None:
     """Report at exit, unless a process that started this one will."""
     if RECORD not in os.environ:
         folder = os.environ.get("TMPDIR") or os.environ.get("TEMP") or "/tmp"
-        os.environ[RECORD] = path = os.path.join(folder, f"capscore-{os.urandom(12).hex()}")
-        atexit.register(_report, os.getpid(), path, renamed)
+        path = os.path.abspath(os.path.join(folder, f"capscore-{os.urandom(12).hex()}"))
+        os.environ[RECORD] = path
+        with suppress(OSError):
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+        atexit.register(_report, os.getpid(), path, replaced)
 
 
-def announce(copy: str, folder: str | None) -> None:
-    """Say that capscore stands in for the package `copy`, unless that has been said."""
-    notice = f"replacing {copy} ({folder})." if folder else f"replacing {copy}."
-    if not _said:
-        sys.addaudithook(_watch_for_java)
-    earlier = _earlier()
-    if notice not in earlier and (folder or f"replacing {copy} (" not in earlier):
-        _say(notice)
-    _said.add(notice)
+def note(kind: Kind, text: str) -> bool:
+    """Keep a note. Returns whether it is new."""
+    text = " ".join(text.splitlines())
+    if text in _notes(kind):
+        return False
+    _own.append(f"{kind}\t{text}")
+    # Only `begin` makes the file, so a process that outlives the report leaves none behind.
+    with (
+        suppress(OSError, KeyError),
+        open(os.open(os.environ[RECORD], os.O_WRONLY | os.O_APPEND), "wb") as file,
+    ):
+        file.write(os.fsencode(f"{_own[-1]}\n"))
+    return True
 
 
-def _earlier() -> str:
+def _notes(kind: Kind) -> list[str]:
+    lines = _own.copy()
     with suppress(OSError, KeyError), open(os.environ[RECORD], "rb") as file:
-        return os.fsdecode(file.read())
-    return "\n".join(_said)
+        lines += os.fsdecode(file.read()).splitlines()
+    prefix = f"{kind}\t"
+    return [line.removeprefix(prefix) for line in dict.fromkeys(lines) if line.startswith(prefix)]
 
 
-def _say(notice: str) -> None:
-    _said.add(notice)
-    with suppress(OSError, KeyError), open(os.environ[RECORD], "ab") as file:
-        file.write(os.fsencode(f"{notice}\n"))
-    if sys.stderr is not None:
+def say(notice: str) -> None:
+    if note("said", notice) and sys.stderr is not None:
         sys.stderr.write(f"capscore: {notice}\n")
 
 
-def _watch_for_java(event: str, arguments: tuple[Any, ...]) -> None:
-    """Whoever has read that we replace the scorers must not be left to think that all are ours."""
-    if event == "subprocess.Popen" and re.search(_JAVA, str(arguments[1])):
-        frame = sys._getframe(1)
-        while frame.f_back and frame.f_globals.get("__name__") == "subprocess":
-            frame = frame.f_back
-        notice = f"{frame.f_code.co_filename} is not replaced, and starts Java."
-        if notice not in _earlier():
-            _say(f"{notice} If it is in a renamed copy of pycocoevalcap, add --replace PACKAGE.")
+def say_at_exit(notice: str) -> None:
+    """Leave a line for the first of the program's Pythons to say."""
+    note("at exit", notice)
 
 
-def _report(process: int, path: str, renamed: Collection[str]) -> None:
+def _report(process: int, path: str, replaced: Collection[str]) -> None:
     if process != os.getpid():
         return
-    copies = [f".{copy}." for copy in re.findall(r"replacing (\S+)", _earlier())]
-    for name in sorted(renamed):
-        if not any(f".{name}." in copy for copy in copies):
-            _say(f"nothing was replaced in {name}: no scorer was imported from such a package.")
-    if not copies and not renamed:
-        _say(
+    if _notes("tool") and not _notes("copy"):
+        say(f"stood in for Java's {', '.join(_notes('tool'))}, and replaced no Python.")
+    for notice in _notes("at exit"):
+        say(notice)
+    for name in sorted(set(replaced) - set(_notes("replaced"))):
+        say(f"nothing was replaced in {name}: no scorer was imported from such a package.")
+    if not _notes("said"):
+        say(
             f"nothing was replaced: {sys.argv[0] or 'python'} imported no copy of pycocoevalcap "
-            "that capscore knows. If its copy has another name, add --replace PACKAGE."
+            "and started none of its Java tools. Name an unusual copy with --replace PACKAGE."
         )
     with suppress(OSError):
         os.remove(path)

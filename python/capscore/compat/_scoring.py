@@ -6,7 +6,7 @@ from typing import Any
 from capscore._native import Corpus, Rows, Totals
 from capscore._threads import count_threads
 from capscore.batch import Batch
-from capscore.compat._errors import CaptionsError, Partial
+from capscore.compat._errors import CaptionsError, Partial, misread
 from capscore.compat._remarks import review
 from capscore.engine.paired import measure
 from capscore.errors import ItemError
@@ -31,8 +31,18 @@ class Scorer(Partial):
     _verbose = True
 
     def __init__(self, verbose: int = True) -> None:
+        check_verbose(self, verbose)
         if not verbose:
             self._verbose = False
+
+
+def check_verbose(owner: object, verbose: object) -> None:
+    """Forks take a language, a setting or a list of ids where the stand-ins take `verbose`."""
+    if verbose is None or isinstance(verbose, int):
+        return
+    # NumPy's integers and booleans.
+    if getattr(verbose, "ndim", None) != 0 or verbose not in (0, 1, 2):
+        raise misread(owner, verbose, "verbose")
 
 
 def checked_ids(gts: Any, res: Any) -> list[Any]:
@@ -97,6 +107,11 @@ def statistics(
     if ids:
         review(metric, Batch(ids, candidates, references), theirs, ours, VERBATIM)
     return rows
+
+
+def measured_totals(metric: Metric, references: Corpus, candidates: Corpus, threads: int) -> Totals:
+    """The summed rows of captions that the caller has encoded."""
+    return totals(measure(metric, references, candidates, threads))
 
 
 def totals(rows: Rows) -> Totals:

@@ -27,7 +27,7 @@ class Bleu(coco.Bleu):
 
 class Meteor(coco.Meteor):
     def compute_score(self, gts: Any, res: Any, verbose: int = 1) -> tuple[float, Any]:
-        return super().compute_score(_spaced(gts), _spaced(res))
+        return super().compute_score(_spaced(gts), _spaced(res), verbose)
 
 
 def _spaced(captions: Any) -> Any:

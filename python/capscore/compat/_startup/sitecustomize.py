@@ -1,57 +1,31 @@
 """Run by each Python that starts under `capscore run`, which puts this folder on PYTHONPATH.
 
-That Python may be any version, from any environment.
+That Python may be any version, from any environment. So Python 2 must be able to read this file.
 """
 
 import os
 import sys
-from importlib import import_module, util
-from importlib.machinery import PathFinder
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
+_IS_RECENT = sys.hexversion >= 0x030A0000
 
+if _IS_RECENT:
+    from _capscore_startup import install  # type: ignore[import-not-found]
 
-def _run_hidden_sitecustomize() -> None:
-    sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != _HERE]
-    this = sys.modules.pop(__name__)
-    try:
-        if util.find_spec(__name__) is not None:
-            import_module(__name__)
-    finally:
-        sys.modules.setdefault(__name__, this)
-
-
-def _borrow(name: str) -> None:
-    """Import a package from where `capscore run` has it, without exposing its neighbours."""
-    site = os.path.dirname(os.path.dirname(os.path.dirname(_HERE)))
-    folders = [site, os.environ.get("CAPSCORE_SITE", site)]
-    spec = None if util.find_spec(name) else PathFinder.find_spec(name, folders)
-    if spec is None or spec.loader is None:
-        return
-    module = sys.modules[name] = util.module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    except BaseException:
-        del sys.modules[name]
-        raise
-
-
-def _install() -> None:
-    try:
-        _borrow("lazy_loader")
-        _borrow("capscore")
-        from capscore.compat import install
-    except (ImportError, SyntaxError, TypeError) as error:
-        sys.stderr.write(
-            f"capscore: nothing is replaced in {sys.executable}, which cannot import capscore "
-            f"({error}). Install capscore there; it needs Python 3.10 or later.\n"
-        )
-        return
-    keep, replace = (os.environ.get(f"CAPSCORE_{one}", "").split() for one in ("KEEP", "REPLACE"))
-    install(keep=keep, replace=replace)
-
-
+# This module hides any other of its name, which must still run.
+sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != _HERE]
+_this = sys.modules.pop(__name__)
 try:
-    _run_hidden_sitecustomize()
+    __import__(__name__)
+except ImportError as error:
+    if getattr(error, "name", __name__) != __name__:
+        raise
 finally:
-    _install()
+    sys.modules.setdefault(__name__, _this)
+    if _IS_RECENT:
+        install()
+    else:
+        sys.stderr.write(
+            "capscore: " + sys.executable + " is older than Python 3.10, so its modules run as "
+            "they are, with capscore in place of Java.\n"
+        )

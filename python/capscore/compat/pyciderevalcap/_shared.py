@@ -42,6 +42,7 @@ class TableScorer(CiderScorer):
             super()._set_ref_len()
 
     def compute_score(self, option: object = None, verbose: int = 0) -> Scores:
+        self._check_option(option)
         if self.df_mode == "corpus":
             self.document_frequency = None
             self.compute_doc_freq()

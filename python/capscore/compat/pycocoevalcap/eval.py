@@ -1,10 +1,12 @@
 """`COCOEvalCap`."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from capscore.compat._errors import Partial
+from capscore.compat._errors import Partial, misread
 from capscore.compat._evaluating import BLEU_KEYS, NamedScorer, results
+from capscore.compat._scoring import check_verbose
 from capscore.compat.pycocoevalcap.bleu.bleu import Bleu
 from capscore.compat.pycocoevalcap.cider.cider import Cider
 from capscore.compat.pycocoevalcap.meteor.meteor import Meteor
@@ -27,6 +29,9 @@ class COCOEvalCap(Partial):
     _df, _verbose = "corpus", True
 
     def __init__(self, coco: Any, cocoRes: Any, df: str = "corpus", verbose: bool = True) -> None:
+        check_verbose(self, verbose)
+        if not isinstance(df, str | os.PathLike | None):
+            raise misread(self, df, "a table's name")
         if (df, verbose) != ("corpus", True):
             self._df, self._verbose = df, verbose
         self.evalImgs: list[dict[str, Any]] = []
@@ -74,7 +79,9 @@ class COCOEvalCap(Partial):
 
     def evaluate(self, verbose: bool = True) -> None:
         """Fill `eval`, `imgToEval` and `evalImgs`."""
-        if verbose := verbose and self._verbose:
+        check_verbose(self, verbose)
+        verbose = verbose and self._verbose
+        if verbose:
             print("tokenization...")
         self.tokenize()
         for key, score, scores, ids in results(self._scorers, self.gts, self.res, verbose):

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from capscore import _native, tokenizers
 from capscore._native import Corpus
-from capscore.compat.rouge_score.scoring import Score
+from capscore.compat.rouge_score.scoring import BaseScorer, Score
 from capscore.errors import InputError, ResourceError
 from capscore.tokenizers import Tokenizer
 
@@ -27,7 +27,7 @@ def _kernel(rouge_type: str) -> _native.RougeN | _native.RougeL:
     return _native.RougeL(1.0, "best", "words" if rouge_type == "rougeL" else "lines")
 
 
-class RougeScorer:
+class RougeScorer(BaseScorer):
     """ROUGE of one prediction at a time. For many, `capscore.score` is far faster.
 
     `rouge_types` are `rouge1` to `rouge9`, `rougeL` and `rougeLsum`. `rougeLsum` takes each line

@@ -1,11 +1,12 @@
 """`rouge_score.scoring`: the score tuples, and confidence intervals of their means."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from capscore.errors import InputError
 
-__all__ = ["AggregateScore", "BootstrapAggregator", "Score"]
+__all__ = ["AggregateScore", "BaseScorer", "BootstrapAggregator", "Score", "fmeasure"]
 
 
 class Score(NamedTuple):
@@ -18,6 +19,17 @@ class AggregateScore(NamedTuple):
     low: Score
     mid: Score
     high: Score
+
+
+class BaseScorer(ABC):
+    @abstractmethod
+    def score(self, target: str, prediction: str) -> dict[str, Score]:
+        """The scores of `prediction` against the reference `target`, by type."""
+
+
+def fmeasure(precision: float, recall: float) -> float:
+    """Their harmonic mean."""
+    return 2 * precision * recall / (precision + recall) if precision + recall > 0 else 0.0
 
 
 class BootstrapAggregator:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from capscore.compat._errors import misread
 from capscore.compat.pyciderevalcap._shared import entries
 from capscore.compat.pycocoevalcap.tokenizer import ptbtokenizer
 from capscore.compat.pycocoevalcap.tokenizer.ptbtokenizer import PUNCTUATIONS
@@ -11,6 +12,8 @@ __all__ = ["PUNCTUATIONS", "PTBTokenizer"]
 
 class PTBTokenizer(ptbtokenizer.PTBTokenizer):
     def __init__(self, _source: str = "gts") -> None:
+        if _source not in ("gts", "res"):
+            raise misread(self, _source, "'gts' or 'res'")
         self.source = _source
 
     def tokenize(self, captions_for_image: Any) -> Any:

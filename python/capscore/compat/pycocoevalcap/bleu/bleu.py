@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from capscore.compat._scoring import Captions, Scorer, pair
+from capscore.compat._scoring import Captions, Scorer, check_verbose, pair
 from capscore.compat.pycocoevalcap.bleu.bleu_scorer import BleuScorer, BleuScores, _score
 
 __all__ = ["Bleu", "BleuScorer"]
@@ -22,8 +22,9 @@ class Bleu(Scorer):
 
         The third argument is R2Gen's choice of reference length or, if a number, 1.2's `verbose`.
         """
-        if isinstance(score_option, int):
+        if not isinstance(score_option, str | None):
             verbose, score_option = score_option, "closest"
+        check_verbose(self, verbose)
         return _score(pair(gts, res), self._n, score_option, self._verbose and verbose)[0]
 
     def method(self) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from capscore.compat._arrays import Scores, with_mean
 from capscore.compat._cider import Weighing, scores
 from capscore.compat._cooking import Collecting, Counts, count_ngrams
-from capscore.compat._errors import CaptionsError
+from capscore.compat._errors import CaptionsError, misread
 from capscore.errors import warn
 
 _FIXED = "To score against a fixed table, use capscore.metrics.Cider(df=...)."
@@ -75,8 +75,20 @@ class CiderScorer(Collecting, Weighing):
         """Each item's score with `document_frequency` as it stands."""
         return list(np.array(self._scores()))
 
+    def _check_option(self, option: object) -> None:
+        """The original ignores it, and callers pass BLEU's. One fork takes a table's name there."""
+        if option not in (
+            None,
+            "closest",
+            "shortest",
+            "average",
+            getattr(self, "df_mode", "corpus"),
+        ):
+            raise misread(self, option, "an option that has no effect")
+
     def compute_score(self, option: object = None, verbose: int = 0) -> Scores:
         """The mean and each item's score, after `compute_doc_freq`."""
+        self._check_option(option)
         self.compute_doc_freq()
         if self._mapping and (highest := max(self._mapping.values())) > self.size():
             raise CaptionsError(

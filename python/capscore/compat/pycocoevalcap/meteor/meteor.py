@@ -1,51 +1,16 @@
 """`Meteor`, with the line protocol of its Java process for the callers that speak it."""
 
-import re
 import threading
 from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
-from capscore import resources
-from capscore._native import Corpus, MeteorReferences, Rows
+from capscore.compat import _meteor
 from capscore.compat._errors import MissingAttributeError
-from capscore.compat._scoring import Captions, Scorer, pair, statistics, threads_for, totals
+from capscore.compat._scoring import Captions, Scorer, check_verbose, pair
 from capscore.errors import InputError
-from capscore.metrics import meteor
 
-_COUNTS = 23
-
-
-class _InAnyLanguage(meteor.Meteor):
-    """The original does not ask whether captions are English, and asking slows small calls."""
-
-    def prepare(self, references: Corpus, threads: int) -> MeteorReferences:
-        return MeteorReferences(resources.lexicon(), references)
-
-
-_METRIC = _InAnyLanguage()
-_FORMULA = _METRIC.formula
-
-
-def _scores(rows: Rows) -> tuple[float, list[float]]:
-    if not len(rows):
-        raise InputError("METEOR needs at least one item")
-    return _FORMULA.corpus(totals(rows))[0], _FORMULA.items(rows, threads_for(len(rows))).column(0)
-
-
-def _line(candidate: str, references: Sequence[str]) -> str:
-    (row,) = statistics(_METRIC, [candidate], [references]).tolist()
-    return " ".join(map(str, row[:_COUNTS]))
-
-
-def _evaluate(lines: Sequence[str]) -> tuple[float, list[float]]:
-    values: list[float] = []
-    for line in lines:
-        if not re.fullmatch(rf"(\d+(\.\d*)?\s+){{{_COUNTS}}}", f"{line.strip()} "):
-            raise InputError(f"METEOR's statistics are {_COUNTS} counts, not {line.strip()!r:.80}")
-        *row, chunks, ours, theirs = map(float, line.split())
-        values += [*row, chunks, ours, theirs, chunks == 1 and [ours, theirs] == row[:2]]
-    return _scores(Rows(_COUNTS + 1, values))
+__all__ = ["Meteor"]
 
 
 class _Pipe:
@@ -68,17 +33,13 @@ class _Pipe:
         return len(data)
 
     def _answer(self, line: str) -> None:
-        command, *fields = (field.strip(" \r") for field in line.split("|||"))
-        if command == "SCORE" and len(fields) > 1:
-            self._answers.append(_line(fields[-1], fields[:-1]))
-        elif command == "EVAL":
-            corpus, per_item = _evaluate(fields)
-            self._answers += map(str, [*per_item, corpus])
-        else:
+        answers = _meteor.answer(line.removesuffix("\r"))
+        if answers[0].startswith("Error"):
             raise InputError(
                 "METEOR takes the lines 'SCORE ||| reference ||| ... ||| candidate' and 'EVAL ||| "
                 f"statistics ||| ...', not {line!r:.80}. Remove line breaks from captions."
             )
+        self._answers += answers
 
     def readline(self) -> bytes | str:
         """The next answer: bytes, unless text was written."""
@@ -116,18 +77,22 @@ def _references(group: Any) -> Any:
 
 
 class Meteor(Scorer):
-    def __init__(self, verbose: int = True) -> None:
+    def __init__(self, verbose: int | str = True) -> None:
+        # Some forks take a language here, and English is the one that needs no refusal.
+        if verbose not in ("en", "english"):
+            check_verbose(self, verbose)
         self.meteor_p = _Pipe()
         self.lock = threading.Lock()
 
     def compute_score(self, gts: Captions, res: Captions, verbose: int = 1) -> tuple[float, Any]:
         """The score of the pooled statistics, and a list of the items' in the order of `gts`."""
+        check_verbose(self, verbose)
         ids, candidates, references = pair(gts, res)
         if getattr(self._stat, "__func__", None) is not _STAT:
             with self.lock:
-                return _evaluate([*map(self._stat, candidates, references)])
+                return _meteor.evaluate([*map(self._stat, candidates, references)])
         candidates, references = [*map(_candidate, candidates)], [*map(_references, references)]
-        return _scores(statistics(_METRIC, candidates, references, ids))
+        return _meteor.scores(_meteor.count(candidates, references, ids))
 
     def method(self) -> str:
         return "METEOR"
@@ -138,10 +103,10 @@ class Meteor(Scorer):
     __del__ = close
 
     def _stat(self, hypothesis_str: str, reference_list: Sequence[str]) -> str:
-        return _line(_candidate(hypothesis_str), _references(reference_list))
+        return _meteor.counts_line(_candidate(hypothesis_str), _references(reference_list))
 
     def _score(self, hypothesis_str: str, reference_list: Sequence[str]) -> float:
-        return _evaluate([_STAT(self, hypothesis_str, reference_list)])[0]
+        return _meteor.evaluate([_STAT(self, hypothesis_str, reference_list)])[0]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "lock"}

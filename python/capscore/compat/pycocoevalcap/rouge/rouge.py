@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from capscore.compat._arrays import Scores, with_mean
-from capscore.compat._scoring import Captions, Scorer, only_captions, pair, statistics
+from capscore.compat._scoring import (
+    Captions,
+    Scorer,
+    check_verbose,
+    only_captions,
+    pair,
+    statistics,
+)
 from capscore.metrics.rouge import RougeL
 
 _metric = lru_cache(maxsize=16)(lambda beta: RougeL(beta=beta))
@@ -34,6 +41,7 @@ class Rouge(Scorer):
 
     def compute_score(self, gts: Captions, res: Captions, verbose: int = 1) -> Scores:
         """The mean, and each item's score in the order of `gts`."""
+        check_verbose(self, verbose)
         ids, candidates, references = pair(gts, res)
         if getattr(self.calc_score, "__func__", None) is not _CALC_SCORE:
             return with_mean([self.calc_score(res[key], gts[key]) for key in ids])

@@ -9,7 +9,7 @@ from typing import Any
 from capscore import tokenizers
 from capscore._native import Corpus
 from capscore.compat._errors import CaptionsError, NotProvidedError, Partial
-from capscore.compat._scoring import threads_for
+from capscore.compat._scoring import check_verbose, threads_for
 from capscore.errors import ItemError
 
 # The brackets are never dropped, since tokens are in lower case by then.
@@ -50,6 +50,7 @@ def _tokenize(captions: Mapping[Any, Any], punctuations: Sequence[str]) -> dict[
 
 class PTBTokenizer(Partial):
     def __init__(self, verbose: bool = True) -> None:
+        check_verbose(self, verbose)
         self.verbose = verbose
 
     def tokenize(self, captions_for_image: Mapping[Any, Sequence[Any]]) -> dict[Any, list[str]]:

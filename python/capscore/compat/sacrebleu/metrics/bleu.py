@@ -1,15 +1,15 @@
 """`sacrebleu.metrics.bleu`."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
-from functools import lru_cache
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any, ClassVar, NoReturn
 
 from capscore import _native, tokenizers
 from capscore._native import Corpus, Rows
 from capscore._threads import count_threads
-from capscore.compat._scoring import totals
+from capscore.compat._scoring import measured_totals
 from capscore.compat.sacrebleu.results import BLEUScore, BLEUSignature
-from capscore.engine.paired import measure
 from capscore.errors import CapscoreError, InputError, warn
 from capscore.metrics.bleu import SMOOTHING_VALUES, Bleu
 
@@ -40,10 +40,26 @@ def _rules(name: str, lowercase: bool = False) -> tokenizers.Tokenizer:
     return tokenizers.resolve(_TOKENIZERS[name] + ":lower" * bool(lowercase))
 
 
-def _get_tokenizer(name: str) -> Any:
-    """Makes a function from a line to its tokens, joined by spaces. evaluate's SARI calls this."""
-    rules = _rules(name)
-    return lambda: lambda line: Corpus.of_candidates([line], None, rules, 1).texts()[0]
+@dataclass(frozen=True)
+class _LineTokenizer:
+    """From a line to its tokens, with spaces between them."""
+
+    name: str
+
+    def __call__(self, line: str) -> str:
+        # The originals of these two leave white space as it is.
+        if self.name in ("char", "none"):
+            return " ".join(line) if self.name == "char" else line
+        return Corpus.of_candidates([line], None, _rules(self.name), 1).texts()[0]
+
+    def signature(self) -> str:
+        return self.name
+
+
+def _get_tokenizer(name: str) -> Callable[[], _LineTokenizer]:
+    """What makes the tokenizer of that name. evaluate's SARI calls this."""
+    _rules(name)
+    return partial(_LineTokenizer, name)
 
 
 @lru_cache(maxsize=64)
@@ -93,6 +109,13 @@ def _by_item(references: Streams) -> list[list[str]]:
 class BLEU:
     """sacreBLEU's BLEU. `references` given here are tokenized once, for any number of calls."""
 
+    SMOOTH_DEFAULTS: ClassVar[dict[str, float | None]] = {
+        "none": None,
+        "floor": 0.1,
+        "add-k": 1,
+        "exp": None,
+    }
+    TOKENIZER_DEFAULT = "13a"
     TOKENIZERS = _TOKENIZERS.keys()
 
     def __init__(
@@ -107,8 +130,8 @@ class BLEU:
         trg_lang: str = "",
         references: Streams | None = None,
     ) -> None:
-        tokenize = tokenize or _LANGUAGE_DEFAULTS.get(trg_lang, "13a")
-        _rules(tokenize)
+        tokenize = tokenize or _LANGUAGE_DEFAULTS.get(trg_lang, self.TOKENIZER_DEFAULT)
+        self.tokenizer: Callable[[str], str] = _get_tokenizer(tokenize)()
         self.lowercase = lowercase
         self.tokenizer_signature = tokenize
         self.smooth_method = smooth_method
@@ -126,12 +149,19 @@ class BLEU:
 
     @property
     def _tokenizer(self) -> tokenizers.Tokenizer:
-        return _rules(self.tokenizer_signature, self.lowercase)
+        if isinstance(self.tokenizer, _LineTokenizer):
+            return _rules(self.tokenizer.name, self.lowercase)
+        return tokenizers.resolve(self._tokens_by_caller)
+
+    def _tokens_by_caller(self, line: str) -> list[str]:
+        """For a caller who has put a function of their own in `tokenizer`."""
+        return self.tokenizer((line.lower() if self.lowercase else line).rstrip()).split()
 
     def _metric(self) -> Bleu:
-        return _metric(
-            self.max_ngram_order, self.smooth_method, self.smooth_value, self.effective_order
-        )
+        value = self.smooth_value
+        if value is None:
+            value = self.SMOOTH_DEFAULTS.get(self.smooth_method)
+        return _metric(self.max_ngram_order, self.smooth_method, value, self.effective_order)
 
     def corpus_score(
         self, hypotheses: Sequence[str], references: Streams | None, n_bootstrap: int = 1
@@ -174,8 +204,7 @@ class BLEU:
     def _against(self, references: Corpus, hypotheses: list[str], threads: int) -> BLEUScore:
         metric = self._metric()
         candidates = Corpus.of_candidates(hypotheses, references, self._tokenizer, threads)
-        rows = measure(metric, references, candidates, threads)
-        return _score(metric, totals(rows).sums())
+        return _score(metric, measured_totals(metric, references, candidates, threads).sums())
 
     @staticmethod
     def compute_bleu(
