@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,6 +74,11 @@ def assert_same(ours, theirs, where="the answer"):
         np.testing.assert_allclose(ours, theirs, 1e-12, 1e-14, err_msg=where, strict=True)
     else:
         assert ours == theirs, where
+
+
+def installed_copy():
+    """The folder of the real pycocoevalcap."""
+    return Path(next(iter(pytest.importorskip("pycocoevalcap").__path__)))
 
 
 def write(folder, files):

@@ -1,6 +1,6 @@
 """The ways in which well-known programs call pycocoevalcap, each run under `capscore run`.
 
-There is no Java on the path, and the real pycocoevalcap cannot be imported. Each script prints
+There is no real Java on the path, and the real pycocoevalcap cannot be imported. Each script prints
 JSON on its last line, which must agree with capscore's own interface.
 """
 
@@ -24,13 +24,12 @@ pytest.importorskip("pycocotools")
 pytestmark = pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
 
 PRELUDE = f"""
-import json, shutil, sys
+import json, sys
 from importlib.machinery import PathFinder
 import numpy as np
 
 find = PathFinder.find_spec
 PathFinder.find_spec = lambda name, *rest: None if name == "pycocoevalcap" else find(name, *rest)
-assert not shutil.which("java")
 RAW, GTS, RES = {RAW!r}, {GTS!r}, {RES!r}
 """
 CANDIDATES = {key: candidate for key, (candidate, _) in RAW.items()}

@@ -53,7 +53,11 @@ class Copy:
         # `--replace metrics` must not take `sacrebleu.metrics.bleu`.
         is_plainly_copy = self._has_usual_name or name in replaced or self._has_telling_files()
         self._replaced = replaced if is_plainly_copy else ()
-        self._supplies_missing = self._has_usual_name or self.is_replaced_whole
+        # In a zip file, say, every file would seem to be missing.
+        self._is_unread = bool(folders) and not any(map(os.path.isdir, folders))
+        self._supplies_missing = self.is_replaced_whole or (
+            self._has_usual_name and not self._is_unread
+        )
         self._flavour = self._guess_flavour()
 
         self.stand_ins: StandIns = {}
@@ -80,6 +84,13 @@ class Copy:
     def is_replaced(self, part: str) -> bool:
         return any(self._is_named(part, one) for one in self._replaced)
 
+    def stand_in(self, stem: str, path: str | None) -> str | None:
+        """The stand-in for the file that Python found at `path`, or did not find."""
+        examined = {one for files in self._files.values() for _, one in files}
+        if path is None or os.path.abspath(path) in examined or self.is_replaced_whole:
+            return self.stand_ins.get(stem)
+        return None
+
     def matching_replace(self) -> list[str]:
         """The names after `--replace` that mean this copy or a part of it."""
         return [one for one in self._replaced if any(self._is_named(p, one) for p in self._files)]
@@ -88,7 +99,8 @@ class Copy:
         """What is done with the copy, and how to do more."""
         place = next((one for one in self.folders if os.path.isdir(one)), None)
         copy = f"{self.name} ({place})" if place else self.name
-        if not self._left and not self.is_kept_whole:
+        is_left_whole = self.is_kept_whole or (self._is_unread and not self.is_replaced_whole)
+        if not self._left and not is_left_whole:
             return f"replacing {copy}."
         if self._swapped:
             done = f"replacing {', '.join(self._swapped)} of {copy}. The rest runs as it is"

@@ -113,7 +113,7 @@ def _for_module(name: str, found: ModuleSpec | None) -> str | None:
     folder = os.path.basename(os.path.dirname(place)) if place else parent.rpartition(".")[2]
     is_nested = folder == _FOLDER_OF[last] != ""
     copy = _copy_above(name, place, 2 if is_nested else 1)
-    return copy.stand_ins.get(last) if copy else None
+    return copy.stand_in(last, place) if copy else None
 
 
 class _Hook:
