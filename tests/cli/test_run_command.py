@@ -1,16 +1,20 @@
 """`capscore run` and `install()`: what the hook replaces, what it leaves, and the process."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
-from capscore.cli import main, run
-from drop_in_cases import launch, run_script, write
-
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+from capscore.cli import main
+from capscore.compat import _copies, _process, _upstreams
+from capscore.compat._blobs import blob_id
+from drop_in_cases import installed_copy, launch, run_script, write
+from java_stand_in import posix_only
+from shared_data import shared
 
 SCORERS = ["bleu/bleu", "cider/cider", "meteor/meteor", "rouge/rouge"]
 FILES = [*SCORERS, "bleu/bleu_scorer", "cider/cider_scorer"]
@@ -36,8 +40,127 @@ def owners(folder, files, script, **options):
     return done.stdout.split(), done.stderr.splitlines()
 
 
+def unedited(folder):
+    """The Python files of the real pycocoevalcap, without its jars."""
+    package = installed_copy()
+    return {
+        f"{folder}/{path.relative_to(package).as_posix()}": path.read_text("utf-8")
+        for path in package.rglob("*.py")
+    }
+
+
+ALL_SIX = """
+    from importlib import import_module
+    from whose import whose
+    names = "bleu.bleu cider.cider meteor.meteor rouge.rouge tokenizer.ptbtokenizer eval".split()
+    classes = "Bleu Cider Meteor Rouge PTBTokenizer COCOEvalCap".split()
+    modules = [import_module(f"{copy}.{{name}}") for name in names]
+    whose(*map(getattr, modules, classes))
+    """
+
+
+@pytest.mark.parametrize("name", ["pycocoevalcap", "lib.evalcap"])
+def test_an_edited_copy_runs_as_it_is(tmp_path, name):
+    files = copy(name.replace(".", "/"), regular=True)
+    seen, (notice,) = owners(tmp_path, files, ALL_SIX.format(copy=name))
+    assert seen == ["theirs"] * 6
+    assert notice.startswith(f"capscore: leaving {name} ({tmp_path.joinpath(*name.split('.'))})")
+    assert f"bleu, cider, rouge in slow Python. --replace {name} is faster" in notice
+
+
+@pytest.mark.parametrize("name", ["pycocoevalcap", "lib.evalcap"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_an_unedited_copy_is_replaced_under_any_name(tmp_path, name, line_end):
+    for file, text in unedited(name.replace(".", "/")).items():
+        (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / file).write_bytes(text.replace("\n", line_end).encode())
+    seen, notices = owners(tmp_path, {}, ALL_SIX.format(copy=name))
+    assert seen == ["ours"] * 6
+    assert notices == [f"capscore: replacing {name} ({tmp_path.joinpath(*name.split('.'))})."]
+
+
+@pytest.mark.parametrize(
+    ("edited", "wanted"),
+    [
+        ("cider/cider_scorer.py", "ours theirs ours ours ours theirs"),
+        ("eval.py", "ours ours ours ours ours theirs"),
+        ("meteor/meteor-1.5.jar", "ours ours theirs ours ours theirs"),
+        ("meteor/data/paraphrase-en.gz", "ours ours theirs ours ours theirs"),
+        ("tokenizer/stanford-corenlp-3.4.1.jar", "ours ours ours ours theirs theirs"),
+        ("spice/spice-1.0.jar", "ours ours ours ours ours theirs"),
+    ],
+)
+def test_one_edit_keeps_its_metric_and_the_evaluator(tmp_path, edited, wanted):
+    shutil.copytree(
+        installed_copy(), tmp_path / "evalcap", ignore=shutil.ignore_patterns("*.[jg]*")
+    )
+    with (tmp_path / "evalcap" / edited).open("a") as file:
+        file.write("\n# Edited.\n")
+    seen, (notice,) = owners(tmp_path, {}, ALL_SIX.format(copy="evalcap"))
+    assert seen == wanted.split()
+    assert notice.startswith("capscore: replacing bleu, ")
+    assert ("slow Python" in notice) == edited.startswith("cider")
+
+
+def test_an_edited_file_that_joins_the_installed_namespace_is_not_passed_over(tmp_path):
+    installed_copy()
+    files = {"pycocoevalcap/cider/cider.py": THEIRS}
+    seen, _ = owners(tmp_path, files, ALL_SIX.format(copy="pycocoevalcap"))
+    assert seen == ["ours", "theirs", "ours", "ours", "ours", "theirs"]
+
+
+def test_a_copy_whose_files_cannot_be_examined_runs_as_it_is(tmp_path):
+    with zipfile.ZipFile(tmp_path / "copy.zip", "w") as archive:
+        for name, text in copy("pycocoevalcap", regular=True).items():
+            archive.writestr(name, text)
+    script = f"    import sys; sys.path.insert(0, 'copy.zip'){ALL_SIX.format(copy='pycocoevalcap')}"
+    seen, (notice,) = owners(tmp_path, {}, script)
+    assert seen == ["theirs"] * 6
+    assert "leaving pycocoevalcap" in notice
+
+
+def test_the_ids_are_those_of_the_known_copies():
+    rows = [line.split("\t") for line in shared("spec/known-copies.tsv").read_text().splitlines()]
+    published = {}
+    for repository, _, path, full_id in rows[1:]:
+        published.setdefault(repository, {})[path.rpartition("/")[2][:-3]] = full_id[:16]
+    # These have no stand-in that does the same.
+    del published["cuhksz-nlp/R2Gen"]["eval"], published["ruotianluo/cider"]["eval"]
+    del published["ruotianluo/coco-caption"]["wmd"]
+    assert [one.ids for one in _upstreams.UPSTREAMS[1:]] == list(published.values())
+    assert blob_id(b"") == "e69de29bb2d1d643"
+
+
+@pytest.mark.parametrize("upstream", _upstreams.UPSTREAMS)
+def test_each_known_upstream_gets_its_own_stand_ins(tmp_path, monkeypatch, upstream):
+    """The files are not ours to keep, so here each holds its id, and is taken at its word."""
+    monkeypatch.setattr(_copies, "blob_id", bytes.decode)
+    monkeypatch.setattr(_copies, "find_spec", lambda name: None)
+    folders = {stem: part for part, stems in _copies.PARTS.items() for stem in stems}
+    folders["tokenizer"] = ""
+    write(tmp_path, {f"./{folders.get(s, '')}/{s}.py": text for s, text in upstream.ids.items()})
+    found = _copies.Copy("renamed", [str(tmp_path)], (), ())
+    wanted = {stem: upstream.stand_ins.get(stem) for stem in upstream.ids}
+    assert {stem: found.stand_ins.get(stem) for stem in upstream.ids} == wanted
+    assert found.notice() == f"replacing renamed ({tmp_path})."
+
+    # Where gensim is installed, the evaluator that has WMD is left to compute it.
+    monkeypatch.setattr(_copies, "find_spec", lambda name: name == "gensim")
+    lost = (
+        found.stand_ins.keys() - _copies.Copy("renamed", [str(tmp_path)], (), ()).stand_ins.keys()
+    )
+    assert lost == ({"eval"} if "eval_spice" in upstream.ids else set())
+
+
+def test_the_files_of_two_upstreams_do_not_make_one_metric(tmp_path, monkeypatch):
+    monkeypatch.setattr(_copies, "blob_id", bytes.decode)
+    first, second = (upstream.ids for upstream in _upstreams.UPSTREAMS[:2])
+    write(tmp_path, {"bleu/bleu.py": first["bleu"], "bleu/bleu_scorer.py": second["bleu_scorer"]})
+    assert _copies.Copy("renamed", [str(tmp_path)], (), ()).stand_ins == {}
+
+
 @pytest.mark.parametrize("regular", [False, True])
-def test_copies_under_any_parent_and_on_the_path(tmp_path, regular):
+def test_replace_reaches_copies_under_any_parent_and_on_the_path(tmp_path, regular):
     files = {
         **copy("pycocoevalcap", ["eval", "added", "bleu/added"], regular=regular),
         **copy("lib/tools/pycocoevalcap", regular=regular),
@@ -66,34 +189,93 @@ def test_copies_under_any_parent_and_on_the_path(tmp_path, regular):
         from rouge import Rouge
         whose(PTBTokenizer, COCOEvalCap, Bleu, Rouge, added.Bleu, deeper.Bleu)
         """,
+        command=launch("--replace=pycocoevalcap", "--replace=pyciderevalcap"),
     )
     assert seen == ["ours"] * 9 + ["theirs"] * 2
-    assert [line.split()[2] for line in notices] == [
-        "pycocoevalcap",
-        "lib.tools.pycocoevalcap",
-        "lib.cider.pyciderevalcap",
-        "pycocoevalcap",
+    assert [line.split()[1:3] for line in notices] == [
+        ["replacing", "pycocoevalcap"],
+        ["replacing", "lib.tools.pycocoevalcap"],
+        ["replacing", "lib.cider.pyciderevalcap"],
+        ["replacing", "pycocoevalcap"],
     ]
     assert str(tmp_path / "lib" / "tools" / "pycocoevalcap") in notices[1]
 
 
-def test_a_copy_that_is_missing_or_broken(tmp_path):
+def test_a_copy_that_is_missing(tmp_path):
     seen, _ = owners(
         tmp_path,
-        {"old/pycocoevalcap/__init__.py": "print 'Python 2'", "empty/README": ""},
+        {"empty/README": "", "submodule/pycocoevalcap/README": ""},
         """
         from whose import whose
-        from old.pycocoevalcap.eval import Bleu
         from empty.pycocoevalcap.rouge import Rouge
+        from submodule.pycocoevalcap.eval import Bleu
         from coco_caption.pycocoevalcap.eval_spice import COCOEvalCapSpice
         from pyciderevalcap.cider.cider import Cider
         from pycocoevalcap.wmd.wmd import WMD
         from nlgeval import NLGEval
         from nlgeval.pycocoevalcap.meteor.meteor import Meteor
         whose(Bleu, Rouge, COCOEvalCapSpice, Cider, WMD, NLGEval, Meteor)
+        assert "nlgeval" in Meteor.__module__ and "pyciderevalcap" in Cider.__module__
         """,
     )
     assert seen == ["ours"] * 7
+
+
+@pytest.mark.parametrize("broken", ["__init__.py", "eval.py"])
+def test_an_edited_python_2_copy_fails_until_it_is_replaced(tmp_path, broken):
+    write(tmp_path, {f"old/pycocoevalcap/{broken}": "print 'Python 2'"})
+    script = "from old.pycocoevalcap.eval import Bleu"
+    notice, *error = run_script(tmp_path, script, status=1).stderr.splitlines()
+    assert "--replace old.pycocoevalcap runs even a Python 2 copy" in notice
+    assert error[-1].startswith("SyntaxError")
+    run_script(tmp_path, script, command=launch("--replace=old.pycocoevalcap"))
+
+
+def test_a_copy_in_a_folder_that_is_no_package_is_replaced_by_its_parts(tmp_path):
+    script = """
+        import sys
+        from whose import whose
+        sys.path.append("coco-eval")
+        from bleu.bleu import Bleu
+        from cider.cider import Cider
+        whose(Bleu, Cider)
+        """
+    seen, (notice,) = owners(tmp_path, copy("coco-eval"), script, command=launch("--replace=bleu"))
+    assert seen == ["ours", "theirs"]
+    assert "Python. --replace cider --replace meteor " in notice
+
+
+@pytest.mark.parametrize(
+    ("command", "whose"),
+    [
+        (
+            "['java', '-jar', '-Xmx1G', JAR, '-', '-', '-stdio', '-l', 'en', '-norm']  # '-t'",
+            "ours",
+        ),
+        ("['java', '-jar', JAR, '-', '-', '-stdio', '-l', 'en', '-norm', '-t', 'hter']", "theirs"),
+        ('f"java -jar {JAR} - - -stdio -l en -t hter -norm"', "theirs"),
+        ("['java', '-jar', JAR, '-', '-', '-stdio', '-l', 'de', '-norm']", "theirs"),
+        ("['java', '-jar', JAR, '-', '-', '-stdio', '-l', JAR, '-norm']", "theirs"),
+        ("['java', '-jar', JAR, '-', '-', '-stdio', '-l', 'en']", "theirs"),
+    ],
+)
+def test_replace_never_gives_the_standard_meteor_for_another_setting(tmp_path, command, whose):
+    files = copy("evalcap") | {"evalcap/meteor/meteor.py": f"{THEIRS}JAR = ''\nCALL = {command}"}
+    script = ALL_SIX.format(copy="evalcap")
+    seen, (notice,) = owners(tmp_path, files, script, command=launch("--replace=evalcap"))
+    assert seen == ["ours", "ours", whose, "ours", "ours", whose]
+    assert ("METEOR has settings of its own" in notice) == (whose == "theirs")
+
+
+def test_a_copy_downloads_corenlp_only_for_a_jar_that_needs_the_real_java(tmp_path):
+    module = "FOLDER = 'lib'\ndef get_stanford_models(): print('downloading')"
+    files = {"evalcap/spice/get_stanford_models.py": module, "evalcap/spice/spice.py": ""}
+    script = """
+        from evalcap.spice.get_stanford_models import FOLDER, get_stanford_models
+        get_stanford_models()
+        """
+    assert owners(tmp_path, files, script)[0] == []
+    assert owners(tmp_path, {"evalcap/spice/spice-1.0.jar": "other"}, script)[0] == ["downloading"]
 
 
 def test_a_name_that_was_added_to_a_replaced_module_is_explained(tmp_path):
@@ -112,7 +294,8 @@ def test_a_name_that_was_added_to_a_replaced_module_is_explained(tmp_path):
                 print(error)
         """
     write(tmp_path, files)
-    first, second = run_script(tmp_path, script).stdout.splitlines()
+    done = run_script(tmp_path, script, command=launch("--replace=pycocoevalcap"))
+    first, second = done.stdout.splitlines()
     assert first.startswith("capscore does not provide pycocoevalcap.added.")
     assert "METEOR_JAR" in second
     assert "--keep" in second
@@ -134,23 +317,22 @@ def test_namesakes_are_left_alone(tmp_path):
     names = ["bleu", "cider/cider", "eval", "tokenizer", "evaluation/bleu/bleu", "nlgeval"]
     names += ["evaluation/tokenizer", "wrappers/pycocoevalcap", "pycocoevalcap/wmd/wmd"]
     files = {f"{name}.py": THEIRS for name in names}
-    files |= copy("edited") | copy("other/evaluation")
     seen, notices = owners(
         tmp_path,
         files,
         f"""
         from importlib import import_module, util
         from whose import whose
-        names = {names!r} + ["edited/bleu/bleu", "other/evaluation/cider/cider"]
+        names = {names!r}
         whose(*(import_module(name.replace("/", ".")).Bleu for name in names))
         assert util.find_spec("spice") is None and util.find_spec("wrappers.bleu") is None
         """,
     )
-    assert seen == ["theirs"] * 11
+    assert seen == ["theirs"] * 9
     assert [line.split()[2] for line in notices] == ["pycocoevalcap"]
 
 
-def test_the_evaluation_folders_of_known_forks(tmp_path):
+def test_replace_tells_the_evaluation_folders_of_two_forks_apart(tmp_path):
     files = copy("evaluation", ["tokenizer"]) | {
         "evaluation/cider/__init__.py": "from .cider import Cider",
         "evaluation/__init__.py": """
@@ -172,6 +354,7 @@ def test_the_evaluation_folders_of_known_forks(tmp_path):
         whose(evaluation.compute_scores, RefEvaluation, Bleu)
         print(evaluation.Cider(), evaluation.PTBTokenizer.tokenize(["Dog."])[0][0])
         """,
+        command=launch("--replace=evaluation"),
     )
     assert seen == ["theirs", "ours", "ours", "CIDEr", "dog"]
 
@@ -187,7 +370,7 @@ def test_the_evaluation_folders_of_known_forks(tmp_path):
         (["lib.pycocoevalcap.cider.cider_scorer"], "ours theirs theirs ours"),
     ],
 )
-def test_keep(tmp_path, keep, wanted):
+def test_keep_wins_over_replace(tmp_path, keep, wanted):
     seen, _ = owners(
         tmp_path,
         copy("lib/pycocoevalcap") | copy("pycocoevalcap"),
@@ -199,9 +382,17 @@ def test_keep(tmp_path, keep, wanted):
         from pycocoevalcap.cider import cider
         whose(Bleu, Cider, COCOEvalCap, cider.Cider)
         """,
-        command=launch(*(f"--keep={name}" for name in keep)),
+        command=launch("--replace=pycocoevalcap", *(f"--keep={name}" for name in keep)),
     )
     assert seen == wanted.split()
+
+
+def test_keep_leaves_an_unedited_copy_alone(tmp_path):
+    script = ALL_SIX.format(copy="pycocoevalcap")
+    command = launch("--keep=pycocoevalcap")
+    seen, (notice,) = owners(tmp_path, unedited("pycocoevalcap"), script, command=command)
+    assert seen == ["theirs"] * 6
+    assert notice.endswith("as it is, with capscore in place of Java.")
 
 
 def test_renamed_copies(tmp_path):
@@ -238,8 +429,9 @@ def test_renamed_copies(tmp_path):
         command=launch(*(f"--replace={name}" for name in names)),
     )
     assert seen == ["ours"] * 8 + ["theirs"] * 2
-    copies = ["evalcap", "lib.eval_func", "absent.", "metrics", "pycxevalcap", "tfidf"]
-    assert [line.split()[2] for line in notices[:-1]] == copies
+    copies = ["evalcap", "lib.eval_func", "absent.", "metrics", "pycxevalcap"]
+    assert [line.split()[2] for line in notices[:-2]] == copies
+    assert notices[-2].startswith("capscore: replacing cider, ciderD, tokenizer of tfidf")
     assert notices[-1].startswith("capscore: nothing was replaced in misspelled")
 
 
@@ -257,7 +449,7 @@ def test_install_takes_a_renamed_copy_and_keeps_part_of_it(tmp_path):
     assert (seen, len(notices)) == (["ours", "theirs", "theirs"], 1)
 
 
-def test_forks_whose_tokenizers_would_start_java(tmp_path):
+def test_replace_gives_forks_their_own_tokenizers(tmp_path):
     java = "class PTBTokenizer: command = ['java', '-cp', 'stanford-corenlp-3.4.1.jar']"
     files = {
         "evaluation/tokenizer.py": java,
@@ -274,23 +466,12 @@ def test_forks_whose_tokenizers_would_start_java(tmp_path):
         Bleu(4).compute_score({1: ["a"]}, {1: ["a"]})
         """
     write(tmp_path, files)
-    assert run_script(tmp_path, script).stdout.splitlines() == [
+    command = launch("--replace=evaluation", "--replace=pyciderevalcap")
+    assert run_script(tmp_path, script, command=command).stdout.splitlines() == [
         "{0: ['dog']}",
         "{7: ['dog']}",
         str([{"image_id": 7, "caption": ["cat"]}] * 2),
     ]
-
-
-def test_java_does_not_start_in_silence_after_a_replacement(tmp_path):
-    start = """
-        import contextlib, subprocess
-        for _ in range(2):
-            with contextlib.suppress(FileNotFoundError):
-                subprocess.Popen(["absent/java", "-jar", "meteor-1.5.jar"])
-        """
-    _, notices = owners(tmp_path, {"mine.py": start}, "import pycocoevalcap.bleu, mine")
-    assert len(notices) == 2
-    assert f"{tmp_path / 'mine.py'} is not replaced, and starts Java" in notices[1]
 
 
 def test_a_launcher_knows_that_its_worker_replaced_something(tmp_path):
@@ -308,7 +489,7 @@ def test_where_a_process_cannot_be_replaced_the_command_is_found_on_the_path(tmp
     program.touch(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(subprocess, "call", lambda command, env: [*map(os.path.normcase, command)])
-    assert run._wait_for(["python", "a.py"], {}) == [os.path.normcase(program), "a.py"]
+    assert _process._wait_for(["python", "a.py"], {}) == [os.path.normcase(program), "a.py"]
 
 
 def test_install_after_the_import_replaces_the_modules_and_warns(tmp_path):
@@ -320,7 +501,7 @@ def test_install_after_the_import_replaces_the_modules_and_warns(tmp_path):
         from lib import pycocoevalcap as early
         from lib.pycocoevalcap.bleu.bleu import Bleu as Early
         import capscore, lib
-        capscore.compat.install()
+        capscore.compat.install(replace="lib")
         capscore.compat.install()
         from lib.pycocoevalcap.bleu.bleu import Bleu
         whose(Early, Bleu, early.bleu.bleu.Bleu, lib.pycocoevalcap.bleu.bleu.Bleu)
@@ -364,6 +545,7 @@ def test_children_are_reached_and_the_notice_is_given_once(tmp_path):
             work()
         """,
         env={"TMPDIR": str(tmp_path / "tmp")},
+        command=launch("--replace=pycocoevalcap"),
     )
     assert (seen, len(notices)) == (["ours"] * 3, 1)
     assert list((tmp_path / "tmp").iterdir()) == []

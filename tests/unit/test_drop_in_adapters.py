@@ -18,6 +18,7 @@ from capscore.compat.nlgeval import NLGEval
 from capscore.compat.pyciderevalcap.cider.cider import Cider as PlainCider
 from capscore.compat.pyciderevalcap.ciderD.ciderD import CiderD
 from capscore.compat.pyciderevalcap.ciderD.ciderD_scorer import CiderScorer as ForkScorer
+from capscore.compat.pyciderevalcap.tokenizer.ptbtokenizer import PTBTokenizer as ForkTokenizer
 from capscore.compat.pycocoevalcap.bleu.bleu_scorer import BleuScorer
 from capscore.compat.pycocoevalcap.cider.cider_scorer import CiderScorer, cook_refs, precook
 from capscore.compat.pycocoevalcap.eval import (
@@ -318,6 +319,46 @@ def test_what_is_not_provided_says_so(use, what):
         use()
 
 
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda: Meteor("de"),
+        lambda: Meteor(["-t", "hter"]),
+        lambda: meshed_memory.Meteor("de"),
+        lambda: Rouge(1.0),
+        lambda: Spice("cache"),
+        lambda: Bleu(4, "average"),
+        lambda: Cider(GTS),
+        lambda: Cider(3, 6.0),
+        lambda: PTBTokenizer("zh"),
+        lambda: ForkTokenizer("zh"),
+        lambda: CiderScorer("a", ["a"]).compute_score("coco-val-df"),
+        lambda: ForkScorer("corpus", "a", ["a"]).compute_score("coco-val-df"),
+        lambda: COCOEvalCap(*cocos(), ["CIDEr"]),
+        lambda: COCOEvalCap(*cocos()).evaluate([30, 4]),
+        *(
+            lambda make=make: make().compute_score(GTS, RES, [30, 4])
+            for make in (Bleu, Meteor, Rouge, Cider, Spice)
+        ),
+    ],
+)
+def test_an_argument_that_would_be_misread_is_refused(use):
+    with pytest.raises(InputError, match=r"was given .* where it takes .*--keep"):
+        use()
+
+
+def test_arguments_with_one_reading_are_taken():
+    assert Meteor("en").compute_score(*PAIR) == Meteor(np.False_).compute_score(*PAIR, None)
+    scores = {one.compute_score(*PAIR)[0] for one in (Cider(4), Cider(4, 6.0), Cider(*PAIR[::-1]))}
+    assert scores == {Cider().compute_score(*PAIR)[0]}
+
+
+def test_frequencies_are_counted_on_the_text_as_it_is_stored():
+    scorer = CiderScorer("cafe\u0301", ["cafe\u0301"])
+    scorer.compute_doc_freq()
+    assert scorer.document_frequency == {("cafe\u0301",): 1}
+
+
 def test_missing_attributes_are_still_attribute_errors():
     assert not hasattr(Meteor(), "meteor_cmd")
     assert not hasattr(ptbtokenizer, "anything")
@@ -339,6 +380,8 @@ def test_the_pipe_refuses_what_would_hang_java():
         pipe.stdin.write(b"EVAL ||| 1.0 nan\n")
     pipe.stdin.write("SCORE ||| dog ||| dog\n")
     assert pipe.stdout.readline().startswith("1.0 1.0 0.0")
+    pipe.stdin.write("SCORE ||| a dog ||| a dog |||\n")
+    assert pipe.stdout.readline().startswith("2.0 2.0 1.0")
 
 
 @pytest.mark.parametrize("make", [Bleu, Meteor, Rouge, Cider, Spice, CiderD])

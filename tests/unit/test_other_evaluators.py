@@ -6,7 +6,7 @@ import pytest
 
 import capscore
 from capscore.compat import nltk, sacrebleu
-from capscore.compat.rouge_score import RougeScorer
+from capscore.compat.rouge_score import RougeScorer, scoring
 from capscore.errors import CapscoreError, CapscoreWarning, InputError
 from capscore.metrics import Bleu, MeteorNltk, RougeL, RougeN
 
@@ -90,6 +90,42 @@ def test_sacrebleu_follows_a_later_change_of_case():
     bleu = sacrebleu.BLEU()
     bleu.lowercase = True
     assert bleu.corpus_score(["A B C D"], [["a b c d"]]).score == 100
+
+
+def test_sacrebleu_has_the_tokenizer_and_the_defaults_of_the_original():
+    original = pytest.importorskip("sacrebleu").BLEU
+    assert sacrebleu.BLEU.SMOOTH_DEFAULTS == original.SMOOTH_DEFAULTS
+    assert sacrebleu.BLEU.TOKENIZER_DEFAULT == original.TOKENIZER_DEFAULT
+    line = " A  dog's (red) ball,\t3.5 猫. "
+    for name in None, *sacrebleu.BLEU.TOKENIZERS:
+        ours, theirs = (make(True, tokenize=name).tokenizer for make in (sacrebleu.BLEU, original))
+        assert (ours(line), ours.signature()) == (theirs(line), theirs.signature())
+
+    scores = []
+    for make in sacrebleu.BLEU, original:
+        bleu = make(lowercase=True)
+        bleu.tokenizer = lambda text: text.replace("-", " ")
+        scores.append(bleu.corpus_score(["A-b-c-d-e."], [["a b c d e"]]).score)
+    assert scores[0] == pytest.approx(scores[1])
+    assert scores[0] > 0
+
+
+def test_nltk_has_the_names_of_translate():
+    from capscore.compat.nltk.translate.bleu_score import sentence_bleu
+    from capscore.compat.nltk.translate.meteor_score import meteor_score
+
+    from capscore.compat.nltk.translate import bleu, meteor
+
+    assert bleu is sentence_bleu is nltk.bleu is nltk.sentence_bleu
+    assert meteor is meteor_score is nltk.meteor is nltk.meteor_score
+    assert nltk.translate.bleu([WORDS], WORDS) == 1
+
+
+def test_rouge_score_has_its_base_class_and_f_measure():
+    assert isinstance(RougeScorer(["rouge1"]), scoring.BaseScorer)
+    with pytest.raises(TypeError, match="abstract"):
+        scoring.BaseScorer()
+    assert (scoring.fmeasure(0, 0), scoring.fmeasure(1, 0.25)) == (0, 0.4)
 
 
 def test_sacrebleu_refuses_too_few_counts():

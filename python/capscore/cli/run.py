@@ -7,8 +7,9 @@ import re
 import lazy_loader
 
 from capscore import compat
-from capscore.compat import _hook, _notice
+from capscore.compat import _notice
 from capscore.compat._java import launcher
+from capscore.compat._options import checked_names
 from capscore.compat._process import hand_over
 from capscore.errors import InputError, ResourceError, warn
 
@@ -72,7 +73,7 @@ def _environment(args: argparse.Namespace) -> dict[str, str]:
     environment.pop(_notice.RECORD, None)
     for option in _OPTIONS:
         variable = f"CAPSCORE_{option.upper()}"
-        names = _hook.checked_names(option, getattr(args, option))
+        names = checked_names(option, getattr(args, option))
         environment[variable] = " ".join([os.environ.get(variable, ""), *names])
     try:
         launcher.put_on_path(environment)

@@ -1,5 +1,8 @@
 """What the CIDEr classes of all the copies share: document frequencies that callers can set."""
 
+# `capscore.DocumentFrequencies` loads the readers of files, so it is named only where it is used.
+from __future__ import annotations
+
 import math
 import os
 from collections import defaultdict
@@ -10,12 +13,12 @@ from typing import Any
 
 import numpy as np
 
+import capscore
 from capscore._native import Corpus
 from capscore.compat._cooking import count_ngrams
 from capscore.compat._errors import CaptionsError, Partial
 from capscore.compat._scoring import VERBATIM, Groups, named, statistics, threads_for
 from capscore.errors import InputError, ItemError, warn
-from capscore.frequencies import DocumentFrequencies
 from capscore.metrics.cider import Cider
 from capscore.metrics.frequencies import count_frequencies
 
@@ -29,10 +32,10 @@ class MissingTableError(InputError, FileNotFoundError):
     """What the original raises, and what capscore would."""
 
 
-def load(name: Source) -> DocumentFrequencies:
+def load(name: Source) -> capscore.DocumentFrequencies:
     paths = [os.path.join("data", f"{name}.p"), os.fspath(name), f"{name}.p"]
     for path in filter(os.path.isfile, paths):
-        return DocumentFrequencies.load(path)
+        return capscore.DocumentFrequencies.load(path)
     raise MissingTableError(
         f"found no document frequencies at {' or '.join(paths)} (from {os.getcwd()}). "
         "Give a table's name or path, or 'corpus' to count them on the references."
@@ -54,13 +57,13 @@ class Weighing(Partial):
     ref_len: Any = None
     _clip = True
     _counted: Groups = ()
-    _loaded: DocumentFrequencies | None = None
+    _loaded: capscore.DocumentFrequencies | None = None
     _mapping: Frequencies | None = None
 
-    def _fix(self, table: DocumentFrequencies) -> None:
+    def _fix(self, table: capscore.DocumentFrequencies) -> None:
         self._loaded, self.ref_len = table, np.log(float(table.documents))
 
-    def _count(self, references: Any) -> DocumentFrequencies:
+    def _count(self, references: Any) -> capscore.DocumentFrequencies:
         """The table of a list of items' references, or of a mapping from id to those."""
         is_mapping = isinstance(references, Mapping)
         groups = list(references.values() if is_mapping else references)
@@ -71,7 +74,7 @@ class Weighing(Partial):
             raise named(error, list(references) if is_mapping else None) from None
         # The originals count four orders, however few they score.
         table = count_frequencies([corpus], max(self.n, 4), threads, singletons=True)
-        return DocumentFrequencies(table, VERBATIM.name)
+        return capscore.DocumentFrequencies(table, VERBATIM.name)
 
     @property
     def document_frequency(self) -> Frequencies:
@@ -84,7 +87,7 @@ class Weighing(Partial):
     def document_frequency(self, mapping: Any) -> None:
         self._counted, self._loaded, self._mapping = (), None, mapping
 
-    def _table(self, captions: Iterable[str]) -> DocumentFrequencies:
+    def _table(self, captions: Iterable[str]) -> capscore.DocumentFrequencies:
         """The frequencies, or at least those of the n-grams in `captions`."""
         known = self.ref_len is not None and 0 <= self.ref_len < math.log(2**32)
         documents = round(math.exp(self.ref_len)) if known else 1
@@ -100,14 +103,7 @@ class Weighing(Partial):
         texts = {caption for caption in captions if isinstance(caption, str)}
         ngrams = chain.from_iterable(count_ngrams(text, self.n) for text in texts)
         needed = {ngram: count for ngram in ngrams if (count := mapping.get(ngram))}
-        # `from_mapping` refuses counts that exceed the items, but the originals score with them.
-        table, highest = _native.Frequencies.of_entries(needed.items(), documents, self.n, 1)
-        if highest > documents:
-            warn(
-                f"an n-gram is in {highest:,} items of only {documents:,}, so its weight is "
-                "negative. Give the number of items that the frequencies were counted on."
-            )
-        return DocumentFrequencies(table, None)
+        return capscore.DocumentFrequencies.from_mapping(needed, documents, n=self.n)
 
     def _metric(self, fixed: bool, *groups: Iterable[str]) -> Cider:
         """With these frequencies, as far as `groups` need them, or else with those of the call."""

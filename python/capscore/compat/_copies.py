@@ -50,9 +50,10 @@ class Copy:
         self._has_usual_name = name.rpartition(".")[2] in USUAL_NAMES
         self._files = {part: self._find(part, stems) for part, stems in PARTS.items()}
         self._files |= {stem: self._find("", [stem]) for stem in EVALUATORS}
+        is_plainly_copy = self._has_usual_name or any(map(self._has, _TELLING_FILES))
         # `--replace metrics` must not take `sacrebleu.metrics.bleu`.
-        is_plainly_copy = self._has_usual_name or name in replaced or self._has_telling_files()
-        self._replaced = replaced if is_plainly_copy else ()
+        may_be_copy = is_plainly_copy or name in replaced or self._has_folder_for("bleu", "cider")
+        self._replaced = replaced if may_be_copy else ()
         # In a zip file, say, every file would seem to be missing.
         self._is_unread = bool(folders) and not any(map(os.path.isdir, folders))
         self._supplies_missing = self.is_replaced_whole or (
@@ -71,7 +72,9 @@ class Copy:
             self._settle(stem, self._for_evaluator(stem) if all_are_ours else {})
         if self._supplies_missing and not self._find("wmd", ["wmd"]) and not self._is_kept("wmd"):
             self.stand_ins |= self._chosen(self._flavour, ["wmd/", "wmd"])
-        self.is_copy = is_plainly_copy or bool(self._swapped)
+        self.is_copy = is_plainly_copy or bool(self._swapped or self.matching_replace())
+        if self.is_copy and not self.is_replaced_whole and self._has_python_2_init():
+            self._left.append("__init__")
 
     @property
     def is_replaced_whole(self) -> bool:
@@ -137,8 +140,19 @@ class Copy:
     def _has(self, stem: str) -> bool:
         return any(stem in dict(files) for files in self._files.values())
 
-    def _has_telling_files(self) -> bool:
-        return any(map(self._has, _TELLING_FILES)) or (self._has("bleu") and self._has("cider"))
+    def _has_folder_for(self, *parts: str) -> bool:
+        paths = (os.path.join(one, part, f"{part}.py") for one in self.folders for part in parts)
+        return any(map(os.path.isfile, paths))
+
+    def _has_python_2_init(self) -> bool:
+        """Whether an `__init__.py`, which runs even in an unedited copy, will fail to compile."""
+        for part in "", *PARTS:
+            for _, path in self._find(part, ["__init__"]):
+                try:
+                    compile(_read(path), path, "exec")
+                except (SyntaxError, ValueError):
+                    return True
+        return False
 
     def _is_named(self, part: str, given: str) -> bool:
         """Whether a name from the user stands anywhere in the dotted name of a part's module."""

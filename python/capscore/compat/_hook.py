@@ -13,7 +13,8 @@ from capscore.compat import _notice
 from capscore.compat._copies import EVALUATORS, PARTS, USUAL_NAMES, Copy
 from capscore.compat._errors import missing
 from capscore.compat._java import jars, launcher
-from capscore.errors import InputError, ResourceError, warn
+from capscore.compat._options import checked_names
+from capscore.errors import ResourceError, warn
 
 # The folder of a copy that each file belongs in. An evaluator lies in the copy's own.
 _FOLDER_OF = {stem: part for part, stems in PARTS.items() for stem in stems}
@@ -23,18 +24,6 @@ _PARENTS = {"coco_caption": "", "nlgeval": "nlgeval"}
 
 _kept: set[str] = set()
 _replaced: set[str] = set()
-
-
-def checked_names(option: str, names: Iterable[str]) -> list[str]:
-    """`names`, each of which must be a dotted module name."""
-    names = [names] if isinstance(names, str) else list(names)
-    for name in names:
-        if not isinstance(name, str) or not all(map(str.isidentifier, name.split("."))):
-            raise InputError(
-                f"cannot {option} {name!r}. Name a package as it is imported, such as evalcap or "
-                "mylib.pycocoevalcap."
-            )
-    return names
 
 
 def _may_be_member(name: str) -> bool:
