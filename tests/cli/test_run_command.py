@@ -10,7 +10,7 @@ import zipfile
 import pytest
 
 from capscore.cli import main
-from capscore.compat import _copies, _process, _upstreams
+from capscore.compat import _copies, _layout, _process, _upstreams
 from capscore.compat._blobs import blob_id
 from drop_in_cases import installed_copy, launch, run_script, write
 from java_stand_in import posix_only
@@ -134,9 +134,9 @@ def test_the_ids_are_those_of_the_known_copies():
 @pytest.mark.parametrize("upstream", _upstreams.UPSTREAMS)
 def test_each_known_upstream_gets_its_own_stand_ins(tmp_path, monkeypatch, upstream):
     """The files are not ours to keep, so here each holds its id, and is taken at its word."""
-    monkeypatch.setattr(_copies, "blob_id", bytes.decode)
+    monkeypatch.setattr(_layout, "blob_id", bytes.decode)
     monkeypatch.setattr(_copies, "find_spec", lambda name: None)
-    folders = {stem: part for part, stems in _copies.PARTS.items() for stem in stems}
+    folders = {stem: part for part, stems in _layout.METRICS.items() for stem in stems}
     folders["tokenizer"] = ""
     write(tmp_path, {f"./{folders.get(s, '')}/{s}.py": text for s, text in upstream.ids.items()})
     found = _copies.Copy("renamed", [str(tmp_path)], (), ())
@@ -153,7 +153,7 @@ def test_each_known_upstream_gets_its_own_stand_ins(tmp_path, monkeypatch, upstr
 
 
 def test_the_files_of_two_upstreams_do_not_make_one_metric(tmp_path, monkeypatch):
-    monkeypatch.setattr(_copies, "blob_id", bytes.decode)
+    monkeypatch.setattr(_layout, "blob_id", bytes.decode)
     first, second = (upstream.ids for upstream in _upstreams.UPSTREAMS[:2])
     write(tmp_path, {"bleu/bleu.py": first["bleu"], "bleu/bleu_scorer.py": second["bleu_scorer"]})
     assert _copies.Copy("renamed", [str(tmp_path)], (), ()).stand_ins == {}
@@ -431,7 +431,7 @@ def test_renamed_copies(tmp_path):
     assert seen == ["ours"] * 8 + ["theirs"] * 2
     copies = ["evalcap", "lib.eval_func", "absent.", "metrics", "pycxevalcap"]
     assert [line.split()[2] for line in notices[:-2]] == copies
-    assert notices[-2].startswith("capscore: replacing cider, ciderD, tokenizer of tfidf")
+    assert notices[-2].startswith("capscore: replacing cider, ciderD of tfidf")
     assert notices[-1].startswith("capscore: nothing was replaced in misspelled")
 
 

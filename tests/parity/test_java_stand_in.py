@@ -107,7 +107,8 @@ def test_the_tokens_of_the_coco_references(tmp_path):
 def test_the_tokens_of_awkward_lines(tmp_path):
     line_ends = ["\n", "\r\n", "\r", "\v", "\f", "\u2028", "\u2029"]
     sentences = [" The ", ". ", "t.v.", "É", "\udcff"]
-    assert_same_tokens(tmp_path, "\n".join(awkward(5, 6000, PIECES + 3 * (line_ends + sentences))))
+    lines = awkward(5, 6000, PIECES + 3 * (line_ends + sentences))
+    assert_same_tokens(tmp_path, "\n".join([*lines, "dog \xa0.com", "etc.x\r\netc.x", ""]))
 
 
 @pytest.mark.parametrize("end", ["etc.", "etc.5", "etc.😀", "t.v.", "they're", ":)", "B.\nThe"])

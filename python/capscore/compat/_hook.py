@@ -10,15 +10,16 @@ from types import ModuleType
 from typing import Any
 
 from capscore.compat import _notice
-from capscore.compat._copies import EVALUATORS, PARTS, USUAL_NAMES, Copy
+from capscore.compat._copies import USUAL_NAMES, Copy
 from capscore.compat._errors import missing
 from capscore.compat._java import jars, launcher
+from capscore.compat._layout import EVALUATORS, PARTS
 from capscore.compat._options import checked_names
 from capscore.errors import ResourceError, warn
 
 # The folder of a copy that each file belongs in. An evaluator lies in the copy's own.
 _FOLDER_OF = {stem: part for part, stems in PARTS.items() for stem in stems}
-_FOLDER_OF |= {"get_stanford_models": "spice", "wmd": "wmd", **dict.fromkeys(EVALUATORS, "")}
+_FOLDER_OF |= {"get_stanford_models": "spice", **dict.fromkeys(EVALUATORS, "")}
 # Packages that are supplied where they are missing, each with its stand-in or "" for an empty one.
 _PARENTS = {"coco_caption": "", "nlgeval": "nlgeval"}
 
@@ -38,7 +39,7 @@ def _copy(name: str, folders: tuple[str, ...]) -> Copy:
     copy = Copy(name, folders, _kept, _replaced)
     if copy.is_copy:
         _notice.note("copy", name)
-        for one in copy.matching_replace():
+        for one in copy.replaced.matching_names:
             _notice.note("replaced", one)
         _notice.say(copy.notice())
     return copy
@@ -83,22 +84,22 @@ def _for_package(name: str, found: ModuleSpec | None) -> str | None:
     has_code = found is not None and found.has_location
     if last in _FOLDER_OF.values():
         copy = _copy_above(name, folders[0] if folders else None, 1)
-        if copy is None or (has_code and not copy.is_replaced(last)):
+        if copy is None or (has_code and last not in copy.replaced.parts):
             return None
         return copy.stand_ins.get(f"{last}/")
     if last not in USUAL_NAMES and (found is not None or name not in _replaced):
         return None
     copy = _copy(name, tuple(dict.fromkeys(folders)))
-    if copy.is_kept_whole:
+    if copy.kept.is_whole:
         return None
-    return "" if found is None or (has_code and copy.is_replaced_whole) else None
+    return "" if found is None or (has_code and copy.replaced.is_whole) else None
 
 
 def _for_module(name: str, found: ModuleSpec | None) -> str | None:
     parent, _, last = name.rpartition(".")
     if last not in _FOLDER_OF or (found is not None and not found.has_location):
         return None
-    place = found.origin if found else None
+    place = os.path.abspath(str(found.origin)) if found else None
     folder = os.path.basename(os.path.dirname(place)) if place else parent.rpartition(".")[2]
     is_nested = folder == _FOLDER_OF[last] != ""
     copy = _copy_above(name, place, 2 if is_nested else 1)

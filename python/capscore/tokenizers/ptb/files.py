@@ -6,7 +6,7 @@ Unlike a caption's, a line's tokens can depend on the next line, and on being th
 import re
 from functools import cache
 
-from capscore.tokenizers.ptb.characters import shape
+from capscore.tokenizers.ptb.characters import BLANK, shape
 from capscore.tokenizers.ptb.rules import FILE_RULES, FIRM_ABBREVIATION, NEW_SENTENCE, Rule
 from capscore.tokenizers.ptb.scanner import longest, rules_from
 from capscore.tokenizers.ptb.words import CONTRACTIONS, SPECIAL
@@ -16,7 +16,7 @@ from capscore.tokenizers.ptb.words import CONTRACTIONS, SPECIAL
 _plain_run = re.compile(
     f"(?:(?!(?i:{'|'.join(CONTRACTIONS)})[^A-Za-z])"
     f"(?:[A-Za-z]+,?|(?!(?i:{'|'.join(sorted(SPECIAL))})\\.)[A-Za-z]+\\.(?! \\.))"
-    "[ \n]+){1,1000}",
+    f"[ \n]+(?![ \t\xa0{BLANK}])){{1,1000}}",
     re.ASCII,
 ).match
 _new_sentence = re.compile(NEW_SENTENCE, re.DOTALL).match

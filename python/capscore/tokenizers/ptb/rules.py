@@ -289,7 +289,7 @@ RULES = (
     Rule(_APOSTROPHES, f"{_APOSTROPHE}[0-9]{{2}}(?P<ahead>{_BLANK})", needs=_FIGURES),
     Rule(
         _WORD_STARTS + _DIGITS,
-        f"{_FILE}\\.(?i:{'|'.join(words.EXTENSIONS)})(?P<ahead>{_BLANK}|[.,!?])",
+        f"{_FILE}\\.(?i:{'|'.join(words.EXTENSIONS)})(?P<ahead>\r\n|{_BLANK}|[.,!?])",
         needs=sorted({f".{extension[0]}" for extension in words.EXTENSIONS}),
         barren=_FILE,
     ),
