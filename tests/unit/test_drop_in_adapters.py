@@ -250,6 +250,14 @@ def test_words_against_a_table_of_ids_warn(tmp_path):
         CiderD(df=tmp_path / "ids.p").compute_score(GTS, entries(RES))
 
 
+@pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
+def test_a_table_without_the_longer_ngrams_scores_as_in_the_original(tmp_path):
+    words = {("a",): 4.0, ("red",): 2.0}
+    (tmp_path / "short.p").write_bytes(pickle.dumps({"document_frequency": words, "ref_len": 9}, 2))
+    scores = PlainCider(df=tmp_path / "short.p").compute_score(GTS, entries(RES))[1]
+    np.testing.assert_allclose(scores, [plain_cider(RES[k][0], GTS[k], words, 9) for k in RES])
+
+
 def test_a_table_that_is_missing_or_would_run_code(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"nowhere\.p"):
         CiderD(df="nowhere")

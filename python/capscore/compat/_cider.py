@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 import capscore
+from capscore import _native
 from capscore._native import Corpus
 from capscore.compat._cooking import count_ngrams
 from capscore.compat._errors import CaptionsError, Partial
@@ -32,10 +33,12 @@ class MissingTableError(InputError, FileNotFoundError):
     """What the original raises, and what capscore would."""
 
 
-def load(name: Source) -> capscore.DocumentFrequencies:
+def load(name: Source, n: int) -> capscore.DocumentFrequencies:
     paths = [os.path.join("data", f"{name}.p"), os.fspath(name), f"{name}.p"]
     for path in filter(os.path.isfile, paths):
-        return capscore.DocumentFrequencies.load(path)
+        table = capscore.DocumentFrequencies.load(path)
+        # The originals take a pickle without the longer n-grams for one in which none occurred.
+        return table if table.n >= n else capscore.DocumentFrequencies.load(path, n=n)
     raise MissingTableError(
         f"found no document frequencies at {' or '.join(paths)} (from {os.getcwd()}). "
         "Give a table's name or path, or 'corpus' to count them on the references."
@@ -67,6 +70,8 @@ class Weighing(Partial):
         """The table of a list of items' references, or of a mapping from id to those."""
         is_mapping = isinstance(references, Mapping)
         groups = list(references.values() if is_mapping else references)
+        if not groups:
+            raise CaptionsError("CIDEr needs at least one item to count frequencies on")
         threads = threads_for(len(groups))
         try:
             corpus = Corpus.of_references(groups, VERBATIM, threads)
@@ -103,7 +108,14 @@ class Weighing(Partial):
         texts = {caption for caption in captions if isinstance(caption, str)}
         ngrams = chain.from_iterable(count_ngrams(text, self.n) for text in texts)
         needed = {ngram: count for ngram in ngrams if (count := mapping.get(ngram))}
-        return capscore.DocumentFrequencies.from_mapping(needed, documents, n=self.n)
+        # `from_mapping` refuses counts that exceed the items, but the originals score with them.
+        table, highest = _native.Frequencies.of_entries(needed.items(), documents, self.n, 1)
+        if highest > documents:
+            warn(
+                f"an n-gram is in {highest:,} items of only {documents:,}, so its weight is "
+                "negative. Give the number of items that the frequencies were counted on."
+            )
+        return capscore.DocumentFrequencies(table, None)
 
     def _metric(self, fixed: bool, *groups: Iterable[str]) -> Cider:
         """With these frequencies, as far as `groups` need them, or else with those of the call."""

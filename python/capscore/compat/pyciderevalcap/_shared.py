@@ -29,7 +29,7 @@ class TableScorer(CiderScorer):
         super().__init__(test, refs, n, sigma)
         self.df_mode = df_mode
         if df_mode != "corpus":
-            self._fix(load(df_mode))
+            self._fix(load(df_mode, n))
 
     def copy_empty(self) -> "TableScorer":
         """A scorer with the same frequencies and no items."""

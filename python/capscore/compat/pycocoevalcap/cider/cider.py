@@ -39,7 +39,7 @@ class Cider(Scorer):
             # One fork takes the references to count frequencies on first, and others n and sigma.
             raise misread(self, test, "a table's name")
         if df != "corpus":
-            self._fixed = cider.Cider(n, sigma=sigma, df=load(df))
+            self._fixed = cider.Cider(n, sigma=sigma, df=load(df, n))
 
     def compute_score(self, gts: Captions, res: Captions, verbose: int = 1) -> Scores:
         """The mean, and each item's score in the order of `gts`."""
