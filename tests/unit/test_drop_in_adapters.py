@@ -13,7 +13,7 @@ import pytest
 
 import capscore
 from capscore import CapscoreError, CapscoreWarning, InputError
-from capscore.compat import meshed_memory
+from capscore.compat import _remarks, meshed_memory
 from capscore.compat.nlgeval import NLGEval
 from capscore.compat.pyciderevalcap.cider.cider import Cider as PlainCider
 from capscore.compat.pyciderevalcap.ciderD.ciderD import CiderD
@@ -37,7 +37,8 @@ from capscore.compat.refer import RefEvaluation
 from drop_in_cases import GTS, KEYS, RAW, RES, cocos
 
 pytestmark = pytest.mark.filterwarnings(
-    "error::capscore.CapscoreWarning", "ignore:.*(are empty once|0 for a single item)"
+    "error::capscore.CapscoreWarning",
+    "ignore:.*(are empty once|only empty references|0 for a single item)",
 )
 
 PAIR = (
@@ -243,7 +244,9 @@ def test_self_cider(frequencies):
             np.testing.assert_allclose(square, np.reshape(wanted, [len(group)] * 2), 1e-12)
 
 
-def test_words_against_a_table_of_ids_warn(tmp_path):
+def test_words_against_a_table_of_ids_warn(tmp_path, monkeypatch):
+    monkeypatch.setattr(_remarks, "_reviewed", set())
+    monkeypatch.setattr(_remarks, "_warned", set())
     table = defaultdict(float, {(str(number),) * n: 2.0 for number in range(500) for n in (1, 4)})
     (tmp_path / "ids.p").write_bytes(pickle.dumps({"document_frequency": table, "ref_len": 9}, 2))
     with pytest.warns(CapscoreWarning, match="token ids"):
