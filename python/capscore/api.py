@@ -7,12 +7,12 @@ from contextlib import nullcontext
 from typing import Any
 
 from capscore import tokenizers
-from capscore._native import Corpus, Text
+from capscore._native import Text
 from capscore._progress import progress
 from capscore._spool import Spool
 from capscore._threads import count_threads
 from capscore.engine import doubts
-from capscore.engine.encoded import composed
+from capscore.engine.encoded import tokenized
 from capscore.engine.evidence import NOTHING, Found
 from capscore.engine.files import input_files
 from capscore.engine.groups import By, Grouping
@@ -115,7 +115,5 @@ def tokenize(
             f"tokenize takes a list of captions, not a {type(captions).__name__}. For one "
             "caption, write tokenize([caption])[0]."
         )
-    text = composed(Text.of_candidates(list(captions)))
-    return Corpus.of_text(
-        text, None, tokenizers.resolve(tokenizer), count_threads(threads)
-    ).tokens()
+    text = Text.of_candidates(list(captions))
+    return tokenized(text, tokenizers.resolve(tokenizer), count_threads(threads)).tokens()

@@ -8,14 +8,14 @@ from capscore import tokenizers
 from capscore._files import fetched, replacing
 from capscore._native import Corpus, Frequencies, Text
 from capscore._threads import count_threads
-from capscore.engine.encoded import composed
+from capscore.engine.encoded import tokenized
 from capscore.engine.plan import AnyTokenizer
 from capscore.errors import InputError, NamingItems, ResourceError, checked_count
 from capscore.metrics.frequencies import FrequencyTable, count_frequencies
 from capscore.readers import ReadOptions, References, read_references
 
-# The one published table that does not say how many images it counts.
-_BARE_TABLE, _BARE_DOCUMENTS = "coco-val-df", 40_504
+# The one published table that does not say how many images it counts, by both its names.
+_BARE_NAMES, _BARE_DOCUMENTS = ("coco-val-df", "coco-val"), 40_504
 _MOST_DOCUMENTS = 2**32 - 1
 _MOST_ORDERS = 32
 
@@ -44,7 +44,7 @@ class DocumentFrequencies(FrequencyTable):
         def parts() -> Iterator[Corpus]:
             for batch in read_references(references, read):
                 with NamingItems(batch.ids):
-                    yield Corpus.of_text(composed(Text(batch.references)), None, resolved, threads)
+                    yield tokenized(Text(batch.references), resolved, threads)
 
         return cls(count_frequencies(parts(), n, threads, singletons=True), resolved.name)
 
@@ -195,4 +195,4 @@ def _read_pickle(local: str, path: str) -> tuple[Mapping[Any, Any], Any]:
     if not isinstance(content, dict) or type(next(iter(content), None)) is not tuple:
         raise InputError(f"{path} is not a table of document frequencies. {advice}")
     name = os.path.basename(path).partition(".")[0]
-    return content, _BARE_DOCUMENTS if name == _BARE_TABLE else None
+    return content, _BARE_DOCUMENTS if name in _BARE_NAMES else None

@@ -159,7 +159,10 @@ def test_one_empty_caption_under_every_kind_of_metric(opened):
     assert not page.locator("#extremes").is_visible()
     open_item(page, "a")
     assert page.locator(".part").count() == 7
-    assert not any(word in page.inner_text("body") for word in ("NaN", "undefined", "null"))
+    remarks = page.inner_text("#remarks")
+    assert "CIDEr is undefined for a single item" in remarks
+    shown = page.inner_text("body").replace(remarks, "")
+    assert not any(word in shown for word in ("NaN", "undefined", "null"))
 
 
 def test_later_pages_open_their_own_explanations(opened):

@@ -13,7 +13,7 @@ import pytest
 
 import capscore
 from capscore import CapscoreError, CapscoreWarning, InputError
-from capscore.compat import _remarks, meshed_memory
+from capscore.compat import _remarks, _scoring, meshed_memory
 from capscore.compat.nlgeval import NLGEval
 from capscore.compat.pyciderevalcap.cider.cider import Cider as PlainCider
 from capscore.compat.pyciderevalcap.ciderD.ciderD import CiderD
@@ -245,7 +245,7 @@ def test_self_cider(frequencies):
 
 
 def test_words_against_a_table_of_ids_warn(tmp_path, monkeypatch):
-    monkeypatch.setattr(_remarks, "_reviewed", set())
+    monkeypatch.setattr(_scoring, "_reviewed", set())
     monkeypatch.setattr(_remarks, "_warned", set())
     table = defaultdict(float, {(str(number),) * n: 2.0 for number in range(500) for n in (1, 4)})
     (tmp_path / "ids.p").write_bytes(pickle.dumps({"document_frequency": table, "ref_len": 9}, 2))

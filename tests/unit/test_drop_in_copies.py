@@ -12,7 +12,7 @@ import pytest
 
 import capscore
 from capscore import CapscoreWarning, DocumentFrequencies, InputError, metrics
-from capscore.compat import _remarks, meshed_memory, nlgeval, sacrebleu
+from capscore.compat import _remarks, _scoring, meshed_memory, nlgeval, sacrebleu
 from capscore.compat.nltk import meteor_score
 from capscore.compat.pyciderevalcap.cider.cider import Cider as PlainCider
 from capscore.compat.pyciderevalcap.ciderD.ciderD import CiderD
@@ -214,7 +214,7 @@ def sides(candidate=None, reference=None):
     ],
 )
 def test_the_warnings_of_score_are_given_once(make, given, message, monkeypatch):
-    monkeypatch.setattr(_remarks, "_reviewed", set())
+    monkeypatch.setattr(_scoring, "_reviewed", set())
     monkeypatch.setattr(_remarks, "_warned", set())
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")

@@ -15,7 +15,6 @@ _needs_space = re.compile(r"'(?:re|ve|[0-9]{2})").fullmatch
 _ESCAPES = str.maketrans(
     {"(": "-LRB-", ")": "-RRB-", " ": "\xa0", "\t": "\xa0", "’": "'", "‘": "`"}
 )
-_BRACKETS = word_set("-lrb- -rrb- -lsb- -rsb- -lcb- -rcb-")
 _CLOSERS = word_set("' '' -RRB- -RSB- -RCB-")
 # Where text that lost its full stops is most likely to start a sentence or a noun phrase.
 _OPENERS = frozenset({"the", "there", "this", "these", "a", "an", "it", "they", "he", "she"})
@@ -41,11 +40,7 @@ def words(text: str) -> list[str]:
         return plain
     from capscore.tokenizers.ptb.scanner import scan
 
-    # The name of a bracket is in capitals, unless an earlier tokenizer wrote it.
-    tokens = [
-        token.upper() if token in _BRACKETS and token not in text else escaped(token)
-        for token in scan(text, cased=True)
-    ]
+    tokens = [escaped(token) for token in scan(text, cased=True)]
     last = tokens[-1] if tokens else ""
     # After some abbreviations, a final full stop is both part of the word and a word itself.
     if last.endswith(".") and last[:-1].lower() in FIRM:

@@ -23,7 +23,7 @@ _COMMANDS = {
     "explain": "show why one caption scores as it does",
     "report": "write an HTML report on one or more systems",
     "data": "fetch, import or inspect the data of METEOR and SPICE",
-    "run": "run a program with pycocoevalcap replaced by capscore",
+    "run": "run a program with capscore in place of pycocoevalcap and its Java",
 }
 _WRITING = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EIO)
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000

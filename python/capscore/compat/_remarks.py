@@ -16,23 +16,13 @@ from capscore.metrics.base import Metric
 from capscore.tokenizers import Tokenizer
 
 # Dense captioning scores every few items on purpose, so of CIDEr's few documents only one is told.
-_TOLD = ("length", "empty references", "language", "table")
+_TOLD = ("length", "empty references", "language", "table", "table's counts")
 
-_reviewed: set[tuple[object, ...]] = set()
 _warned: set[str] = set()
 
 
 def review(metric: Metric, batch: Batch, theirs: Corpus, ours: Corpus, by: Tokenizer) -> None:
-    """Warn of each kind of doubt once in a process.
-
-    A review costs as much as ten small calls, so only the first call of each look has one.
-    """
-    raw, length = batch.candidates[0][-1:] == ".", ours.token_count // (6 * len(batch))
-    has_table = getattr(metric, "df", None) is not None
-    look = metric.name, has_table, len(batch).bit_length(), raw, length, not theirs.empty_items()
-    if look in _reviewed:
-        return
-    _reviewed.add(look)
+    """Warn of each kind of doubt once in a process."""
     for doubt in _doubts(Plan(metric, by, 1), batch, theirs, ours):
         if doubt.kind not in _warned:
             _warned.add(doubt.kind)

@@ -7,8 +7,6 @@ from capscore._native import Corpus, Rows, Totals
 from capscore._threads import count_threads
 from capscore.batch import Batch
 from capscore.compat._errors import CaptionsError, Partial, misread
-from capscore.compat._remarks import review
-from capscore.engine.paired import measure
 from capscore.errors import ItemError
 from capscore.metrics.base import Metric
 from capscore.tokenizers import Tokenizer
@@ -19,6 +17,8 @@ Groups = Sequence[Sequence[str]]
 # Each metric splits as its original does. The name says that the text should be tokenized already.
 VERBATIM = Tokenizer("whitespace", "verbatim")
 _FEW_ITEMS = 16
+
+_reviewed: set[tuple[object, ...]] = set()
 
 
 def threads_for(items: int) -> int:
@@ -101,17 +101,36 @@ def statistics(
     try:
         theirs = Corpus.of_references(references, VERBATIM, threads)
         ours = Corpus.of_candidates(candidates, theirs, VERBATIM, threads)
-        rows = measure(metric, theirs, ours, threads, items)
+        rows = _rows(metric, theirs, ours, threads, items)
     except ItemError as error:
         raise named(error, ids) from None
-    if ids:
+    if ids and _looks_new(metric, candidates, theirs, ours):
+        from capscore.compat._remarks import review
+
         review(metric, Batch(ids, candidates, references), theirs, ours, VERBATIM)
     return rows
 
 
+def _looks_new(metric: Metric, candidates: list[str], theirs: Corpus, ours: Corpus) -> bool:
+    """A review costs as much as ten small calls, so only the first call of each look has one."""
+    size, table = len(candidates), getattr(metric, "df", None)
+    raw, length = candidates[0][-1:] == ".", ours.token_count // (6 * size)
+    documents = table and table.documents
+    look = metric.name, documents, size.bit_length(), raw, length, not theirs.empty_items()
+    if look in _reviewed:
+        return False
+    _reviewed.add(look)
+    return True
+
+
+def _rows(metric: Metric, references: Corpus, candidates: Corpus, threads: int, items: Any) -> Rows:
+    """The rows as the metric's kernel gives them. Nothing is mended."""
+    return metric.statistics(metric.prepare(references, threads), candidates, items, threads)
+
+
 def measured_totals(metric: Metric, references: Corpus, candidates: Corpus, threads: int) -> Totals:
     """The summed rows of captions that the caller has encoded."""
-    return totals(measure(metric, references, candidates, threads))
+    return totals(_rows(metric, references, candidates, threads, None))
 
 
 def totals(rows: Rows) -> Totals:

@@ -7,6 +7,7 @@ from capscore._native import Corpus, Text
 from capscore.batch import Batch, Given
 from capscore.engine.plan import Plan
 from capscore.errors import InputError
+from capscore.tokenizers import Tokenizer
 
 
 class Encoded(NamedTuple):
@@ -45,25 +46,31 @@ def encode_references(
     given = Given(range(len(references)) if ids is None else ids, references, {})
     if not plan.needs_references:
         return Encoded([], None, given)
-    text = composed(Text(references)) if plan.mends_text else Text(references)
-    tokens = [Corpus.of_text(text, None, one, plan.threads) for one in plan.tokenizers]
-    return Encoded(tokens, text, given)
+    return _encode(plan, Text(references), [None] * len(plan.tokenizers), given)
 
 
 def encode_candidates(plan: Plan, batch: Batch, references: Encoded) -> Encoded:
     if batch.borrowed:
         _refuse_borrowed(plan, batch)
-    text = Text.of_candidates(batch.candidates)
-    if plan.mends_text:
-        text = composed(text)
+    given = Given(batch.ids, batch.candidates, batch.columns)
+    return _encode(plan, Text.of_candidates(batch.candidates), references.tokens, given)
+
+
+def _encode(plan: Plan, text: Text, parents: Sequence[Corpus | None], given: Given) -> Encoded:
+    mended = _composed(text) if plan.mends_text else text
     tokens = [
-        Corpus.of_text(text, parent, tokenizer, plan.threads)
-        for tokenizer, parent in zip(plan.tokenizers, references.tokens, strict=True)
+        Corpus.of_text(mended if tokenizer.composes else text, parent, tokenizer, plan.threads)
+        for tokenizer, parent in zip(plan.tokenizers, parents, strict=True)
     ]
-    return Encoded(tokens, text, Given(batch.ids, batch.candidates, batch.columns))
+    return Encoded(tokens, mended, given)
 
 
-def composed(text: Text) -> Text:
+def tokenized(text: Text, tokenizer: Tokenizer, threads: int) -> Corpus:
+    """The tokens that a metric would see, for callers that have no plan."""
+    return Corpus.of_text(_composed(text) if tokenizer.composes else text, None, tokenizer, threads)
+
+
+def _composed(text: Text) -> Text:
     """The text with each accent stored in its letter (NFC), so that one word has one spelling."""
     if text.is_ascii():
         return text

@@ -111,17 +111,6 @@ class Paired(NamedTuple):
         return chosen.scored(plan, plan.metrics).measured(plan)
 
 
-def measure(
-    metric: Metric,
-    references: Any,
-    candidates: Any,
-    threads: int,
-    items: Sequence[int] | None = None,
-) -> Rows:
-    """One metric's rows as its kernel gives them, unmended, for the stand-ins."""
-    return metric.statistics(metric.prepare(references, threads), candidates, items, threads)
-
-
 def _zeroed(rows: Rows, positions: Sequence[int]) -> Rows:
     if not positions:
         return rows

@@ -20,13 +20,15 @@ class Tokenizer:
 
     `chunks` gives each chunk's tokens joined by single spaces, or None if they depend on the
     chunk's neighbours. Without it, each chunk is a token. `captions` gives, joined alike, the
-    tokens of the captions that `chunks` could not settle.
+    tokens of the captions that `chunks` could not settle. `composes` says whether accents are
+    stored in their letters (NFC) before it sees them.
     """
 
     name: str
     split: Literal["whitespace", "lines", "verbatim", "none"]
     chunks: Callable[[list[str]], list[str | None]] | None = None
     captions: Callable[[list[str]], list[str]] | None = None
+    composes: bool = True
 
 
 @dataclass(frozen=True)

@@ -40,9 +40,10 @@ def _stemmed(texts: list[str]) -> list[str | None]:
     ]
 
 
+# These drop all that is not ASCII, so to compose an accent would delete its letter as well.
 TOKENIZERS = (
-    Tokenizer("google", "whitespace", _plain),
-    Tokenizer("google:stem", "whitespace", _stemmed),
-    Tokenizer("google:lines", "lines", _plain),
-    Tokenizer("google:stem:lines", "lines", _stemmed),
+    Tokenizer("google", "whitespace", _plain, composes=False),
+    Tokenizer("google:stem", "whitespace", _stemmed, composes=False),
+    Tokenizer("google:lines", "lines", _plain, composes=False),
+    Tokenizer("google:stem:lines", "lines", _stemmed, composes=False),
 )
