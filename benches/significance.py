@@ -33,7 +33,7 @@ TRIALS = 200
 
 def aligned() -> tuple[dict[str, list[str]], list[list[str]]]:
     """Each system's captions and five references an item, all in one order."""
-    found = Contest(Request(name_runs(SYSTEMS, runs=False), REFERENCES, "bleu")).aligned
+    found = Contest(Request(name_runs(SYSTEMS, runs=False), REFERENCES, metrics="bleu")).aligned
     systems = {name: list(runs[0].batch.candidates) for name, runs in found.systems.items()}
     return systems, [list(group[:5]) for group in found.items.references]
 
@@ -41,7 +41,7 @@ def aligned() -> tuple[dict[str, list[str]], list[list[str]]]:
 def added_time() -> None:
     header(f"{RESAMPLES:,} resamples, two systems, five metrics", "Time added to scoring")
     for threads in (None, 1):
-        lineup = Contest(Request(name_runs(SYSTEMS, runs=False), REFERENCES, FIVE)).lineup()
+        lineup = Contest(Request(name_runs(SYSTEMS, runs=False), REFERENCES, metrics=FIVE)).lineup()
         design = Design(None, None, None, Resampling(RESAMPLES, CONFIDENCE, 0), threads)
         timing = timed(partial(design.find, lineup, "item", []), 5)
         print(f"| Intervals and p-values, threads={threads} | {duration(timing.seconds)} |")

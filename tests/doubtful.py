@@ -11,6 +11,8 @@ PLACES = ["wall", "river", "square", "beach", "bridge"]
 CHINESE = ["山羊", "苍鹭", "电车", "风筝", "陶工", "渡船", "狐狸", "面包师"]
 KANNADA = ["ಮೇಕೆ", "ಕೊಕ್ಕರೆ", "ಹುಲಿ", "ಗಾಳಿಪಟ", "ಕುಂಬಾರ", "ದೋಣಿ", "ನರಿ", "ಹಸು"]
 GERMAN = ["Ziege", "Taube", "Straßenbahn", "Wolke", "Töpferin", "Fähre", "Füchsin", "Bäckerin"]
+SPANISH = ["perro", "caballo", "hombre", "niño", "pájaro", "gato", "tren", "barco"]
+BRANDS = ["Zorvex", "Quillo", "Nemtra", "Obrix", "Falkor", "Vintar", "Ludmo", "Kestra"]
 ITEMS = len(THINGS) * len(PLACES)
 
 
@@ -81,6 +83,19 @@ german = in_words(
 FAULTS = [
     Corpus("unsegmented", unsegmented, "script", "without spaces.*'i0'.*--tokenizer char"),
     Corpus(
+        "short clauses",
+        in_words(CHINESE, "{}很大，{}很小，都在", "{}不大，{}不小，在这里"),
+        "script",
+        "without spaces",
+    ),
+    Corpus(
+        "Spanish",
+        in_words(SPANISH, "un {} mira a un {}", "Un {} camina junto a un {} en la playa."),
+        "language",
+        "not look like English",
+        lambda: "meteor,bleu",
+    ),
+    Corpus(
         "deleted letters",
         in_words(KANNADA, "{} ಮತ್ತು {}", "{} ಕಾಡು {}", "ಒಂದು {} ಹಾಲು {}"),
         "script",
@@ -89,6 +104,16 @@ FAULTS = [
     Corpus("German", german, "language", "not look like English.*METEOR", lambda: "meteor,bleu"),
     Corpus("special tokens", candidates("<s> {} </s>".format), "markers", "marker <s>.*'i0'"),
     Corpus("bare end tokens", candidates("sos {} eos".format), "markers", "marker eos"),
+    *(
+        Corpus(form, candidates(form.format), "markers", "most candidates hold the marker")
+        for form in ("{}<｜end▁of▁sentence｜>", "[START] {} [END]", "{} < eos >", "{}&lt;/s&gt;")
+    ),
+    Corpus(
+        "padding beside other markers",
+        lambda n: (f"{clean(n)[0]} <end> <pad>", [f"{text} <end>" for text in clean(n)[1]]),
+        "markers",
+        "marker <pad>",
+    ),
     Corpus("reasoning", candidates("<think>hm</think> {}".format), "markers", "marker <think>"),
     Corpus("subwords", candidates(lambda c: c.replace("near", "ne@@ ar")), "markers", "'ne@@'"),
     Corpus("pieces", candidates(lambda c: c.replace(" ", " ▁")), "markers", "subwords such as"),
@@ -105,8 +130,9 @@ FAULTS = [
             "references",
             f"several were joined.*--reference-separator '.?{mark.strip()[0]}".replace("|", r"\|"),
         )
-        for mark in (" | ", "&&", " / ")
+        for mark in (" | ", "&&", " / ", "###", "｜")
     ),
+    Corpus("missing values", references(lambda _: ["nan"]), "references", "a missing value"),
     Corpus("tokens", references(lambda own: own[0].split()), "references", "single words"),
     Corpus("empty references", references(lambda _: [""]), "references", "only empty references"),
     Corpus("a column's name", references(lambda _: ["answer"]), "references", "column's name"),
@@ -143,6 +169,17 @@ HONEST = [
     Corpus("panels", references(lambda own: [f"(a) {own[0]}; (b) 3 cells / field; (c) {own[1]}"])),
     Corpus("answers", lambda n: ("on it", ["on", "on", "on", "on", THINGS[n % 8], "top"])),
     Corpus("tags", lambda n: (THINGS[n % 8], [THINGS[n % 8], PLACES[n % 5], "outdoors", "sky"])),
+    Corpus("prepositions", lambda n: ("on", ["on", "above", "atop"])),
+    Corpus("tables", references(lambda own: [f"what | where\n{own[0]} | {own[1]}"])),
+    Corpus("formulas", references(lambda own: [f"{own[0]} P(a|b) is |x|"])),
+    Corpus("dates", lambda n: (f"{n}/5/2020", [f"{n} / 5 / 2020"])),
+    Corpus("a camera", candidates("{} with a canon eos".format)),
+    Corpus("loan words", in_words(["コンピューター", "スマートフォン"] * 4, "{}", "{}")),
+    Corpus(
+        "product titles",
+        in_words(BRANDS, "{} shoes", "{} Ultramax {} Bluetone running shoes"),
+        metrics=lambda: "meteor",
+    ),
     Corpus("one set of references", references(lambda _: ["nothing has changed"])),
     Corpus(
         "a table of another domain",

@@ -32,6 +32,18 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, with a number after those that repeat."""
+    taken: list[str] = []
+    for name in names:
+        spelled, number = name, 1
+        while spelled in taken:
+            number += 1
+            spelled = f"{name} ({number})"
+        taken.append(spelled)
+    return taken
+
+
 def printable(text: str) -> str:
     """The text with escapes for line breaks and control characters, which a terminal obeys."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

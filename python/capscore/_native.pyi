@@ -13,6 +13,12 @@ __version__: str
 def available_threads() -> int: ...
 
 @final
+class Needles:
+    """Strings to look for in a `Text`, none of which has a space."""
+
+    def __new__(cls, *needles: str) -> Self: ...
+
+@final
 class Text:
     """Raw captions, grouped into items. Its length is the number of items."""
 
@@ -34,10 +40,12 @@ class Text:
     def captions(self, item: int) -> list[str]: ...
     def tolist(self) -> list[list[str]]: ...
     def select(self, items: Sequence[int]) -> Text: ...
-    def holding(self, needles: Sequence[str]) -> list[int]:
-        """The items that hold any of these strings, none of which has a space."""
+    def holding(self, needles: Needles) -> list[int]:
+        """The items that hold any of these strings."""
+    def beyond_ascii(self) -> list[int]:
+        """The items that hold a character outside ASCII."""
     def of_single_words(self) -> list[int]:
-        """The items that have several captions, none of them more than one word."""
+        """The items in which no caption is more than one word."""
     def sample(
         self, size: int, times: Sequence[int] | None = None
     ) -> tuple[Text, list[int], list[int], bool]:

@@ -13,11 +13,11 @@ from capscore._spool import Spool
 from capscore._threads import count_threads
 from capscore.engine import doubts
 from capscore.engine.encoded import tokenized
-from capscore.engine.evidence import NOTHING, Found
 from capscore.engine.files import input_files
 from capscore.engine.groups import By, Grouping
 from capscore.engine.plan import Allowed, AnyTokenizer, Plan
 from capscore.engine.run import Job, Run
+from capscore.engine.samples import NOTHING, Found
 from capscore.errors import InputError, recording, warn
 from capscore.metrics.registry import Metrics
 from capscore.readers import Candidates, ReadOptions, References, are_files, read_items

@@ -19,10 +19,11 @@ from typing import Any, NamedTuple, TypeAlias
 from capscore._native import Rows
 from capscore._progress import progress
 from capscore.engine import doubts
-from capscore.engine.evidence import NOTHING, Survey, join_surveys
-from capscore.engine.groups import group_results
+from capscore.engine.evidence import Survey, join_surveys
+from capscore.engine.groups import group_results, join_into, review_surveys
 from capscore.engine.measured import Measured, Series
 from capscore.engine.run import Job, PoolKey, Run, weight
+from capscore.engine.samples import NOTHING
 from capscore.engine.sums import Sent, Sums
 from capscore.errors import InputError, ResourceError, collecting, warn
 from capscore.readers import ReadOptions, Shard, find_shards, settle
@@ -112,6 +113,10 @@ def _survey(output: Output | None, first: int, held: _Held) -> tuple[Survey, set
     run.check_items()
     shards, types = run.written(output) if output else (set(), [])
     return run.survey(), shards, types
+
+
+def _group_surveys(first: int, held: _Held) -> dict[Any, Survey]:
+    return held.whole(first).group_surveys()
 
 
 def _divide(first: int, held: _Held) -> _Held:
@@ -306,6 +311,13 @@ class _Tasks:
                 yield survey
 
         doubts.review(self._job.plan, join_surveys(surveys()), NOTHING, (None, None))
+        if self._job.grouping:
+            groups: dict[Any, Survey] = {}
+            futures = [self._submit(_Task(_group_surveys, first), one) for first, one in shards]
+            for own in self._each("Checking groups", futures):
+                for label, survey in own.items():
+                    join_into(groups, label, survey)
+            review_surveys(self._job.plan, groups)
         if output is not None:
             output.expect(numbers, types)
 

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, TypeAlias
 _PACKAGE = os.path.dirname(__file__) + os.sep
 
 # The kinds of stop that `allow=` lifts.
-Allow: TypeAlias = Literal["script", "language", "markers", "references", "table"]
+Allow: TypeAlias = Literal["script", "language", "markers", "references", "table", "times"]
 
 
 def without_secrets(text: str) -> str:
@@ -22,6 +22,8 @@ def without_secrets(text: str) -> str:
         # A library's message may repeat a part of the URL, without its scheme.
         for login in re.findall(r"(?<=://)(?:[^\s/:@]*:\S*|[^\s/]+)@", text):
             text = text.replace(login, "***@")
+        bare_query = r"""(https?://[^\s?'"]+\?)[^\s='"]*[^\s='".,:;)](?![^\s'"]*=)"""
+        text = re.sub(bare_query, r"\1***", text)
     if "=" in text:
         text = re.sub(r"""([?&][\w.%-]+=)[^\s&'"]*[^\s&'".,:;)]""", r"\1***", text)
     return text

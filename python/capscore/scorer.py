@@ -1,15 +1,23 @@
 """Scoring many sets of candidates against the same references."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from capscore.engine import doubts
-from capscore.engine.evidence import NOTHING, Found, Survey, evidence_of_candidates
-from capscore.engine.groups import By, Grouping, group_results
+from capscore.engine.evidence import (
+    Survey,
+    evidence_of_candidates,
+    evidence_of_references,
+    odd_items,
+    survey,
+)
+from capscore.engine.groups import By, Grouping, group_results, review_surveys
 from capscore.engine.paired import Paired
 from capscore.engine.plan import Allowed, AnyTokenizer, Plan
 from capscore.engine.prepared import Prepared
+from capscore.engine.samples import NOTHING, Found
 from capscore.engine.sums import Sums
 from capscore.errors import InputError, NamingItems, collecting, recording, warn
 from capscore.metrics.registry import Metrics
@@ -88,6 +96,9 @@ class Scorer:
             with NamingItems(batch.ids):
                 paired = self._prepared.pair(batch, owners)
                 self._review(paired, candidates, remarks)
+                if groups:
+                    parts = ((label, paired.select(plan, own)) for label, own in groups.items())
+                    review_surveys(plan, {label: survey(plan, part) for label, part in parts})
                 paired = self._prepared.score(paired)
             sums = {label: Sums().add(paired.measure(plan, own)) for label, own in groups.items()}
             results = group_results(sums, plan.pooled, plan.signature, remarks)
@@ -124,12 +135,17 @@ class Scorer:
 
     def _review(self, paired: Paired, candidates: Any, remarks: list[str]) -> None:
         """A subset of the references draws no remark, since that is what a scorer is for."""
-        plan = self._plan
-        survey = Survey(self._prepared.evidence, evidence_of_candidates(plan, paired))
+        plan, evidence = self._plan, self._prepared.evidence
+        of_references = self._doubts
+        if items := self._telling_subset(paired.owners or ()):
+            evidence = evidence_of_references(plan, self._prepared.references.select(items))
+            stops = [one for one in doubts.about_references(plan, evidence) if one.allow]
+            of_references = [one for one in self._doubts if not one.allow] + stops
+        both = Survey(evidence, evidence_of_candidates(plan, paired))
         found = [
-            *doubts.about_sources(survey, NOTHING, (candidates, self._source)),
-            *doubts.about_candidates(plan, survey),
-            *self._doubts,
+            *doubts.about_sources(both, NOTHING, (candidates, self._source)),
+            *doubts.about_candidates(plan, both),
+            *of_references,
         ]
         for remark in doubts.decide(plan, found):
             if remark.kind in self._issued:
@@ -137,3 +153,26 @@ class Scorer:
             else:
                 warn(remark.message)
                 self._issued.add(remark.kind)
+
+    def _telling_subset(self, owners: Sequence[int]) -> list[int]:
+        """The items of these candidates, if they could get another verdict than all the items."""
+        if len(owners) < doubts.FEWEST_IN_A_PART:
+            return []
+        items = set(owners)
+        if not doubts.FEWEST_IN_A_PART <= len(items) < len(self._known.ids):
+            return []
+        is_plain = 2 * len(items & self._odd_items) <= len(items) and not self._asks_every_subset
+        return [] if is_plain else sorted(items)
+
+    @cached_property
+    def _odd_items(self) -> frozenset[int]:
+        return frozenset(odd_items(self._prepared.references))
+
+    @cached_property
+    def _asks_every_subset(self) -> bool:
+        """Whether all the items may stop, or a subset may for its language, which no item shows."""
+        return (
+            2 * len(self._odd_items) > len(self._known.ids)
+            or any(doubt.allow for doubt in self._doubts)
+            or any(metric.english_words() for metric in self._plan.metrics)
+        )

@@ -34,7 +34,7 @@ class Output:
     """
 
     def __init__(self, path: str | os.PathLike[str], inputs: Iterable[Any]) -> None:
-        self._given = path = os.fspath(path)
+        self._given = path = os.fsdecode(path)
         self._path = path if "://" in path else os.path.abspath(path)
         self._name = os.path.basename(path)
         self._format = os.path.splitext(path)[1].lower()
@@ -143,7 +143,9 @@ class Output:
 
 def kept_fields(keep: str | Sequence[str], output: object) -> tuple[str, ...] | None:
     """The other fields to write, or None if there is no output."""
-    names = (keep,) if isinstance(keep, str) else tuple(keep)
+    names = tuple(keep) if isinstance(keep, Iterable) and not isinstance(keep, str) else (keep,)
+    if not all(isinstance(name, str) for name in names):
+        raise InputError(f"keep must name fields, not {keep!r:.60}")
     if output is None:
         if names:
             raise InputError("--keep names fields for the output. Add --output, or leave it out.")

@@ -6,7 +6,7 @@ import pytest
 
 import capscore
 import roads
-from capscore.engine.evidence import SAMPLED_ITEMS
+from capscore.engine.samples import SAMPLED_ITEMS
 from capscore.readers import columns
 from doubtful import FAULTS, clean
 

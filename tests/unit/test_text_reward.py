@@ -279,3 +279,15 @@ def test_it_pickles_and_does_not_grow(reward):
 def test_the_signature_names_the_split():
     rows = [{"image_id": n, "captions": own, "split": "train"} for n, own in REFERENCES.items()]
     assert "|split:train" in TextReward(rows, read=capscore.ReadOptions(split="train")).signature
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [("<thinking>", "</thinking>"), ("<Think>", "</Think>"), ("[THINK]", "[/THINK]")],
+)
+def test_other_models_tags_of_reasoning(opening, closing):
+    reward = capscore.TextReward({0: ["a goat on a wall"]}, "rouge-l")
+    completions = [f"{opening}a goat on a wall", f"{opening}let me see{closing}a goat on a wall"]
+    assert reward(completions, image_id=[0, 0]) == [0, 1]
+    prompts = [f"<|assistant|>{opening}\nOkay,"]
+    assert reward(["a goat on a wall"], image_id=[0], prompts=prompts) == [0]

@@ -72,14 +72,14 @@ def compare(
     request = Request(
         named,
         references,
-        metrics,
-        tokenizer,
-        threads,
-        read,
-        allow,
-        design.fields,
-        design.keys,
-        options,
+        metrics=metrics,
+        tokenizer=tokenizer,
+        threads=threads,
+        read=read,
+        allow=allow,
+        fields=design.fields,
+        keys=design.keys,
+        options=options,
     )
     with recording() as remarks:
         task = choose(references, read, options)

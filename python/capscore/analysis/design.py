@@ -48,7 +48,7 @@ class Design:
         self.fields = [one for one in (by, resample_by) if isinstance(one, str)]
 
     def groups(self, lineup: Lineup) -> dict[Any, list[int]]:
-        return self._groups.divide_whole(lineup.items) if self._groups else {}
+        return lineup.groups(self._groups)
 
     def find(self, lineup: Lineup, noun: str, remarks: list[str]) -> Findings:
         """Measure and resample the lineup, whole and in groups. `remarks` must be recording."""

@@ -9,6 +9,7 @@ from capscore.analysis import wording
 from capscore.batch import Batch
 from capscore.engine import doubts
 from capscore.engine.doubts.markers import OF_CANDIDATES
+from capscore.engine.doubts.references import JOINED
 from capscore.engine.evidence import Survey, evidence_of_candidates
 from capscore.engine.plan import Allowed, AnyTokenizer, Plan
 from capscore.engine.prepared import Prepared
@@ -158,7 +159,10 @@ def _review(prepared: Prepared, own: Batch, position: int) -> None:
     plan = prepared.plan
     evidence = evidence_of_candidates(plan, prepared.pair(own, [position]))
     found = doubts.about_candidates(plan, Survey(prepared.evidence, evidence), corpus=False)
-    found = [one._replace(allow=None) if one.kind == OF_CANDIDATES else one for one in found]
+    lifted = [OF_CANDIDATES]
+    if len(prepared.references.given.ids) == 1:  # Its references were given one by one.
+        lifted.append(JOINED)
+    found = [one._replace(allow=None) if one.kind in lifted else one for one in found]
     for remark in doubts.decide(plan, found + doubts.about_references(plan, prepared.evidence)):
         warn(remark.message)
 

@@ -85,14 +85,14 @@ def report(
     request = Request(
         named,
         references,
-        metrics,
-        tokenizer,
-        threads,
-        read,
-        allow,
-        design.fields,
-        design.keys,
-        options,
+        metrics=metrics,
+        tokenizer=tokenizer,
+        threads=threads,
+        read=read,
+        allow=allow,
+        fields=design.fields,
+        keys=design.keys,
+        options=options,
     )
     pictures = None if images is None else Pictures(images)
     # A folder that cannot be written is reported before the work.

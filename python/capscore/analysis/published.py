@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from capscore.analysis.systems import distinct
+from capscore._formatting import distinct
 from capscore.errors import InputError, warn
 from capscore.readers.files import File, read_json
 from capscore.readers.formats import read_table

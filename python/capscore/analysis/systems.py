@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from capscore._formatting import distinct
 from capscore.errors import InputError, without_secrets
 from capscore.readers import Candidates, are_files, find_files
 from capscore.readers.ids import show
@@ -93,15 +94,3 @@ def _spellings(path: Path) -> list[str]:
     folders = path.parts[1:-1]
     longer = ("/".join([*folders[-depth:], short]) for depth in range(1, len(folders) + 1))
     return [short, path.name, *longer]
-
-
-def distinct(names: Iterable[str]) -> list[str]:
-    """The names, with a number after those that repeat."""
-    taken: list[str] = []
-    for name in names:
-        spelled, number = name, 1
-        while spelled in taken:
-            number += 1
-            spelled = f"{name} ({number})"
-        taken.append(spelled)
-    return taken

@@ -3,9 +3,9 @@
 import argparse
 from typing import Any, get_args
 
+from capscore._formatting import distinct
 from capscore.analysis.comparing import compare
 from capscore.analysis.significance import CONFIDENCE, RESAMPLES
-from capscore.analysis.systems import distinct
 from capscore.cli import common
 from capscore.cli.dense import add_protocol_arguments, protocol_options
 from capscore.cli.inputs import add_reading_arguments, read_options

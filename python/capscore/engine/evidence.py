@@ -11,73 +11,18 @@ from functools import wraps
 from typing import Any, NamedTuple, TypeVar
 
 from capscore._native import Text
+from capscore.engine import markers, separators
 from capscore.engine.encoded import Encoded
-from capscore.engine.markers import NEEDLES, find_markers
 from capscore.engine.paired import Paired
 from capscore.engine.plan import Plan
-from capscore.readers.ids import examples
+from capscore.engine.samples import EXAMPLES, NOTHING, Found, Sample
 
-# A share of a larger corpus is then known to within about two points in a hundred.
-SAMPLED_ITEMS = 512
-_EXAMPLES = 4
+# The traits without which an item cannot have certain faults.
+BEYOND_ASCII, SEPARATED, SINGLE_WORDS = "beyond ASCII", "separated", "single words"
+
 _PARTS_JOINED_AT_ONCE = 32
 
 Value = TypeVar("Value")
-
-
-class Found(NamedTuple):
-    """How often something was found, the ids of the first few items with it, and an instance."""
-
-    times: int = 0
-    ids: Sequence[Any] = ()
-    instance: str = ""
-
-    @property
-    def items(self) -> str:
-        """The items, for a message."""
-        return f"{'item' if len(self.ids) == 1 else 'items'} {examples(self.ids)}"
-
-
-NOTHING = Found()
-
-
-class Sample(NamedTuple):
-    """Distinct items, in the order in which they first stand.
-
-    Attributes:
-        times: How often each stands in the corpus.
-        complete: Whether the corpus has no other distinct item.
-    """
-
-    text: Text
-    ids: Sequence[Any]
-    times: Sequence[int]
-    complete: bool
-
-    @property
-    def weights(self) -> Sequence[int]:
-        """What each item counts for in a share.
-
-        If some distinct items were left out, each counts once. One that stands a thousand times
-        would otherwise decide every share whenever it happened to be drawn.
-        """
-        return self.times if self.complete else [1] * len(self.times)
-
-    @property
-    def size(self) -> int:
-        """The sum of the weights."""
-        return sum(self.times) if self.complete else len(self.times)
-
-    def tally(self, positions: Sequence[int], instance: str = "") -> Found:
-        """These items of the sample, to be compared with its `size`."""
-        weights = self.weights
-        ids = [self.ids[position] for position in positions[:_EXAMPLES]]
-        return Found(sum(weights[position] for position in positions), ids, instance)
-
-    def where(self, test: Callable[[list[str]], object], needles: Sequence[str] = ()) -> Found:
-        """The items whose captions pass `test`, of those that hold one of any `needles`."""
-        tried = self.text.holding(needles) if needles else range(len(self.ids))
-        return self.tally([position for position in tried if test(self.text.captions(position))])
 
 
 @dataclass(slots=True)
@@ -89,6 +34,8 @@ class Evidence:
         tokens: By tokenizer, the number of tokens.
         found: Counts over all the items, by kind: under each tokenizer, the empty captions and
             the blank items, which have no other; of candidates, copied references and markers.
+        suspects: By trait, a sample of the items that have it, if any do. Its size is an exact
+            count, so a thousand odd items are not taken for most beside a million that are alike.
         derived: What `remembered` functions have made of it.
     """
 
@@ -98,11 +45,16 @@ class Evidence:
     tokens: dict[str, int]
     found: dict[str, Found]
     sample: Sample
+    suspects: dict[str, Sample]
     derived: dict[str, Any] = field(default_factory=dict)
 
     def length(self, tokenizer: str) -> float:
         """The mean number of tokens in a caption."""
         return self.tokens[tokenizer] / self.captions
+
+    def having(self, trait: str) -> int:
+        """The number of items with this trait."""
+        return self.suspects[trait].size if trait in self.suspects else 0
 
     def most_found(self, kind: str) -> Found:
         """The `"empty"` captions or the `"blank"` items, under the tokenizer that leaves most."""
@@ -140,7 +92,25 @@ def survey(plan: Plan, paired: Paired) -> Survey:
 def evidence_of_references(plan: Plan, references: Encoded) -> Evidence | None:
     if references.text is None:
         return None
-    return _evidence(plan, references.text, references)
+    return _evidence(plan, references.text, references, traits_of_references(references.text))
+
+
+def traits_of_references(text: Text) -> dict[str, list[int]]:
+    """For each trait, the positions of the items that have it."""
+    return {
+        BEYOND_ASCII: text.beyond_ascii(),
+        SEPARATED: text.holding(separators.NEEDLES),
+        SINGLE_WORDS: text.of_single_words(),
+    }
+
+
+def odd_items(references: Encoded) -> set[int]:
+    """The positions of the items whose references have a trait, a marker, or no tokens."""
+    text = references.text
+    if text is None:
+        return set()
+    empty = [corpus.empty_items() for corpus in references.tokens]
+    return set(text.holding(markers.NEEDLES)).union(*traits_of_references(text).values(), *empty)
 
 
 def evidence_of_candidates(plan: Plan, paired: Paired) -> Evidence:
@@ -152,9 +122,10 @@ def evidence_of_candidates(plan: Plan, paired: Paired) -> Evidence:
 
 def evidence_of_candidates_alone(plan: Plan, candidates: Encoded) -> Evidence:
     """For candidates that are not paired with references one to one."""
-    assert candidates.text is not None
-    evidence = _evidence(plan, candidates.text, candidates)
-    for kind, (positions, instance) in marked_items(candidates.text).items():
+    text = candidates.text
+    assert text is not None
+    evidence = _evidence(plan, text, candidates, {BEYOND_ASCII: text.beyond_ascii()})
+    for kind, (positions, instance) in markers.marked_items(text).items():
         evidence.found[kind] = _found(positions, _local_ids(candidates), instance)
     return evidence
 
@@ -165,21 +136,12 @@ def _local_ids(side: Encoded) -> Sequence[Any]:
     return range(len(ids)) if isinstance(ids, range) else ids
 
 
-def marked_items(text: Text) -> dict[str, tuple[list[int], str]]:
-    """For each kind of marker, the positions of the items that hold one, and the first one."""
-    marked: dict[str, tuple[list[int], str]] = {}
-    for position in text.holding(NEEDLES):
-        for kind, marker in find_markers("\n".join(text.captions(position))).items():
-            marked.setdefault(kind, ([], marker))[0].append(position)
-    return marked
-
-
 def _found(positions: Sequence[int], ids: Sequence[Any], instance: str = "") -> Found:
-    first = list(dict.fromkeys(positions))[:_EXAMPLES]
+    first = list(dict.fromkeys(positions))[:EXAMPLES]
     return Found(len(positions), [ids[position] for position in first], instance)
 
 
-def _evidence(plan: Plan, text: Text, side: Encoded) -> Evidence:
+def _evidence(plan: Plan, text: Text, side: Encoded, traits: dict[str, list[int]]) -> Evidence:
     ids, tokens, found = _local_ids(side), {}, {}
     for tokenizer, corpus in zip(plan.tokenizers, side.tokens, strict=False):
         tokens[tokenizer.name] = corpus.token_count
@@ -188,9 +150,13 @@ def _evidence(plan: Plan, text: Text, side: Encoded) -> Evidence:
             blank = [item for item, count in Counter(empty).items() if count == sizes[item]]
             found[f"empty under {tokenizer.name}"] = _found(empty, ids)
             found[f"blank under {tokenizer.name}"] = _found(blank, ids)
-    sampled, positions, times, complete = text.sample(SAMPLED_ITEMS)
-    sample = Sample(sampled, [ids[position] for position in positions], times, complete)
-    return Evidence(len(text), text.caption_count, isinstance(ids, range), tokens, found, sample)
+    suspects = {
+        trait: Sample.of(text.select(items), [ids[item] for item in items])
+        for trait, items in traits.items()
+        if items
+    }
+    numbered, sample = isinstance(ids, range), Sample.of(text, ids)
+    return Evidence(len(text), text.caption_count, numbered, tokens, found, sample, suspects)
 
 
 def _copies(paired: Paired) -> list[int]:
@@ -226,28 +192,25 @@ def _join(parts: Sequence[Evidence]) -> Evidence:
     numbered = all(part.numbered for part in parts)
     tokens: Counter[str] = Counter()
     found: dict[str, Found] = {}
-    ids: list[Any] = []
+    samples: list[Sample] = []
+    suspects: dict[str, list[Sample]] = {}
     items = 0
     for part in parts:
         tokens.update(part.tokens)
         shift = items if numbered else 0
         for kind, more in part.found.items():
             earlier = found.get(kind, NOTHING)
-            first = [*earlier.ids, *_shifted(more.ids, shift)][:_EXAMPLES]
+            first = [*earlier.ids, *_shifted(more.ids, shift)][:EXAMPLES]
             found[kind] = Found(
                 earlier.times + more.times, first, earlier.instance or more.instance
             )
-        ids += _shifted(part.sample.ids, shift)
+        samples.append(part.sample._replace(ids=_shifted(part.sample.ids, shift)))
+        for trait, sample in part.suspects.items():
+            suspects.setdefault(trait, []).append(sample._replace(ids=_shifted(sample.ids, shift)))
         items += part.items
-    samples = [part.sample for part in parts]
-    every = Text.concatenate([sample.text for sample in samples])
-    text, positions, times, complete = every.sample(
-        SAMPLED_ITEMS, [times for sample in samples for times in sample.times]
-    )
-    complete = complete and all(sample.complete for sample in samples)
-    sample = Sample(text, [ids[position] for position in positions], times, complete)
     captions = sum(part.captions for part in parts)
-    return Evidence(items, captions, numbered, dict(tokens), found, sample)
+    joined = {trait: Sample.join(own) for trait, own in suspects.items()}
+    return Evidence(items, captions, numbered, dict(tokens), found, Sample.join(samples), joined)
 
 
 def _shifted(ids: Sequence[Any], shift: int) -> Sequence[Any]:

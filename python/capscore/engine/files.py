@@ -3,6 +3,7 @@
 from typing import Any
 
 from capscore._files import identity
+from capscore.errors import InputError
 from capscore.readers import are_files, find_files
 
 
@@ -19,8 +20,11 @@ def input_files(*inputs: Any) -> list[Any]:
 
 def shared_file(candidates: Any, references: Any) -> str:
     """The name of a file that is on both sides, however it is spelled, or else nothing."""
-    taken = set(map(identity, input_files(references))) - {None}
-    if not taken:
+    if not (files := input_files(candidates)):
         return ""
-    shared = (name for name in input_files(candidates) if identity(name) in taken)
+    try:
+        taken = set(map(identity, input_files(references))) - {None}
+    except InputError:  # A `Scorer` outlives the files that it has read.
+        return ""
+    shared = (name for name in files if identity(name) in taken)
     return next((str(getattr(name, "name", name)) for name in shared), "")

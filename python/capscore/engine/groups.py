@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from capscore.batch import Batch
-from capscore.engine.doubts import review_groups
+from capscore.engine.doubts import about_group, decide, review_groups, stops_of_group
+from capscore.engine.evidence import Survey, join_surveys
+from capscore.engine.plan import Plan
 from capscore.engine.sums import Sums
 from capscore.errors import InputError
 from capscore.readers.ids import canonical, show, tidy
@@ -83,6 +85,17 @@ class Grouping:
                 )
             groups.setdefault(label, []).append(position)
         return groups
+
+
+def join_into(surveys: dict[Any, Survey], label: Any, more: Survey) -> None:
+    """Add a survey of further items to that of their group."""
+    surveys[label] = join_surveys([surveys[label], more]) if label in surveys else more
+
+
+def review_surveys(plan: Plan, surveys: Mapping[Any, Survey]) -> None:
+    """Stop for the first group whose own scores would mean nothing."""
+    for label in in_order(surveys):
+        decide(plan, stops_of_group(plan, surveys[label]), about_group(label))
 
 
 def group_results(

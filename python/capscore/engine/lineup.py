@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from capscore.batch import Batch
+from capscore.engine.doubts import FEWEST_IN_A_PART, about_group
+from capscore.engine.groups import Grouping
 from capscore.engine.measured import Measured
+from capscore.errors import InputError
 from capscore.signature import Signature
 
 # Measures one run of a system: on all the items, or on those at some positions as a corpus of
@@ -22,6 +25,7 @@ class Lineup:
         pooled: The names of the metrics that are unreliable on few items.
         unused: How many items have references and are left out.
         untested: The names of systems that are shown, but not compared with the baseline.
+        review: Raises the stops of the items at some positions, which are to be a group.
     """
 
     items: Batch
@@ -30,3 +34,15 @@ class Lineup:
     pooled: Sequence[str] = ()
     unused: int = 0
     untested: frozenset[str] = frozenset()
+    review: Callable[[Sequence[int]], None] = lambda items: None
+
+    def groups(self, grouping: Grouping | None) -> dict[Any, list[int]]:
+        """The positions of each group's items."""
+        groups = grouping.divide_whole(self.items) if grouping else {}
+        for label, items in groups.items():
+            try:
+                if len(items) >= FEWEST_IN_A_PART:
+                    self.review(items)
+            except InputError as error:
+                raise InputError(f"{about_group(label)}{error}") from None
+        return groups

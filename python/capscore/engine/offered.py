@@ -7,8 +7,8 @@ from itertools import islice
 from typing import Any
 
 from capscore.batch import Batch
-from capscore.engine.evidence import Found
 from capscore.engine.files import input_files
+from capscore.engine.samples import Found
 from capscore.errors import collecting
 from capscore.readers import (
     Candidates,
@@ -19,6 +19,8 @@ from capscore.readers import (
     match_candidates,
 )
 from capscore.readers.ids import canonical
+
+_ROWS_COMPARED = 8
 
 
 class Offered:
@@ -104,4 +106,12 @@ def _version(references: Any) -> Any:
         return files, [(status.st_ino, status.st_mtime_ns, status.st_size) for status in found]
     document = getattr(references, "dataset", references)  # pycocotools' COCO
     parts = islice(document.values(), 10) if isinstance(document, dict) else ()
-    return [len(one) for one in (document, *parts) if isinstance(one, Sized)]
+    return [_glance(one) for one in (document, *parts) if isinstance(one, Sized)]
+
+
+def _glance(rows: Any) -> Any:
+    """The number of rows, and a few of them as they read now."""
+    few = slice(None, None, len(rows) // _ROWS_COMPARED + 1)
+    if hasattr(rows, "iloc"):
+        return len(rows), repr(rows.iloc[few].to_numpy().tolist())
+    return len(rows), repr(rows[few]) if isinstance(rows, list | tuple) else ""

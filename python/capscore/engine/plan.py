@@ -38,6 +38,8 @@ class Plan:
         read: ReadOptions | None = None,
         allow: Allowed = None,
     ) -> None:
+        if not isinstance(read, ReadOptions | None):
+            raise InputError(f"read must be a capscore.ReadOptions, not {read!r:.60}")
         self.metrics = registry.resolve(metrics)
         self.tokenizer = tokenizers.resolve(tokenizer)
         self.threads = count_threads(threads)

@@ -32,7 +32,7 @@ class Prepared:
         """The references are tokenized now, and each metric prepares them when first asked."""
         with NamingItems(range(len(references)) if ids is None else ids):
             encoded = encode_references(plan, references, ids)
-        return cls(plan, encoded._replace(text=None), evidence_of_references(plan, encoded))
+        return cls(plan, encoded, evidence_of_references(plan, encoded))
 
     def __reduce__(self) -> tuple[Any, ...]:
         packed = [_native.pack([corpus]) for corpus in self.references.tokens]

@@ -14,10 +14,11 @@ from capscore._spool import Held, Spilled, Spool
 from capscore.batch import Batch, Given
 from capscore.engine import doubts
 from capscore.engine.encoded import Encoded, encode_candidates, encode_references
-from capscore.engine.evidence import Found, Survey, join_surveys, survey
-from capscore.engine.groups import Grouping, group_results
+from capscore.engine.evidence import Survey, join_surveys, survey
+from capscore.engine.groups import Grouping, group_results, join_into, review_surveys
 from capscore.engine.paired import Paired
 from capscore.engine.plan import Plan
+from capscore.engine.samples import Found
 from capscore.engine.sums import Sums
 from capscore.errors import NamingItems
 from capscore.metrics.base import Metric, Pool
@@ -132,7 +133,8 @@ class Run:
         )
 
     def _lighter(self, side: Encoded, given: Given) -> Encoded:
-        return Encoded(side.tokens, side.text if self.job.keeps_text else None, given)
+        keeps_text = self.job.keeps_text or self.job.grouping is not None
+        return Encoded(side.tokens, side.text if keeps_text else None, given)
 
     def _keep(self, value: Any) -> Any:
         return self._spool.keep(value, weight(value)) if self._spool else Held(value)
@@ -150,6 +152,19 @@ class Run:
 
     def survey(self) -> Survey:
         return join_surveys(piece.survey.get() for piece in self.numbered() if piece.survey)
+
+    def group_surveys(self) -> dict[Any, Survey]:
+        grouping, plan = self.job.grouping, self.job.plan
+        surveys: dict[Any, Survey] = {}
+        for piece in self.numbered() if grouping else ():
+            paired = piece.load()
+            for label, items in self._groups_of(piece, paired).items():
+                join_into(surveys, label, survey(plan, paired.select(plan, items)))
+        return surveys
+
+    def _groups_of(self, piece: Piece, paired: Paired) -> dict[Any, list[int]]:
+        assert self.job.grouping is not None
+        return self.job.grouping.divide(piece.ids, paired.candidates.given.columns[_GROUP])
 
     def check_items(self) -> None:
         if self.job.plan.reads_text:
@@ -183,15 +198,13 @@ class Run:
 
     def divide(self) -> dict[Any, "Run"]:
         """A run for each group. What needs no other item is measured first, once for all."""
-        grouping = self.job.grouping
         groups: dict[Any, Run] = {}
-        if grouping is None:
+        if self.job.grouping is None:
             return groups
         self.pieces = [self.measured_ahead(piece) for piece in self.numbered()]
         for piece in self.pieces:
             paired = piece.load()
-            labels = paired.candidates.given.columns[_GROUP]
-            for label, items in grouping.divide(piece.ids, labels).items():
+            for label, items in self._groups_of(piece, paired).items():
                 if label not in groups:
                     groups[label] = Run(self.job, self._spool)
                 groups[label].append(self.part_of(piece, paired, items))
@@ -243,6 +256,7 @@ class Run:
         doubts.review(plan, self.survey(), unused, sources)
         if self.job.grouping:
             self.job.grouping.check_size(self.size)
+            review_surveys(plan, self.group_surveys())
         self.check_items()
         if output is not None:
             output.expect(*self.written(output))
@@ -266,7 +280,8 @@ def _with_ids(side: Encoded, ids: Sequence[Any]) -> Encoded:
 def weight(value: Paired | Survey) -> int:
     """About how many bytes it takes in memory."""
     if isinstance(value, Survey):
-        samples = [side.sample for side in value if side is not None]
+        sides = [side for side in value if side is not None]
+        samples = [one for side in sides for one in (side.sample, *side.suspects.values())]
         return sum(one.text.byte_count + _BYTES_FOR_A_STRING * len(one.ids) for one in samples)
     references, candidates, _, rows = value
     corpora = (*references.tokens, *candidates.tokens)
@@ -275,5 +290,6 @@ def weight(value: Paired | Survey) -> int:
     return (
         sum(8 * len(own) * own.width for own in rows if own is not None)
         + sum(4 * corpus.token_count + 16 * corpus.sentence_count for corpus in corpora)
+        + sum(side.text.byte_count for side in (references, candidates) if side.text is not None)
         + _BYTES_FOR_A_STRING * strings
     )

@@ -1,11 +1,17 @@
 """What the integrations share: an early check of `score`'s options, and a flat result."""
 
+import inspect
 from collections.abc import Mapping
 from typing import Any
 
 import capscore
-from capscore.errors import collecting
+from capscore.engine import doubts
+from capscore.engine.files import input_files
+from capscore.engine.plan import Plan
+from capscore.engine.prepared import Prepared
+from capscore.errors import InputError, collecting
 from capscore.readers import load_references
+from capscore.writers import Output, kept_fields
 
 # The tokenizer is checked with the metrics. The others would write files or use a cluster.
 _NOT_TRIED = ("tokenizer", "output", "keep", "scheduler")
@@ -16,16 +22,23 @@ def check_options(metrics: Any, references: Any, options: Mapping[str, Any]) -> 
 
     Taking the length of made-up candidates tries the options and any `references`, at little cost.
     """
-    capscore.Accumulator(
-        metrics, tokenizer=options.get("tokenizer", "ptb"), allow=options.get("allow")
-    )
+    plan = Plan(metrics, options.get("tokenizer", "ptb"), None, allow=options.get("allow"))
+    if unknown := options.keys() - inspect.signature(capscore.score).parameters.keys():
+        raise InputError(f"capscore.score has no option {min(unknown)!r}. Check its spelling.")
+    kept_fields(options.get("keep", ()), options.get("output"))
+    if options.get("output") is not None:
+        Output(options["output"], input_files(references))
     tried = {name: value for name, value in options.items() if name not in _NOT_TRIED}
-    if references is None:
+    is_made_up = references is None
+    if is_made_up:
         # Groups and fields cannot be looked for before the references are known.
         references, tried = [["a dog on the grass"]], {**tried, "by": None, "read": None}
     with collecting():
-        ids = load_references(references, tried.get("read")).ids
-        capscore.score(by_id(ids, ["a dog"] * len(ids)), references, "length", **tried)
+        known = load_references(references, tried.get("read"))
+        capscore.score(by_id(known.ids, ["a dog"] * len(known.ids)), references, "length", **tried)
+    if not is_made_up:
+        evidence = Prepared.of(plan, known.captions, known.ids).evidence
+        doubts.decide(plan, doubts.about_references(plan, evidence))
 
 
 def by_id(ids: Any, candidates: list[str]) -> Any:

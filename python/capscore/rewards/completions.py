@@ -1,5 +1,6 @@
 """From what a model wrote, in a string or in chat messages, to the caption that is scored."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,6 +8,8 @@ from capscore.errors import InputError, warn
 from capscore.rewards.caller import calling_trainer
 
 _OPEN, _CLOSE = "<think>", "</think>"
+# The tags of other models, which mean the same.
+_OTHER_TAGS = r"(?i)<(/?)(?:\w+:)?(?:think|thinking|thought|reasoning)>|[\[◁](/?)think[\]▷]"
 _ROLES = ("assistant", "user", "system", "developer", "tool", "function", "ipython", "environment")
 # Where parsers of responses put the reasoning that they have taken out of a message's content.
 _REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
@@ -18,7 +21,8 @@ def answer(text: str) -> str:
     Either opening tag may be in the prompt, and `</answer>` may have been cut off. Reasoning that
     is never closed runs to the end, and takes any `<answer>` with it.
     """
-    if "<" not in text:  # Most captions have no tag, and a training step should not wait for them.
+    text = _with_usual_tags(text)
+    if "<" not in text:
         return text.strip()
     *closed, last = text.split(_CLOSE)
     # A part that is closed but never opened is reasoning from its start.
@@ -27,6 +31,13 @@ def answer(text: str) -> str:
     if "</answer>" in spoken:
         spoken = spoken.rpartition("</answer>")[0]
     return spoken.rpartition("<answer>")[2].strip()
+
+
+def _with_usual_tags(text: str) -> str:
+    # Most captions have no tag, and a training step should not wait for them.
+    if "<" in text or "[" in text or "◁" in text:
+        return re.sub(_OTHER_TAGS, r"<\1\2think>", text)
+    return text
 
 
 def text_of(completion: Any) -> str:
@@ -94,14 +105,14 @@ def still_reasoning(
         is_open = _opens_reasoning(prompt, completion, trainer) if opened is None else opened
         if is_open and trainer is not None and ids is not None:
             # TRL may have parsed the tags out of the message, but they are still in the ids.
-            unfinished.append(_CLOSE not in trainer.processing_class.decode(ids))
+            unfinished.append(_CLOSE not in _with_usual_tags(trainer.processing_class.decode(ids)))
         else:
             unfinished.append(is_open and not _closes_reasoning(completion))
     return unfinished
 
 
 def _closes_reasoning(completion: Any) -> bool:
-    if _CLOSE in text_of(completion):
+    if _CLOSE in _with_usual_tags(text_of(completion)):
         return True
     is_chat = not isinstance(completion, str)
     return is_chat and any(map(_last_of_assistant(completion).get, _REASONING_KEYS))
@@ -110,7 +121,7 @@ def _closes_reasoning(completion: Any) -> bool:
 def _opens_reasoning(prompt: Any, completion: Any, trainer: Any) -> bool:
     seen = prompt if isinstance(prompt, str) else _render(prompt, trainer)
     if seen is None:
-        text = text_of(completion)
+        text = _with_usual_tags(text_of(completion))
         if _CLOSE in text and _OPEN not in text:
             warn(
                 "a completion closes reasoning that it did not open, and the reward cannot see "
@@ -118,11 +129,11 @@ def _opens_reasoning(prompt: Any, completion: Any, trainer: Any) -> bool:
                 "reasoning_opened=True, so that a completion which never closes it earns nothing."
             )
         return False
-    before, tag, after = seen.rpartition(_OPEN)
+    before, tag, after = _with_usual_tags(seen).rpartition(_OPEN)
     if not tag or _CLOSE in after:
         return False
-    # A tag in the middle of a line is part of an instruction.
-    return not after.strip() or not before or before.endswith("\n")
+    # A tag in the middle of a line is part of an instruction, unless a turn's marker precedes it.
+    return not after.strip() or not before or before.endswith(("\n", "|>", "｜>"))
 
 
 def _render(messages: Any, trainer: Any) -> str | None:

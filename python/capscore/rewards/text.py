@@ -221,7 +221,9 @@ def _without_blanks(references: Sequence[str]) -> Sequence[str]:
 
 
 def _is_missing(id_: Any) -> bool:
-    return id_ is None or (isinstance(id_, float | np.floating) and math.isnan(id_))
+    if isinstance(id_, float | np.floating):
+        return math.isnan(id_)
+    return id_ is None or type(id_).__name__ == "NAType"  # pandas' NA
 
 
 def _listed(name: str, values: Any, count: int | None = None) -> list[Any]:

@@ -14,7 +14,7 @@ from capscore.engine.groups import By
 from capscore.engine.lineup import Lineup, Measure
 from capscore.engine.measured import Measured, Series
 from capscore.engine.plan import Plan
-from capscore.errors import InputError, ItemError, NamingItems
+from capscore.errors import InputError, ItemError, NamingItems, warn
 from capscore.metrics.base import Metric
 from capscore.metrics.spice import GivenGraphs, Spice, merge
 from capscore.readers import ReadOptions
@@ -94,6 +94,11 @@ def _line_up(request: Request) -> Lineup:
                 rows = prepared.statistics(merge(given, plan.threads), None, plan.threads)
             systems[name].append(partial(_measure, plan.metrics[0], ids, rows))
     unused = len(request.references) - len(ids)
+    if unused:
+        warn(
+            f"{unused:,} of {len(request.references):,} items have reference graphs but no "
+            "candidate, and are left out. If you meant to score them all, add their candidates."
+        )
     return Lineup(Batch(ids, (), ()), systems, plan.signature, unused=unused)
 
 
@@ -136,6 +141,8 @@ def _in_order(candidates: Any, ids: Sequence[Any]) -> list[Any]:
                 "item by item, so give all the same items."
             )
         return [given[spelling] for spelling in wanted]
+    if not isinstance(candidates, Sequence):
+        raise InputError(f"give a system's graphs as a list or a mapping, not {candidates!r:.60}")
     if len(candidates) != len(ids):
         raise InputError(
             f"there are {len(candidates)} candidate graphs and references for {len(ids)} items. "

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 from capscore.engine.files import input_files
@@ -33,6 +33,7 @@ class Request:
 
     systems: Mapping[str, Sequence[Any]]
     references: Any
+    _: KW_ONLY
     metrics: Metrics = None
     tokenizer: AnyTokenizer = "ptb"
     threads: int | None = None
@@ -78,7 +79,7 @@ def score_task(
     fields = (*kept, *(grouping.columns if grouping else ()))
     with recording() as remarks:
         lineup = task.line_up(replace(request, fields=fields))
-        groups = grouping.divide_whole(lineup.items) if grouping else {}
+        groups = lineup.groups(grouping)
         ((measure,),) = lineup.systems.values()
         whole = measure(None)
         sums = {label: Sums().add(measure(items)) for label, items in groups.items()}

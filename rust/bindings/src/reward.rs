@@ -4,6 +4,8 @@
 //! reference has are ever spelled after the references are prepared.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use capscore_core::captions::{MAX_CAPTION_TOKENS, MAX_REFERENCES, past_limit};
 use capscore_core::{Corpus, Error, Result, Sentences, Vocabulary};
@@ -172,6 +174,7 @@ struct TokenEncoder {
     rules: Py<TokenRules>,
     vocabulary: Arc<Vocabulary>,
     known: Known,
+    has_seen_text: AtomicBool,
 }
 
 #[pymethods]
@@ -188,6 +191,7 @@ impl TokenEncoder {
             rules,
             vocabulary,
             known,
+            has_seen_text: AtomicBool::new(false),
         }
     }
 
@@ -197,10 +201,13 @@ impl TokenEncoder {
         if width * rows != ids.len() {
             return Err(to_python(misshapen()));
         }
-        // A model may write empty captions, but not text after the end of every one.
+        // A model may write empty captions, but not text after the end of every one. A lone
+        // sample shows less, so it stops only if none has yet begun with a word.
         let (rules, each_row) = (self.rules.get(), || ids.chunks(width.max(1)));
-        if each_row().all(|row| rules.is_empty(row)) && each_row().any(|row| rules.hides_text(row))
-        {
+        let is_telling = rows > 1 || !self.has_seen_text.load(Relaxed);
+        if !each_row().all(|row| rules.is_empty(row)) {
+            self.has_seen_text.store(true, Relaxed);
+        } else if is_telling && each_row().any(|row| rules.hides_text(row)) {
             return Err(to_python(Error::Input(
                 "every sample starts with the end token and has its text after that, as BART's \
                  do, so all would count as empty. Cut off the first token: samples[:, 1:]."

@@ -1,12 +1,24 @@
 //! `Text`: one side's raw captions, copied out of Python once for all that reads them.
 
 use capscore_core::Error;
-use capscore_core::text::Text;
+use capscore_core::text::{Needles, Text};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
 use crate::call::to_python;
 use crate::captions;
+
+#[pyclass(name = "Needles", module = "capscore._native", frozen)]
+pub struct PyNeedles(Needles);
+
+#[pymethods]
+impl PyNeedles {
+    #[new]
+    #[pyo3(signature = (*needles))]
+    fn new(needles: Vec<PyBackedStr>) -> Self {
+        Self(Needles::new(needles.iter().map(|needle| &**needle)))
+    }
+}
 
 #[pyclass(name = "Text", module = "capscore._native", frozen)]
 pub struct PyText(pub Text);
@@ -82,8 +94,12 @@ impl PyText {
         Ok(Self(Text::gather(items)))
     }
 
-    fn holding(&self, needles: Vec<PyBackedStr>) -> Vec<usize> {
-        self.0.holding(needles.iter().map(|needle| &**needle))
+    fn holding(&self, needles: &PyNeedles) -> Vec<usize> {
+        self.0.holding(&needles.0)
+    }
+
+    fn beyond_ascii(&self) -> Vec<usize> {
+        self.0.beyond_ascii()
     }
 
     fn of_single_words(&self) -> Vec<usize> {
@@ -106,5 +122,6 @@ impl PyText {
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<PyNeedles>()?;
     module.add_class::<PyText>()
 }

@@ -28,6 +28,16 @@ pub struct Sample {
     pub complete: bool,
 }
 
+/// Strings to look for, each of some characters that are not spaces.
+pub struct Needles(Vec<Finder<'static>>);
+
+impl Needles {
+    pub fn new<'a>(needles: impl Iterator<Item = &'a str>) -> Self {
+        let finder = |needle| Finder::new(needle).into_owned();
+        Self(needles.filter(|one| !one.is_empty()).map(finder).collect())
+    }
+}
+
 impl Text {
     /// `groups` is as in `Corpus::new`.
     pub fn new(strings: Strings, groups: Option<Vec<usize>>) -> Self {
@@ -66,11 +76,11 @@ impl Text {
         self.group(item).map(|caption| self.strings.get(caption))
     }
 
-    /// The items that hold any of `needles`, in rising order. No needle may hold a space.
-    pub fn holding<'a>(&self, needles: impl Iterator<Item = &'a str>) -> Vec<usize> {
+    /// The items that hold any of `needles`, in rising order.
+    pub fn holding(&self, needles: &Needles) -> Vec<usize> {
         let (buffer, starts) = self.strings.run(0..self.strings.len());
         let mut found = Vec::new();
-        for finder in needles.filter(|one| !one.is_empty()).map(Finder::new) {
+        for finder in &needles.0 {
             let mut from = 0;
             while let Some(ahead) = finder.find(&buffer.as_bytes()[from..]) {
                 let caption = starts.partition_point(|&start| start <= from + ahead) - 1;
@@ -84,10 +94,19 @@ impl Text {
         found
     }
 
-    /// The items that have several captions, none of them more than one word.
+    /// The items in which no caption is more than one word.
     pub fn of_single_words(&self) -> Vec<usize> {
         let is_word = |caption: &str| caption.split_whitespace().nth(1).is_none();
-        let fits = |&item: &usize| self.group(item).len() > 1 && self.captions(item).all(is_word);
+        let fits = |&item: &usize| self.captions(item).all(is_word);
+        (0..self.items()).filter(fits).collect()
+    }
+
+    /// The items that hold a character outside ASCII.
+    pub fn beyond_ascii(&self) -> Vec<usize> {
+        if self.strings.buffer().is_ascii() {
+            return Vec::new();
+        }
+        let fits = |&item: &usize| !self.captions(item).all(str::is_ascii);
         (0..self.items()).filter(fits).collect()
     }
 
@@ -168,6 +187,6 @@ mod tests {
     fn a_needle_is_found_once_for_each_item() {
         let strings = ["a <b>", "<c>", "d", "e #", "f<"].into_iter().collect();
         let text = Text::new(strings, Some(vec![0, 2, 3, 5]));
-        assert_eq!(text.holding(["<", "#"].into_iter()), [0, 2]);
+        assert_eq!(text.holding(&Needles::new(["<", "#"].into_iter())), [0, 2]);
     }
 }

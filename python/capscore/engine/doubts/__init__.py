@@ -12,8 +12,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from capscore.engine.doubts import language, markers, references, remarks, script
-from capscore.engine.evidence import Evidence, Found, Survey
+from capscore.engine.evidence import Evidence, Survey
 from capscore.engine.plan import Plan
+from capscore.engine.samples import Found
 from capscore.errors import Doubt, InputError, warn
 from capscore.metrics.base import FEW_DOCUMENTS
 from capscore.readers import ReadOptions
@@ -39,6 +40,8 @@ CORPUS_RULES: Sequence[Callable[[Plan, Survey], Iterable[Doubt]]] = (
     remarks.about_lengths,
     remarks.about_repeats,
 )
+# A group, or the items of one call to a `Scorer`, can stop by itself if it has this many items.
+FEWEST_IN_A_PART = 10
 
 
 def about_references(plan: Plan, evidence: Evidence | None) -> list[Doubt]:
@@ -63,6 +66,20 @@ def review(plan: Plan, survey: Survey, unused: Found, sources: tuple[Any, Any]) 
     found = about_candidates(plan, survey) + about_references(plan, survey.references)
     for remark in decide(plan, [*about_sources(survey, unused, sources), *found]):
         warn(remark.message)
+
+
+def stops_of_group(plan: Plan, survey: Survey) -> list[Doubt]:
+    """Most items of a group may show what most of the whole corpus do not."""
+    if survey.candidates.items < FEWEST_IN_A_PART:
+        return []
+    found = about_candidates(plan, survey, corpus=False) + about_references(plan, survey.references)
+    # Items that are grouped by their answer all have one reference, which may be any word.
+    return [one for one in found if one.allow and one.kind != references.PLACEHOLDER]
+
+
+def about_group(label: object) -> str:
+    """What starts a message about one group."""
+    return f"group {label!r}: "
 
 
 def decide(plan: Plan, found: Iterable[Doubt], source: str = "") -> list[Doubt]:
@@ -95,6 +112,9 @@ def review_systems(
     shared = list(shared)
     if len(systems) == 1 and not systems[0][0]:
         shared, systems = [*systems[0][1], *shared], []
+    if not all(any(one.kind == references.JOINED for one in found) for _, found in systems):
+        # One system that writes the separator shows that it is part of the text.
+        systems = [(n, [x for x in found if x.kind != references.JOINED]) for n, found in systems]
     remarks = [remark.message for remark in decide(plan, shared)]
     decided = [(name, decide(plan, found, about_system(name))) for name, found in systems]
     times = Counter(remark for _, own in decided for remark in own)
@@ -116,14 +136,20 @@ def _stop_message(stops: Sequence[Doubt], source: str) -> str:
     causes = " ".join([first, *(f"Also, {message}" for message in others)])
     kinds = ",".join(sorted({str(stop.allow) for stop in stops}))
     return (
-        f"{source}{causes} If the text is meant to be scored as it is, add --allow {kinds} (in "
+        f"{source}{causes} If the input is meant to be scored as it is, add --allow {kinds} (in "
         f'Python, allow="{kinds}").'
     )
 
 
 def check_completeness(complete: bool, read: ReadOptions | None) -> None:
-    if complete and read is not None and read.on_error == "skip":
+    if not complete or not isinstance(read, ReadOptions):
+        return
+    if read.on_error == "skip":
         raise InputError("--complete demands every item, so it cannot go with --on-error skip.")
+    if read.duplicates != "error":
+        raise InputError(
+            "--complete demands one candidate for an item, so it cannot go with --duplicates."
+        )
 
 
 def require_complete(unused: Found, ids: Sequence[Any] = (), source: str = "") -> None:

@@ -5,7 +5,7 @@ import string
 from collections.abc import Callable, Iterator
 
 from capscore.engine.doubts.script import UNSPACED
-from capscore.engine.evidence import Evidence
+from capscore.engine.evidence import BEYOND_ASCII, SINGLE_WORDS, Evidence
 from capscore.engine.plan import Plan
 from capscore.errors import Doubt
 
@@ -17,7 +17,13 @@ _LETTERS_IN_A_LONG_WORD = 4
 # The first are common in English captions and in no other language's. The second are common in a
 # few others too.
 _ONLY_ENGLISH = frozenset(("the", "of", "with", "and", "this", "that", "there", "from", "its"))
-_ALSO_ENGLISH = frozenset(("a", "an", "at", "on", "to", "for", "by", "near"))
+_ALSO_ENGLISH = frozenset(("a", "an", "at", "on", "to", "for", "by", "near", "in", "is"))
+# These are common in Spanish, French, Italian, Portuguese, German, Dutch or the Nordic languages.
+_NOT_ENGLISH = frozenset(
+    """el la los las un una unos unas en de del con y que le les une des du et sur dans avec il di
+    che su sul sulla della uno um uma na da com em ein eine einem einer einen der das und mit im
+    auf ist een het op och og på med ett""".split()  # noqa: SIM905
+)
 _PUNCTUATION = string.punctuation + "‘’“”„«»¿¡"
 _FIRST_GREEK, _LATIN_ADDITIONS = "\u0370", ("\u1e00", "\u1eff")
 
@@ -27,6 +33,9 @@ def about_references(plan: Plan, references: Evidence) -> Iterator[Doubt]:
     tests = {metric.name: metric.english_words() for metric in plan.metrics}
     english = {name: test for name, test in sorted(tests.items()) if test is not None}
     if not english:
+        return
+    answers = references.having(SINGLE_WORDS) - references.having(BEYOND_ASCII)
+    if 2 * answers > references.items:
         return
     sample = references.sample
     captions = [min(item)[:_CHARACTERS_PER_CAPTION] for item in sample.text.tolist()]
@@ -49,9 +58,11 @@ def is_foreign(captions: list[str], is_known: Callable[[str], bool]) -> bool:
     words.
     """
     chunks = " ".join(captions).lower().split()
-    if sum(map(_ONLY_ENGLISH.__contains__, chunks)) >= 0.03 * len(chunks):
+    only_english = sum(map(_ONLY_ENGLISH.__contains__, chunks))
+    foreign = sum(map(_NOT_ENGLISH.__contains__, chunks))
+    if only_english >= max(0.03 * len(chunks), foreign):
         return False
-    words = [word for word in (chunk.strip(_PUNCTUATION) for chunk in chunks) if word]
+    words = [word for caption in captions for word in _without_names(caption)]
     # A run of Chinese, Japanese or Thai letters is several words.
     other_script = sum(max(len(re.findall(UNSPACED, w)), 1) for w in words if _is_not_latin(w))
     latin = [word for word in words if word.isalpha() and not _is_not_latin(word)]
@@ -62,10 +73,17 @@ def is_foreign(captions: list[str], is_known: Callable[[str], bool]) -> bool:
         return False
     if other_script > len(latin):
         return True
+    english = only_english + sum(map(_ALSO_ENGLISH.__contains__, chunks))
+    if foreign > max(english, 0.06 * len(chunks)):
+        return True
     # Tags and short answers are often names, and have no function words to show their language.
-    are_sentences = len(latin) >= 3 * len(captions)
-    function_words = sum(word in _ALSO_ENGLISH or word in _ONLY_ENGLISH for word in latin)
-    return are_sentences and not (function_words >= 0.06 * len(latin) and 3 * known >= unknown)
+    return len(chunks) >= 3 * len(captions) and 3 * known <= unknown
+
+
+def _without_names(caption: str) -> list[str]:
+    """A caption's words in lower case, less those after the first that have one capital."""
+    words = [word for word in (chunk.strip(_PUNCTUATION) for chunk in caption.split()) if word]
+    return [word.lower() for place, word in enumerate(words) if not (place and word.istitle())]
 
 
 def _is_not_latin(word: str) -> bool:

@@ -3,19 +3,21 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from capscore.engine.evidence import NOTHING, Evidence, Found, Survey, marked_items, remembered
-from capscore.engine.markers import ANY
+from capscore._native import Needles
+from capscore.engine.evidence import Evidence, Survey, remembered
+from capscore.engine.markers import ANY, marked_items
 from capscore.engine.plan import Plan
+from capscore.engine.samples import NOTHING, Found
 from capscore.errors import Doubt
 
 OF_CANDIDATES = "markers in candidates"
 
 # Other tags are compared only under `ANY`: a model may write HTML that its references lack.
-_KINDS_COMPARED = ("reasoning", "special", "subword", ANY)
+_KINDS_COMPARED = ("reasoning", "special", "padding", "subword", ANY)
 # References may be marked up where a poor system is not, but these are never their content.
-_KINDS_OF_REFERENCES = ("special", "subword")
+_KINDS_OF_REFERENCES = ("special", "padding", "subword")
 _MANY_TAGS = 24
-_UNKNOWN_WORD = ("<unk>", "<UNK>", "[unk]", "[UNK]")
+_UNKNOWN_WORD = Needles("<unk>", "<UNK>", "[unk]", "[UNK]")
 
 
 class _Marked(NamedTuple):
@@ -56,9 +58,9 @@ def _about(marked: _Marked, other: _Marked | None, kinds: tuple[str, ...]) -> It
             message = _message(f"most {marked.side}", marked.found[kind], marked)
             yield Doubt(f"markers in {marked.side}", message, "markers")
             return
-    for kind in ("reasoning", "special", "subword", "tag"):
+    for kind in ("reasoning", "special", "padding", "subword", "tag"):
         # A rare tag is as likely to be something that the picture shows.
-        fewest = 1 if kind in ("special", "subword") else min(_MANY_TAGS, marked.items / 100)
+        fewest = 1 if kind in _KINDS_OF_REFERENCES else min(_MANY_TAGS, marked.items / 100)
         if kind in marked.found and marked.found[kind].times >= fewest:
             message = _message(f"the {marked.side}", marked.found[kind], marked)
             yield Doubt(f"markers in {marked.side}", message)

@@ -6,20 +6,15 @@ from functools import partial
 from typing import Any
 
 from capscore._native import Corpus
-from capscore.engine.evidence import NOTHING, Evidence, Found, Survey, remembered
+from capscore.engine.evidence import SEPARATED, SINGLE_WORDS, Evidence, Survey, remembered
 from capscore.engine.files import shared_file
 from capscore.engine.plan import Plan
+from capscore.engine.samples import NOTHING, Found
+from capscore.engine.separators import NEEDLES, PRINTED_LIST, find_separator
 from capscore.errors import Doubt
 
-BLANK = "blank references"
+BLANK, JOINED, PLACEHOLDER = "blank references", "joined", "placeholder"
 
-# What joins references: a string that must be there, and a pattern that finds the separator. One
-# ` / ` is as often a unit's, and a semicolon parts the panels of a figure.
-_SEPARATORS = {
-    "|": r"[^\s|]\s{0,9}(\|{1,9})\s{0,9}[^\s|]",
-    "&&": r"\S\s{0,9}(&&)\s{0,9}\S",
-    "/": r"( / )(?:(?! / ).)+ / ",
-}
 # A caption's tokens have some of these, and answers or tags seldom do. Beside English, they are
 # German, French, Spanish, Chinese and Japanese.
 _FUNCTION_WORDS = frozenset(
@@ -29,8 +24,11 @@ _FUNCTION_WORDS = frozenset(
 # What lmms-eval and others write in place of the references, when a task keeps them elsewhere.
 _COLUMN_NAME = (
     r"(?i)(?:[a-z]+_)*(?:answer|caption|reference|ref|target|label|gt|truth|text|sentence"
-    r"|description)s?(?:_[a-z]+)*"
+    r"|description|output|response)s?(?:_[a-z]+)*_?\d*"
 )
+_NO_WORD = " \t\r\n.,;:!?-"
+# What a missing value becomes when it is turned into text.
+_MISSING_VALUES = ("None", "nan", "NaN", "null", "N/A", "<NA>")
 
 
 def about_references(plan: Plan, references: Evidence) -> Iterator[Doubt]:
@@ -47,7 +45,7 @@ def _about_missing(references: Evidence) -> Iterator[Doubt]:
     sample = references.sample
     blank, items = references.most_found("blank"), references.items
     if not references.tokens:
-        blank, items = sample.where(lambda item: not "".join(item).strip()), sample.size
+        blank, items = sample.where(lambda item: not "".join(item).strip(_NO_WORD)), sample.size
     if 2 * blank.times > items:
         yield Doubt(
             BLANK,
@@ -56,23 +54,22 @@ def _about_missing(references: Evidence) -> Iterator[Doubt]:
             "references",
         )
     elif len(sample.ids) == 1 and references.items > 1:
-        name, *others = sample.text.captions(0)
-        if not others and re.fullmatch(_COLUMN_NAME, name):
+        names = sample.text.captions(0)
+        if all(re.fullmatch(_COLUMN_NAME, name) or name in _MISSING_VALUES for name in names):
+            what = "a missing value" if names[0] in _MISSING_VALUES else "a column's name"
             yield Doubt(
-                "placeholder",
-                f"every item's reference is {name!r}, which is a column's name. Choose the field "
-                "that holds the references with --reference-field.",
+                PLACEHOLDER,
+                f"every item's reference is {names[0]!r}, which is {what}. Choose the field that "
+                "holds the references with --reference-field.",
                 "references",
             )
 
 
 def _about_tokens(references: Evidence) -> Iterator[Doubt]:
-    sample = references.sample
-    positions = sample.text.of_single_words()
-    if not positions:
+    if 2 * references.having(SINGLE_WORDS) <= references.items:
         return
-    found = sample.tally([at for at in positions if _are_tokens(sample.text.captions(at))])
-    if 2 * found.times > sample.size:
+    found = references.suspects[SINGLE_WORDS].where(_are_tokens)
+    if 2 * found.times > references.items:
         yield Doubt(
             "tokens",
             f"the references are single words ({found.items}), as if each item had a list of "
@@ -86,61 +83,61 @@ def _are_tokens(item: list[str]) -> bool:
     """People's one-word answers to a question mostly agree, and a caption's words mostly differ."""
     words = {reference.lower() for reference in item}
     if " " in words:  # A string that was taken apart into its characters
-        return True
-    is_varied = len(words) >= 3 and 2 * len(words) > len(item)
-    return is_varied and 0 < len(words & _FUNCTION_WORDS) < len(words)
+        return len(words) > 1
+    is_varied = len(words) >= 4 and 2 * len(words) > len(item)
+    others = [word for word in words - _FUNCTION_WORDS if len(word) > 1 or not word.isascii()]
+    return is_varied and len(others) >= 2 and not words.isdisjoint(_FUNCTION_WORDS)
 
 
 def about_joined_references(plan: Plan, survey: Survey) -> Iterator[Doubt]:
     """A separator that the candidates have too is part of what is scored."""
-    joined = NOTHING if survey.references is None else _joined(survey.references)
-    if joined.times:
-        needle = next(needle for needle in _SEPARATORS if needle in joined.instance)
+    for doubt in about_joined_alone(survey.references):
         sample = survey.candidates.sample
-        alike = sample.where(lambda item: re.search(_SEPARATORS[needle], item[0]), [needle])
+        alike = sample.where(lambda item: find_separator(item[0]), NEEDLES)
         if 10 * alike.times < sample.size:
-            yield _doubt_of_joined(joined)
+            yield doubt
 
 
 def about_joined_alone(references: Evidence | None) -> Iterator[Doubt]:
-    """For a reward, which has no candidates when it is built. A table's rows start with a bar."""
+    """For a reward, which has no candidates when it is built."""
     joined = NOTHING if references is None else _joined(references)
-    if references is not None and joined.times:
-        tables = references.sample.where(lambda item: re.search(r"(?m)^\s*\|", item[0]), ["|"])
-        if 2 * tables.times < joined.times:
-            yield _doubt_of_joined(joined)
-
-
-def _doubt_of_joined(joined: Found) -> Doubt:
-    return Doubt(
-        "joined",
-        f"most items have one reference with {joined.instance!r} in it ({joined.items}), as if "
-        f"several were joined. Split them with --reference-separator {joined.instance!r}.",
-        "references",
-    )
+    if joined.instance == PRINTED_LIST:
+        yield Doubt(
+            JOINED,
+            f"most items have one reference that is a list, written out as text ({joined.items}). "
+            "Turn each back into a list, with json.loads or ast.literal_eval.",
+            "references",
+        )
+    elif joined.times:
+        typed = "$'\\t'" if joined.instance == "\t" else repr(joined.instance)
+        yield Doubt(
+            JOINED,
+            f"most items have one reference with {joined.instance!r} in it ({joined.items}), as if "
+            f"several were joined. Split them with --reference-separator {typed}.",
+            "references",
+        )
 
 
 @remembered
 def _joined(references: Evidence) -> Found:
-    """The items whose one reference has a separator, if they are most."""
-    sample = references.sample
-    for needle, pattern in _SEPARATORS.items():
-        positions = sample.text.holding([needle])
-        if not positions:
-            continue
-        items = {position: sample.text.captions(position) for position in positions}
-        matches = {at: re.search(pattern, item[0]) for at, item in items.items() if len(item) == 1}
-        separators = {at: match[1] for at, match in matches.items() if match}
-        found = sample.tally(list(separators), min(separators.values(), default=""))
-        if 2 * found.times > sample.size:
-            return found
-    return NOTHING
+    """The items whose one reference has the same separator, if they are most."""
+    if 2 * references.having(SEPARATED) <= references.items:
+        return NOTHING
+    sample = references.suspects[SEPARATED]
+    positions: dict[str, list[int]] = {}
+    for position, item in enumerate(sample.text.tolist()):
+        if len(item) == 1 and (separator := find_separator(item[0])):
+            positions.setdefault(separator, []).append(position)
+    found = (sample.tally(own, separator) for separator, own in positions.items())
+    return next((one for one in found if 2 * one.times > references.items), NOTHING)
 
 
 def about_own_file(survey: Survey, candidates: Any, references: Any) -> Iterator[Doubt]:
-    """A file may honestly be named twice, if it holds both sides. Then not all are copies."""
-    copied = survey.candidates.found.get("copied", NOTHING)
-    if copied.times == survey.candidates.items:
+    """A file may honestly be named twice, if it holds both sides. Then few are copies."""
+    copied = survey.candidates.found.get("copied", NOTHING).times
+    uncopied = survey.candidates.items - copied
+    # An empty candidate is nobody's copy.
+    if copied > uncopied and uncopied <= survey.candidates.most_found("empty").times:
         yield from about_shared_file(candidates, references)
 
 

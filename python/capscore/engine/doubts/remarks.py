@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from capscore.engine.evidence import NOTHING, Evidence, Found, Survey, remembered
+from capscore._native import Needles
+from capscore.engine.evidence import Evidence, Survey, remembered
 from capscore.engine.plan import Plan
+from capscore.engine.samples import NOTHING, Found
 from capscore.errors import Doubt
 from capscore.metrics.base import Outline
 from capscore.readers.ids import examples
 
 # Fewer items than this may well be alike by chance, or in a trial.
 _TELLING_ITEMS = 5
+_FULL_STOP = Needles(".")
 _PRETOKENIZED = ("whitespace", "verbatim")
 
 
@@ -124,7 +127,7 @@ def _ending_in_full_stops(evidence: Evidence) -> Found:
     def is_stopped(item: list[str]) -> object:
         return re.fullmatch(r"[^\W\d]{2}\.", min(item).rstrip()[-3:])
 
-    return evidence.sample.where(is_stopped, ["."])
+    return evidence.sample.where(is_stopped, _FULL_STOP)
 
 
 @remembered

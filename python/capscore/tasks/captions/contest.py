@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, get_args
+from typing import get_args
 
+from capscore._formatting import distinct
 from capscore.engine import doubts
-from capscore.engine.evidence import Found, Survey, evidence_of_candidates
+from capscore.engine.evidence import Survey, evidence_of_candidates, survey
 from capscore.engine.lineup import Lineup, Measure
 from capscore.engine.measured import Measured
 from capscore.engine.paired import Paired
 from capscore.engine.plan import Plan
 from capscore.engine.prepared import Prepared
+from capscore.engine.samples import Found
 from capscore.errors import InputError, NamingItems
 from capscore.metrics.base import Metric
 from capscore.metrics.registry import Metrics, resolve
@@ -67,10 +69,20 @@ class Contest:
             for paired, source in zip(runs, request.systems[name], strict=True):
                 if "complete" in request.options:
                     doubts.require_complete(unclaimed, source=doubts.about_system(name))
-                survey = Survey(evidence, evidence_of_candidates(plan, paired))
-                of_sources = doubts.about_sources(survey, unclaimed, (source, request.references))
-                found.append((name, [*of_sources, *doubts.about_candidates(plan, survey)]))
+                own = Survey(evidence, evidence_of_candidates(plan, paired))
+                of_sources = doubts.about_sources(own, unclaimed, (source, request.references))
+                found.append((name, [*of_sources, *doubts.about_candidates(plan, own)]))
         doubts.review_systems(plan, doubts.about_references(plan, evidence), found)
+
+    def _review_group(self, items: Sequence[int]) -> None:
+        plan, references = self.plan, self.prepared.references.select(items)
+        found = []
+        for name, runs in self.paired.items():
+            for paired, entry in zip(runs, self.aligned.systems[name], strict=True):
+                positions = [position for item in items for position in entry.positions_of(item)]
+                own = survey(plan, paired.select(plan, positions, references))
+                found.append((name, doubts.stops_of_group(plan, own)))
+        doubts.review_systems(plan, [], found)
 
     def _take_rows(self) -> None:
         """Metric by metric, so that a quick one refuses any system before a slow one has begun."""
@@ -91,11 +103,19 @@ class Contest:
             systems[name] = [partial(self._measure, paired, entry) for paired, entry in entries]
         untested = []
         if self._human is not None:
-            untested = [_free_name("Human", systems)]
+            untested = distinct([*systems, "Human"])[-1:]
             systems[untested[0]] = [self._human.measure]
         signature = self.plan.signature.with_setting("several", self._several)
         items, unused = self.aligned.items, self.aligned.unused
-        return Lineup(items, systems, signature, self.plan.pooled, unused, frozenset(untested))
+        return Lineup(
+            items,
+            systems,
+            signature,
+            pooled=self.plan.pooled,
+            unused=unused,
+            untested=frozenset(untested),
+            review=self._review_group,
+        )
 
     def _measure(self, paired: Paired, entry: Entry, items: Sequence[int] | None) -> Measured:
         plan, ids, owners = self.plan, self.aligned.items.ids, entry.owners
@@ -137,11 +157,3 @@ def _giving(metrics: Metrics, keys: Sequence[str]) -> Sequence[Metric]:
     if wanted and wanted <= set().union(*outputs):
         return [metric for metric, own in zip(given, outputs, strict=True) if own & wanted]
     return given
-
-
-def _free_name(name: str, taken: dict[str, Any]) -> str:
-    spelled, number = name, 1
-    while spelled in taken:
-        number += 1
-        spelled = f"{name} ({number})"
-    return spelled

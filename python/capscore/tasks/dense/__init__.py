@@ -60,11 +60,11 @@ def score_dense(
     request = Request(
         {ALONE: [predictions]},
         references,
-        metrics,
-        tokenizer,
-        threads,
-        read,
-        allow,
+        metrics=metrics,
+        tokenizer=tokenizer,
+        threads=threads,
+        read=read,
+        allow=allow,
         options=options,
     )
     return score_task(DENSE, request, by, output, keep, details)
@@ -85,12 +85,12 @@ def _line_up(request: Request) -> Lineup:
     annotations = Annotations(request.references, request.read or DEFAULTS, plan)
     systems, found = {}, []
     for name, runs in request.systems.items():
-        lined_up = [annotations.line_up(predictions, complete) for predictions in runs]
+        lined_up = [annotations.line_up(name, predictions, complete) for predictions in runs]
         systems[name] = [partial(measure_videos, plan, videos, rules) for videos, _ in lined_up]
         found += [(name, own) for _, own in lined_up]
     doubts.review_systems(plan, annotations.doubts, found)
     items = Batch(annotations.ids, (), (), annotations.columns(request.fields))
-    return Lineup(items, systems, rules.sign(plan), plan.pooled)
+    return Lineup(items, systems, rules.sign(plan), plan.pooled, review=annotations.review_group)
 
 
 DENSE = Task(

@@ -44,6 +44,10 @@ class Annotation(NamedTuple):
     fields: dict[str, dict[str, Any]]
     is_submission: bool
 
+    def select(self, ids: Iterable[str]) -> "Annotation":
+        """Those of these videos that it has."""
+        return self._replace(videos={id_: self.videos[id_] for id_ in ids if id_ in self.videos})
+
 
 def by_start(events: Iterable[Event]) -> list[Event]:
     return sorted(events, key=attrgetter("start"))

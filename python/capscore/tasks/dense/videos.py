@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 from capscore.engine import doubts
 from capscore.engine.doubts.references import about_shared_file
-from capscore.engine.evidence import Found, Survey
+from capscore.engine.evidence import Evidence, Survey
 from capscore.engine.plan import Plan
+from capscore.engine.samples import Found
 from capscore.errors import Doubt, InputError
 from capscore.readers.ids import examples, likely_cause
 from capscore.readers.options import ReadOptions
-from capscore.tasks.dense import checks
+from capscore.tasks.dense import checks, times
 from capscore.tasks.dense.checks import MOST_EVENTS
 from capscore.tasks.dense.events import Annotation, Event, Videos, listed, read_events
 
@@ -37,17 +38,27 @@ class Annotations:
         given = [] if references is None else listed(references)
         self._files = [read_events(one, "the references", options, options.split) for one in given]
         checks.check_references(self._files)
-        self.doubts: list[Doubt] = []
         self._videos: dict[str, Video] = {}
         for number, annotation in enumerate(self._files):
-            self.doubts += checks.apply_protocol(plan, annotation)
-            for id_, events in annotation.videos.items():
+            for id_, events in checks.apply_protocol(plan, annotation).videos.items():
                 video = self._videos.setdefault(id_, Video(id_, [], [], []))
                 video.references.append(events)
                 video.files.append(number)
         self.ids = list(self._videos)
-        self._evidence = checks.evidence_of_references(plan, self._files)
-        self.doubts += doubts.about_references(plan, self._evidence)
+        self._evidence, self.doubts = _about_references(plan, self._files)
+        for annotation in self._files:
+            self.doubts += times.about_reversed(annotation, remarks=False)
+        self._submissions: list[tuple[str, Annotation]] = []
+
+    def review_group(self, items: Sequence[int]) -> None:
+        """Raise the stops that the sentences of the videos at these positions have."""
+        plan, ids = self._plan, [self.ids[item] for item in items]
+        evidence, shared = _about_references(plan, [one.select(ids) for one in self._files])
+        found = [
+            (name, _stops(_about_predictions(plan, submission.select(ids), evidence)))
+            for name, submission in self._submissions
+        ]
+        doubts.review_systems(plan, _stops(shared), found)
 
     def columns(self, fields: Sequence[str]) -> dict[str, list[Any]]:
         """Each video's value of each field, from the first file that gives it one."""
@@ -68,21 +79,26 @@ class Annotations:
             columns[field] = [values.get(id_) for id_ in self.ids]
         return columns
 
-    def line_up(self, predictions: Videos, complete: bool) -> tuple[list[Video], list[Doubt]]:
+    def line_up(
+        self, system: str, predictions: Videos, complete: bool
+    ) -> tuple[list[Video], list[Doubt]]:
         """Every reference video with its predicted events, and the doubts about those."""
         plan = self._plan
         submission = read_events(predictions, "the predictions", self._options)
         found = [
             *about_shared_file(predictions, self._source),
             *checks.check_predictions(submission),
-            *checks.apply_protocol(plan, submission),
             *self._about_unknown_videos(submission),
+            *times.about_reversed(submission, remarks=True),
+            *times.about_units(submission, self._files),
+            *_about_predictions(plan, submission, self._evidence),
         ]
+        self._submissions.append((system, submission))
+        predicted = checks.apply_protocol(plan, submission).videos
         videos = [
-            video._replace(predicted=submission.videos.get(id_, [])[:MOST_EVENTS])
+            video._replace(predicted=predicted.get(id_, [])[:MOST_EVENTS])
             for id_, video in self._videos.items()
         ]
-        checks.check_units(submission.name, [(v.id, v.predicted, v.references) for v in videos])
         if complete:
             absent = [id_ for id_ in self.ids if id_ not in submission.videos]
             doubts.require_complete(Found(len(absent), absent[:4]))
@@ -93,8 +109,6 @@ class Annotations:
                 "remove them from the references, as --split NAME does for other subsets."
             )
             found.append(Doubt("unpredicted", message))
-        if evidence := checks.evidence_of_predictions(plan, submission):
-            found += doubts.about_candidates(plan, Survey(self._evidence, evidence), corpus=False)
         return videos, found
 
     def _about_unknown_videos(self, submission: Annotation) -> list[Doubt]:
@@ -115,3 +129,24 @@ class Annotations:
             "references and are left out, as in the challenge. Add their references to score them."
         )
         return [Doubt("unknown videos", message)]
+
+
+def _about_references(
+    plan: Plan, files: Sequence[Annotation]
+) -> tuple[Evidence | None, list[Doubt]]:
+    found = [doubt for annotation in files for doubt in checks.about_protocol(plan, annotation)]
+    evidence = checks.evidence_of_references(plan, files)
+    return evidence, found + doubts.about_references(plan, evidence)
+
+
+def _about_predictions(
+    plan: Plan, submission: Annotation, references: Evidence | None
+) -> list[Doubt]:
+    found = list(checks.about_protocol(plan, submission))
+    if evidence := checks.evidence_of_predictions(plan, submission):
+        found += doubts.about_candidates(plan, Survey(references, evidence), corpus=False)
+    return found
+
+
+def _stops(found: Sequence[Doubt]) -> list[Doubt]:
+    return [doubt for doubt in found if doubt.allow]
