@@ -4,7 +4,9 @@
 
 use std::iter::zip;
 
-use super::kernel::{Job, Lanes, exp, sigmoid, sum_pairs, tanh};
+use pulp::{Simd, WithSimd};
+
+use super::kernel::{exp, sigmoid, sum_pairs, tanh};
 use super::weights::{Layer, Network};
 use super::{Analysis, END, START, Word, eisner};
 
@@ -115,7 +117,7 @@ impl Batch<'_> {
 
     /// Replaces the state by what `layer` makes of it, and leaves the tags' scores in `tags`.
     #[inline(always)]
-    fn encode<V: Lanes>(&mut self, layer: &Layer, residual: bool) {
+    fn encode<S: Simd>(&mut self, simd: S, layer: &Layer, residual: bool) {
         let (positions, count, units) =
             (self.positions(), self.sentences.len(), self.network.units);
         let (rows, width, s) = (positions * count, 2 * units, &mut *self.scratch);
@@ -134,9 +136,9 @@ impl Batch<'_> {
                     positions - 1 - time
                 };
                 let input = &s.state[position * stride..][..stride];
-                lstm.input.apply::<V>(input, count, &mut s.gates);
+                lstm.input.apply(simd, input, count, &mut s.gates);
                 if time > 0 {
-                    V::multiply(&lstm.hidden, &s.hidden, &mut s.gates);
+                    lstm.hidden.multiply(simd, &s.hidden, &mut s.gates);
                 }
                 for n in 0..count {
                     let hidden = &mut s.hidden[n * units..][..units];
@@ -157,19 +159,19 @@ impl Batch<'_> {
             normalise(row, layer);
         }
         let tags = layer.tagger.outputs;
-        layer.tagger.apply::<V>(&s.state, rows, &mut s.tags);
+        layer.tagger.apply(simd, &s.state, rows, &mut s.tags);
         s.input.clear();
         for (row, scores) in s.tags.chunks_exact(layer.tagger.width()).enumerate() {
             s.input.extend_from_slice(&scores[..tags]);
             softmax(&mut s.input[row * tags..]);
         }
-        layer.hint.apply::<V>(&s.input, rows, &mut s.next);
+        layer.hint.apply(simd, &s.input, rows, &mut s.next);
         add(&mut s.state, &s.next);
     }
 
     /// Finds the tree of sentence `n` from the last layer's state.
     #[inline(always)]
-    fn attach<V: Lanes>(&mut self, n: usize) -> Vec<Analysis> {
+    fn attach<S: Simd>(&mut self, simd: S, n: usize) -> Vec<Analysis> {
         let (network, s) = (self.network, &mut *self.scratch);
         let (count, words) = (self.sentences.len(), self.sentences[n].len());
         let width = network.biaffine.outputs;
@@ -181,7 +183,7 @@ impl Batch<'_> {
         for child in 1..=words {
             s.input.extend(role(child, 0).iter().map(|x| x.max(0.0)));
         }
-        network.biaffine.apply::<V>(&s.input, words, &mut s.output);
+        network.biaffine.apply(simd, &s.input, words, &mut s.output);
         let reach = network.distance.len() / 2;
         s.gates.clear();
         for (child, query) in zip(1.., s.output.chunks_exact(width)) {
@@ -198,7 +200,7 @@ impl Batch<'_> {
             s.input
                 .extend(zip(role(child, 2), role(head, 3)).map(|(a, b)| (a + b).max(0.0)));
         }
-        network.labeller.apply::<V>(&s.input, words, &mut s.output);
+        network.labeller.apply(simd, &s.input, words, &mut s.output);
         let tagger = &network.layers[0].tagger;
         let labels = s.output.chunks_exact(network.labeller.width());
         let analyses = zip(1.., zip(heads, labels)).map(|(child, (head, labels))| {
@@ -211,25 +213,25 @@ impl Batch<'_> {
     }
 }
 
-impl Job for Batch<'_> {
+impl WithSimd for Batch<'_> {
     type Output = Vec<Vec<Analysis>>;
 
     #[inline(always)]
-    fn run<V: Lanes>(mut self) -> Self::Output {
+    fn with_simd<S: Simd>(mut self, simd: S) -> Self::Output {
         let network = self.network;
         self.embed();
         for (depth, layer) in network.layers.iter().enumerate() {
-            self.encode::<V>(layer, depth > 0);
+            self.encode(simd, layer, depth > 0);
         }
         // The end mark is neither a child nor a head.
         let rows = (self.positions() - 1) * self.sentences.len();
         let state = &self.scratch.state[..rows * 2 * network.units];
         network
             .roles
-            .apply::<V>(state, rows, &mut self.scratch.next);
+            .apply(simd, state, rows, &mut self.scratch.next);
         let mut trees = Vec::with_capacity(self.sentences.len());
         for n in 0..self.sentences.len() {
-            trees.push(self.attach::<V>(n));
+            trees.push(self.attach(simd, n));
         }
         trees
     }

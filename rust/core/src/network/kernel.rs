@@ -1,10 +1,12 @@
-//! The parser's arithmetic, with vector instructions chosen at run time.
+//! The parser's arithmetic, in the vector instructions that `pulp` chooses at run time.
 //!
 //! Every sum is taken in one fixed order, whatever the vector width and the number of rows, so a
 //! sentence's scores do not depend on its batch. They are also the same on all processors that
 //! have fused multiply-add.
 
 use std::array::from_fn;
+
+use pulp::{Simd, WithSimd};
 
 /// Outputs in one panel of a packed matrix. 256 inputs of 32 outputs fit in the first cache.
 const PANEL: usize = 32;
@@ -13,132 +15,6 @@ const PANEL: usize = 32;
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 struct Line([f32; PANEL]);
-
-/// A vector register. Only [`run`] names a type that needs more than the baseline processor.
-pub trait Lanes: Copy {
-    const WIDTH: usize;
-    fn splat(value: f32) -> Self;
-    fn load(values: &[f32]) -> Self;
-    fn store(self, values: &mut [f32]);
-    /// `self + a * b`.
-    fn add_product(self, a: Self, b: Self) -> Self;
-    /// Calls [`Matrix::tiles`] with a tile that fills this processor's registers.
-    fn multiply(matrix: &Matrix, input: &[f32], output: &mut [f32]);
-}
-
-/// Work that is compiled once for each kind of processor. It must be `inline(always)` throughout.
-pub trait Job {
-    type Output;
-    fn run<V: Lanes>(self) -> Self::Output;
-}
-
-#[derive(Clone, Copy)]
-pub struct Portable([f32; 4]);
-
-impl Lanes for Portable {
-    const WIDTH: usize = 4;
-
-    #[inline(always)]
-    fn splat(value: f32) -> Self {
-        Self([value; 4])
-    }
-
-    #[inline(always)]
-    fn load(values: &[f32]) -> Self {
-        Self(from_fn(|lane| values[lane]))
-    }
-
-    #[inline(always)]
-    fn store(self, values: &mut [f32]) {
-        values[..4].copy_from_slice(&self.0);
-    }
-
-    #[inline(always)]
-    fn add_product(self, a: Self, b: Self) -> Self {
-        // Without the instruction, a fused product is a slow library call.
-        Self(from_fn(|lane| match cfg!(target_arch = "aarch64") {
-            true => a.0[lane].mul_add(b.0[lane], self.0[lane]),
-            false => a.0[lane] * b.0[lane] + self.0[lane],
-        }))
-    }
-
-    fn multiply(matrix: &Matrix, input: &[f32], output: &mut [f32]) {
-        matrix
-            .tiles::<Self, 4, { if cfg!(target_arch = "aarch64") { 5 } else { 2 } }>(input, output);
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-macro_rules! x86_lanes {
-    ($name:ident, $entry:ident, $features:literal, $register:ident, $width:literal, $rows:literal,
-     $splat:ident, $load:ident, $store:ident, $fma:ident) => {
-        #[derive(Clone, Copy)]
-        struct $name(std::arch::x86_64::$register);
-
-        #[target_feature(enable = $features)]
-        fn $entry<J: Job>(job: J) -> J::Output {
-            job.run::<$name>()
-        }
-
-        // SAFETY: the type is private and named only by the function above, which needs these
-        // features. Slicing checks the length of what is loaded and stored.
-        impl Lanes for $name {
-            const WIDTH: usize = $width;
-
-            #[inline(always)]
-            fn splat(value: f32) -> Self {
-                Self(unsafe { std::arch::x86_64::$splat(value) })
-            }
-
-            #[inline(always)]
-            fn load(values: &[f32]) -> Self {
-                Self(unsafe { std::arch::x86_64::$load(values[..$width].as_ptr()) })
-            }
-
-            #[inline(always)]
-            fn store(self, values: &mut [f32]) {
-                unsafe { std::arch::x86_64::$store(values[..$width].as_mut_ptr(), self.0) }
-            }
-
-            #[inline(always)]
-            fn add_product(self, a: Self, b: Self) -> Self {
-                Self(unsafe { std::arch::x86_64::$fma(a.0, b.0, self.0) })
-            }
-
-            #[inline(always)]
-            fn multiply(matrix: &Matrix, input: &[f32], output: &mut [f32]) {
-                #[target_feature(enable = $features)]
-                #[inline(never)]
-                fn apart(matrix: &Matrix, input: &[f32], output: &mut [f32]) {
-                    matrix.tiles::<$name, 2, $rows>(input, output);
-                }
-                unsafe { apart(matrix, input, output) }
-            }
-        }
-    };
-}
-
-#[cfg(target_arch = "x86_64")]
-#[rustfmt::skip]
-x86_lanes!(Avx2, with_avx2, "avx2,fma", __m256, 8, 6,
-    _mm256_set1_ps, _mm256_loadu_ps, _mm256_storeu_ps, _mm256_fmadd_ps);
-#[cfg(target_arch = "x86_64")]
-#[rustfmt::skip]
-x86_lanes!(Avx512, with_avx512, "avx512f", __m512, 16, 8,
-    _mm512_set1_ps, _mm512_loadu_ps, _mm512_storeu_ps, _mm512_fmadd_ps);
-
-/// Runs `job` with the widest vectors that this processor has.
-pub fn run<J: Job>(job: J) -> J::Output {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx512f") {
-        // SAFETY: the feature was just detected.
-        return unsafe { with_avx512(job) };
-    } else if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-        // SAFETY: the features were just detected.
-        return unsafe { with_avx2(job) };
-    }
-    job.run::<Portable>()
-}
 
 /// The weights of a linear map, packed in panels, with its outputs padded to whole panels.
 pub struct Matrix {
@@ -164,26 +40,58 @@ impl Matrix {
     }
 
     /// Adds the product of each row of `input` to its row of `output`.
+    ///
+    /// It is a function of its own so that the tile gets all the registers.
+    #[inline(never)]
+    pub fn multiply<S: Simd>(&self, simd: S, input: &[f32], output: &mut [f32]) {
+        simd.vectorize(Product {
+            matrix: self,
+            input,
+            output,
+        });
+    }
+}
+
+struct Product<'a> {
+    matrix: &'a Matrix,
+    input: &'a [f32],
+    output: &'a mut [f32],
+}
+
+impl WithSimd for Product<'_> {
+    type Output = ();
+
+    /// Chooses the largest tile of sums that fits in this processor's registers.
     #[inline(always)]
-    fn tiles<V: Lanes, const VECTORS: usize, const ROWS: usize>(
-        &self,
-        input: &[f32],
-        output: &mut [f32],
-    ) {
-        let (inputs, width) = (self.inputs, self.width());
-        let rows = input.len() / inputs;
-        for column in (0..width).step_by(VECTORS * V::WIDTH) {
-            let panel = &self.lines[column / PANEL * inputs..][..inputs];
+    fn with_simd<S: Simd>(self, simd: S) {
+        match S::F32_LANES {
+            16 => self.by_tiles::<S, 2, 8>(simd),
+            8 => self.by_tiles::<S, 2, 6>(simd),
+            4 => self.by_tiles::<S, 4, 5>(simd),
+            // The compiler joins single numbers into the baseline processor's vectors.
+            _ => self.by_tiles::<S, 16, 2>(simd),
+        }
+    }
+}
+
+impl Product<'_> {
+    #[inline(always)]
+    fn by_tiles<S: Simd, const VECTORS: usize, const ROWS: usize>(self, simd: S) {
+        let (inputs, width) = (self.matrix.inputs, self.matrix.width());
+        let rows = self.input.len() / inputs;
+        for column in (0..width).step_by(VECTORS * S::F32_LANES) {
+            let panel = &self.matrix.lines[column / PANEL * inputs..][..inputs];
             let offset = column % PANEL;
             let mut row = 0;
             while row < rows {
-                let (input, output) = (&input[row * inputs..], &mut output[row * width + column..]);
+                let input = &self.input[row * inputs..];
+                let output = &mut self.output[row * width + column..];
                 row += match rows - row {
                     left if left >= ROWS => {
-                        tile::<V, VECTORS, ROWS>(panel, offset, input, output, width)
+                        tile::<S, VECTORS, ROWS>(simd, panel, offset, input, output, width)
                     }
-                    1 => tile::<V, VECTORS, 1>(panel, offset, input, output, width),
-                    _ => tile::<V, VECTORS, 2>(panel, offset, input, output, width),
+                    1 => tile::<S, VECTORS, 1>(simd, panel, offset, input, output, width),
+                    _ => tile::<S, VECTORS, 2>(simd, panel, offset, input, output, width),
                 };
             }
         }
@@ -196,38 +104,34 @@ impl Matrix {
     clippy::needless_range_loop,
     reason = "closures would lose the target's features"
 )]
-fn tile<V: Lanes, const VECTORS: usize, const ROWS: usize>(
+fn tile<S: Simd, const VECTORS: usize, const ROWS: usize>(
+    simd: S,
     panel: &[Line],
     offset: usize,
     input: &[f32],
     output: &mut [f32],
     width: usize,
 ) -> usize {
-    assert!(offset <= PANEL - VECTORS * V::WIDTH);
+    let columns = VECTORS * S::F32_LANES;
+    assert!(offset <= PANEL - columns);
     let mut rows = [input; ROWS];
-    let mut sums = [[V::splat(0.0); VECTORS]; ROWS];
+    let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
     for row in 0..ROWS {
         rows[row] = &input[row * panel.len()..][..panel.len()];
-        for vector in 0..VECTORS {
-            sums[row][vector] = V::load(&output[row * width + vector * V::WIDTH..]);
-        }
+        sums[row].copy_from_slice(S::as_simd_f32s(&output[row * width..][..columns]).0);
     }
     for step in 0..panel.len() {
-        let mut weights = [V::splat(0.0); VECTORS];
-        for vector in 0..VECTORS {
-            weights[vector] = V::load(&panel[step].0[offset + vector * V::WIDTH..]);
-        }
+        let (weights, _) = S::as_simd_f32s(&panel[step].0[offset..][..columns]);
         for row in 0..ROWS {
-            let value = V::splat(rows[row][step]);
+            let value = simd.splat_f32s(rows[row][step]);
             for vector in 0..VECTORS {
-                sums[row][vector] = sums[row][vector].add_product(value, weights[vector]);
+                sums[row][vector] = simd.mul_add_e_f32s(value, weights[vector], sums[row][vector]);
             }
         }
     }
     for row in 0..ROWS {
-        for vector in 0..VECTORS {
-            sums[row][vector].store(&mut output[row * width + vector * V::WIDTH..]);
-        }
+        let (stored, _) = S::as_mut_simd_f32s(&mut output[row * width..][..columns]);
+        stored.copy_from_slice(&sums[row]);
     }
     ROWS
 }
@@ -272,42 +176,37 @@ pub fn sum_pairs(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
 mod tests {
     use super::*;
 
-    #[derive(Clone, Copy)]
-    struct Product<'a>(&'a Matrix, &'a [f32]);
-
-    impl Job for Product<'_> {
-        type Output = Vec<f32>;
-
-        #[inline(always)]
-        fn run<V: Lanes>(self) -> Vec<f32> {
-            let mut output = vec![0.0; self.1.len() / self.0.inputs * self.0.width()];
-            V::multiply(self.0, self.1, &mut output);
-            output
-        }
-    }
-
-    #[test]
-    fn every_kernel_gives_the_plain_product() {
+    /// Checks every bit of the product against sums that `add_product` takes in the inputs' order.
+    fn check_product<S: Simd>(simd: S, add_product: fn(f32, f32, f32) -> f32) {
         let numbers = |count| (0..count).map(|n| (n as f32).sin()).collect::<Vec<_>>();
         let (inputs, outputs) = (7, 41);
         let weights = numbers(inputs * outputs);
         let matrix = Matrix::new(&weights, inputs);
         for rows in 0..20 {
             let input = numbers(rows * inputs);
-            let job = Product(&matrix, &input);
-            let (best, portable) = (run(job), job.run::<Portable>());
-            #[cfg(target_arch = "x86_64")]
-            if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-                assert_eq!(best, unsafe { with_avx2(job) });
-            }
+            let mut output = vec![0.0; rows * matrix.width()];
+            matrix.multiply(simd, &input, &mut output);
             for (row, input) in input.chunks(inputs).enumerate() {
                 for (column, weights) in weights.chunks(inputs).enumerate() {
-                    let plain: f32 = input.iter().zip(weights).map(|(a, b)| a * b).sum();
-                    let place = row * matrix.width() + column;
-                    assert!((best[place] - plain).abs() < 1e-5);
-                    assert!((portable[place] - plain).abs() < 1e-5);
+                    let terms = input.iter().zip(weights);
+                    let plain = terms.fold(0.0, |sum, (&a, &b)| add_product(a, b, sum));
+                    assert_eq!(output[row * matrix.width() + column], plain);
                 }
             }
+        }
+    }
+
+    #[test]
+    fn every_kernel_adds_in_the_plain_order() {
+        check_product(pulp::Scalar::new(), |a, b, sum| a * b + sum);
+        check_product(pulp::Scalar128b, f32::mul_add);
+        #[cfg(target_arch = "x86_64")]
+        if let Some(simd) = pulp::x86::V3::try_new() {
+            check_product(simd, f32::mul_add);
+        }
+        #[cfg(target_arch = "x86_64")]
+        if let Some(simd) = pulp::x86::V4::try_new() {
+            check_product(simd, f32::mul_add);
         }
     }
 

@@ -7,6 +7,7 @@ mod kernel;
 mod weights;
 
 use forward::{Batch, Scratch};
+use pulp::Arch;
 pub use weights::{Arrays, Network};
 
 use crate::{Error, Result, Workers};
@@ -63,7 +64,7 @@ impl Network {
             .collect();
         let trees = workers.map(batches.into_iter(), Scratch::default, |scratch, batch| {
             let sentences: Vec<_> = batch.iter().map(|span| &words[span.clone()]).collect();
-            Ok(kernel::run(Batch {
+            Ok(Arch::new().dispatch(Batch {
                 network: self,
                 sentences: &sentences,
                 scratch,

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::kernel::{Lanes, Matrix};
+use pulp::Simd;
+
+use super::kernel::Matrix;
 use crate::{Error, Result};
 
 /// Flat arrays by name.
@@ -22,12 +24,12 @@ impl Linear {
 
     /// Replaces `output` by the image of the `rows` rows of `input`.
     #[inline(always)]
-    pub fn apply<V: Lanes>(&self, input: &[f32], rows: usize, output: &mut Vec<f32>) {
+    pub fn apply<S: Simd>(&self, simd: S, input: &[f32], rows: usize, output: &mut Vec<f32>) {
         output.clear();
         for _ in 0..rows {
             output.extend_from_slice(&self.bias);
         }
-        V::multiply(&self.matrix, input, output);
+        self.matrix.multiply(simd, input, output);
     }
 }
 
