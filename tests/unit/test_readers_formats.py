@@ -127,14 +127,11 @@ def test_skipped_lines_that_could_be_data_are_reported(tmp_path, content):
         assert read(tmp_path, "a.csv", content) == (["42", "7", "1234"], CAPTIONS)
 
 
-def test_windows_code_page_is_read_with_a_warning(tmp_path):
-    with pytest.warns(CapscoreWarning, match="Windows-1252"):
-        assert read(tmp_path, "a.csv", SAMPLES["clotho.csv"][0].encode("cp1252"))[1] == CAPTIONS
-
-
 @pytest.mark.parametrize(
     ("encoding", "caption"),
     [
+        ("cp1252", "un café près de la fenêtre"),
+        ("cp1250", "żółty źrebak na łące"),
         ("cp1251", "собака бежит по траве"),
         ("gb18030", "一只狗在草地上跑"),
         ("cp932", "犬が走っている"),
@@ -153,8 +150,7 @@ def test_other_code_pages_must_be_named(tmp_path, encoding, caption):
 def test_the_first_letter_that_is_not_ascii_may_come_late(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "BLOCK", 16)
     text = "a dog\n" * 20 + "a café\n"
-    with pytest.warns(CapscoreWarning, match="Windows-1252"):
-        assert read(tmp_path, "a.txt", text.encode("cp1252"))[1][-1] == ["a café"]
+    assert read(tmp_path, "a.txt", text.encode("cp1252"), encoding="cp1252")[1][-1] == ["a café"]
     with pytest.raises(InputError, match="line 42 is not UTF-8"):
         read(tmp_path, "a.txt", text.encode() + text.encode("cp1252"))
 

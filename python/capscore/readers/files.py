@@ -171,41 +171,34 @@ def whole(blocks: Iterable[AnyStr], name: str) -> Iterator[AnyStr]:
         yield block
 
 
-def decode(blocks: Iterable[bytes], name: str, fallback: str | None) -> Iterator[str]:
-    """The text of each block. The first that is not plain ASCII shows the encoding."""
+def decode(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[str]:
+    """The text of each block, which is Unicode or else in the `encoding` that the user named."""
     decoder, line = None, 1
     for block in chain(blocks, [b""]):
+        # Plain ASCII reads the same in UTF-8 and in a code page, so the choice waits for more.
+        if decoder is None and not (block.isascii() and b"\0" not in block[:2]):
+            decoder = codecs.getincrementaldecoder(_encoding_of(block, encoding))()
         try:
-            if decoder is None and not (block.isascii() and b"\0" not in block[:2]):
-                decoder = codecs.getincrementaldecoder(_encoding(block, name, fallback))()
             text = decoder.decode(block, not block) if decoder else block.decode()
         except UnicodeError as error:
             line += block.count(b"\n", 0, getattr(error, "start", 0))
             raise InputError(
-                f"{name}, line {line} is not {(fallback or 'UTF-8').upper()} text. Save the file "
-                "as UTF-8, or name its encoding with --encoding (such as cp1251 or gb18030)."
-            ) from error
+                f"{name}, line {line} is not {(encoding or 'UTF-8').upper()} text. Save the file "
+                "as UTF-8, or name its encoding with --encoding (such as cp1252 or gb18030)."
+            ) from None
         line += text.count("\n")
         yield text
 
 
-def _encoding(block: bytes, name: str, fallback: str | None) -> str:
+def _encoding_of(block: bytes, named: str | None) -> str:
+    """One call may mix Unicode files with others, so the named encoding is only for the others."""
     from json import detect_encoding
 
     unicode = detect_encoding(block)
     try:
         codecs.getincrementaldecoder(unicode)().decode(block, len(block) < BLOCK)
     except UnicodeError:
-        if fallback:
-            return fallback
-        from charset_normalizer import from_bytes
-
-        if unicode == "utf-8" and from_bytes(block, cp_isolation=["cp1252"]).best():
-            warn(
-                f"{name} is not UTF-8 and was read as Windows-1252 (Western European). "
-                "Name its encoding with --encoding, or save it as UTF-8."
-            )
-            return "cp1252"
+        return named or unicode
     return unicode
 
 
