@@ -221,30 +221,23 @@ def _streamed(source: Any, options: ReadOptions, columns: Sequence[str]) -> Stre
 
 
 def _ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
-    """The same batches, each read by a thread of its own while the one before is in use."""
-    from threading import Thread
+    """The same batches, each read by another thread while the one before is in use."""
+    from concurrent.futures import ThreadPoolExecutor
 
-    def read() -> None:
+    def read() -> tuple[Batch | None, list[str]]:
         with collecting() as messages:
-            try:
-                found.append((next(batches, None), messages))
-            except BaseException as error:
-                found.append((error, messages))
+            return next(batches, None), messages
 
-    found: list[tuple[Any, list[str]]] = [(next(batches), [])]
-    while True:
-        batch, messages = found.pop()
-        for message in messages:
-            warn(message)
-        if isinstance(batch, BaseException):
-            raise batch
-        if batch is None:
-            return
-        (thread := Thread(target=read)).start()
-        try:
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(read)
+        while True:
+            batch, messages = coming.result()
+            for message in messages:
+                warn(message)
+            if batch is None:
+                return
+            coming = reader.submit(read)
             yield batch
-        finally:
-            thread.join()
 
 
 def join_ids(parts: Sequence[Sequence[Any]]) -> Sequence[Any]:
