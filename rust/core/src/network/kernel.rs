@@ -100,10 +100,6 @@ impl Product<'_> {
 
 /// Multiplies `ROWS` rows by the columns of `panel` from `offset`, in registers. Returns `ROWS`.
 #[inline(always)]
-#[expect(
-    clippy::needless_range_loop,
-    reason = "closures would lose the target's features"
-)]
 fn tile<S: Simd, const VECTORS: usize, const ROWS: usize>(
     simd: S,
     panel: &[Line],
