@@ -5,7 +5,7 @@ checks their `values` and gives `Rows`. `pairing` drops repeated ids and joins t
 `reading` drives all that, and `shards` does so a batch at a time.
 """
 
-from capscore.readers.files import find_files
+from capscore.readers.files import absolute, find_files
 from capscore.readers.inputs import are_files, check_applied
 from capscore.readers.options import Candidates, ReadOptions, References
 from capscore.readers.pairing import drop_repeats
@@ -28,6 +28,7 @@ __all__ = [
     "References",
     "Shard",
     "Stream",
+    "absolute",
     "are_files",
     "check_applied",
     "drop_repeats",

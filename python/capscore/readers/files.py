@@ -1,47 +1,62 @@
-"""Finding files, and reading their bytes and text a block at a time."""
+"""Files, and reading their bytes and text a block at a time."""
 
 import codecs
 import io
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import chain
-from types import SimpleNamespace
 from typing import Any, AnyStr
 
-from capscore.errors import CapscoreError, InputError, ResourceError, warn
+from capscore.errors import CapscoreError, InputError
 from capscore.readers import limits
 from capscore.readers.columns import Store
 from capscore.readers.options import FilePath, ReadOptions
 
 BLOCK = 1 << 21
 STDIN = "-"
-# Spark and others leave markers such as _SUCCESS and .part-0.crc beside the parts.
-_MARKER = re.compile(r"(^|/)[._]")
+_GZIP = b"\x1f\x8b"
 
 
 class File:
-    """A file here or on an fsspec `system`. What a pipe gave is kept, to be read again."""
+    """A file here or on an fsspec `system`.
+
+    Attributes:
+        name: What messages call it.
+        piped: Whether it can be opened only once, so that what it gave is kept to be read again.
+        is_part: Whether it was found in a folder or by a pattern, where a job may leave it empty.
+        folder_fields: The fields that the folders named `key=value` above it give its rows.
+    """
+
+    may_be_pickle = True
 
     def __init__(self, path: str, system: Any = None, name: str = "") -> None:
         self.path, self._system = path, system
         self.name = name or ("standard input" if path == STDIN else path)
         self.piped = system is None and (path == STDIN or not os.path.isfile(path))
-        self._given: Any = None
+        self.is_part = False
+        self.folder_fields: Mapping[str, str | None] = {}
+        self._kept: Any = None
+
+    def _open(self) -> Any:
+        if self._system is not None:
+            # A worker may remember the size that the file had in an earlier call.
+            self._system.invalidate_cache(self.path)
+            return self._system.open(self.path, "rb")
+        if self.path != STDIN:
+            return open(self.path, "rb")
+        if sys.stdin is None:
+            raise OSError("it is closed")
+        return nullcontext(sys.stdin.buffer)
 
     @contextmanager
     def open(self) -> Iterator[Any]:
         try:
-            if self.path == STDIN:
-                if sys.stdin is None:
-                    raise OSError("it is closed")
-                yield sys.stdin.buffer
-            else:
-                with (self._system or io).open(self.path, "rb") as file:
-                    yield file
+            with self._open() as file:
+                yield file
         except CapscoreError:
             raise
         except Exception as error:
@@ -51,52 +66,99 @@ class File:
             if re.fullmatch(r"[^/\\]* [^./\\]*\.?", self.path):
                 advice += " If this is a caption, put it in a list."
             reason = getattr(error, "strerror", None) or error
-            raise InputError(f"cannot read {self.name[:300]}: {reason}. {advice}") from error
+            name = self.name if "://" in self.name else self.name[:300]
+            raise InputError(f"cannot read {name}: {reason}. {advice}") from None
 
     def blocks(self) -> Iterator[bytes]:
         """The content, gunzipped if need be. No block is empty."""
-        if self._given is not None:
-            yield from chain.from_iterable(self._given)
+        if self._kept is not None:
+            yield from chain.from_iterable(self._kept)
             return
-        store, given = Store(), []
+        store, kept, unpacked = Store(), [], 0
         with self.open() as file:
-            head, packed, unpacked = io.BytesIO(file.read(2)), 0, 0
-
-            def read(size: int) -> bytes:
-                nonlocal packed
-                data: bytes = (start := head.read(size)) + file.read(size - len(start))
-                packed += len(data)
-                return data
-
-            for block in _unpacked(read, head.getvalue() == b"\x1f\x8b", self.name):
-                limits.check_expansion(self.name, packed, unpacked := unpacked + len(block))
+            source = _Peeked(file)
+            for block in _unpacked(source, self.name):
+                unpacked += len(block)
+                limits.check_expansion(self.name, source.bytes_read, unpacked)
                 if self.piped:
-                    given.append(store.keep([block], len(block)))
+                    kept.append(store.keep([block], len(block)))
                 yield block
         if self.piped:
-            self._given = given
+            self._kept = kept
 
     def seekable(self, blocks: Iterable[bytes]) -> Any:
         """The file, to be read at any place. `blocks` is its content."""
         if not self.piped:
             with self.open() as file:
-                if file.read(2) != b"\x1f\x8b":
+                if file.read(2) != _GZIP:
                     return self.open()
         return nullcontext(io.BytesIO(b"".join(whole(blocks, self.name))))
 
 
-def _unpacked(read: Any, packed: bool, name: str) -> Iterator[bytes]:
-    if not packed:
-        yield from iter(partial(read, BLOCK), b"")
+class Upload(File):
+    """Bytes or an open file. They may come from anyone, so they are never unpickled."""
+
+    may_be_pickle = False
+
+    def __init__(self, given: Any, side: str) -> None:
+        name = getattr(given, "name", None)
+        super().__init__("", name=name if isinstance(name, str) else f"the file of {side}")
+        self.piped = False
+        self._content = _content_of(given, self.name) if hasattr(given, "read") else bytes(given)
+
+    def _open(self) -> Any:
+        return io.BytesIO(self._content)
+
+
+def is_upload(given: Any) -> bool:
+    """Whether this is a file's content, as bytes or as an open file."""
+    if isinstance(given, bytes | bytearray | memoryview):
+        return True
+    return callable(getattr(given, "read", None))
+
+
+def _content_of(file: Any, name: str) -> bytes:
+    """What is left in an open file. If it can, it goes back there, so that it may be read again."""
+    try:
+        start = file.tell() if getattr(file, "seekable", bool)() else None
+        content = file.read()
+        if start is not None:
+            file.seek(start)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {name}: {error}. Open it for reading, as bytes.") from None
+    if isinstance(content, str):
+        return content.encode(errors="surrogatepass")
+    if not isinstance(content, bytes):
+        raise InputError(f"cannot read {name}: it gives no bytes or text. Pass its content.")
+    return content
+
+
+class _Peeked:
+    """An open file whose first two bytes are known before it is read, as a pipe's cannot be."""
+
+    def __init__(self, file: Any) -> None:
+        self.head: bytes = file.read(2)
+        self.bytes_read = 0
+        self._file = file
+
+    def read(self, size: int) -> bytes:
+        start = self.head[self.bytes_read :][:size]
+        data: bytes = start + self._file.read(size - len(start))
+        self.bytes_read += len(data)
+        return data
+
+
+def _unpacked(source: Any, name: str) -> Iterator[bytes]:
+    if source.head != _GZIP:
+        yield from iter(partial(source.read, BLOCK), b"")
         return
     import gzip
     import zlib
 
-    source: Any = SimpleNamespace(read=read)
     try:
         yield from iter(partial(gzip.GzipFile(fileobj=source, mode="rb").read, BLOCK), b"")
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
-        raise InputError(f"{name} is a damaged gzip file ({error}). Copy it again.") from error
+        raise InputError(f"{name} is a damaged gzip file ({error}). Copy it again.") from None
 
 
 def find_files(source: Any, *, by_number: bool = False) -> list[File]:
@@ -107,63 +169,43 @@ def find_files(source: Any, *, by_number: bool = False) -> list[File]:
     if isinstance(source, list | tuple):
         return [file for one in source for file in find_files(one, by_number=by_number)]
     name = os.fspath(source)
-    remote = "://" in name
-    patterned = not os.path.lexists(name) and not set(name).isdisjoint("*?[")
-    if name == STDIN or not (remote or patterned or os.path.isdir(name)):
+    if not os.path.lexists(name):
+        name = os.path.expanduser(name)
+    is_url = "://" in name
+    is_pattern = not os.path.lexists(name) and not set(name).isdisjoint("*?[")
+    if name == STDIN or not (is_url or is_pattern or os.path.isdir(name)):
         return [File(name)]
-    import fsspec
+    from capscore.readers.listing import list_source
 
-    try:
-        system, root = fsspec.core.url_to_fs(name)
-        if system.isfile(root):
-            return [File(root, system, name)]
-        paths = sorted(_parts(system, root) if system.isdir(root) else _matches(name, system, root))
-    except Warning:
-        raise
-    except ImportError as error:
-        raise ResourceError(f"cannot read {name[:300]}: {error}") from error
-    except Exception as error:  # Each kind of file system has errors of its own.
-        raise InputError(f"cannot read {name[:300]}: {error}. Check the address.") from error
-    if not paths:
-        raise InputError(f"no file matches {name[:300]}. Check the pattern and the folder.")
-    if by_number:
-        paths.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path))
-    return [File(p, system, system.unstrip_protocol(p)) if remote else File(p) for p in paths]
+    system, root, parts = list_source(name)
+    if parts is None:
+        return [File(root, system, name)]
+    files = []
+    for path in sorted(parts, key=_with_padded_numbers if by_number else None):
+        file = File(path, system, system.unstrip_protocol(path)) if is_url else File(path)
+        file.is_part, file.folder_fields = True, parts[path]
+        files.append(file)
+    return files
 
 
-def _parts(system: Any, folder: str) -> list[str]:
-    return [path for path in system.find(folder) if not _MARKER.search(path.removeprefix(folder))]
+def _with_padded_numbers(path: str) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path), path
 
 
-def _matches(pattern: str, system: Any, root: str) -> list[str]:
-    """The files that a pattern matches or, if there are none, the parts in its folders."""
-    if "://" in pattern:  # As in a shell, a wildcard does not enter a hidden folder.
-        fixed = len(re.split(r"/[^/]*[*?[]", root)[0])
-        paths = [p for p in system.glob(root) if "/." not in p[fixed:] or "/." in root[fixed:]]
-    else:  # fsspec's wildcards would not follow a link to a folder.
-        from glob import glob
-
-        from fsspec.core import strip_protocol
-
-        paths = list(map(strip_protocol, glob(os.path.expanduser(pattern), recursive=True)))
-    if not _MARKER.match(os.path.basename(root)):
-        paths = [path for path in paths if not _MARKER.match(os.path.basename(path))]
-    # A link to nothing stays, so that a lost shard is an error.
-    files = {path for path in paths if system.isfile(path) or not system.exists(path)}
-    folders = [path for path in paths if path not in files and system.isdir(path)]
-    if files and folders and "**" not in pattern:
-        warn(
-            f"{pattern} matches files, so folders such as {min(folders)} are not read. If they "
-            "hold parts too, give the folder that holds them all."
-        )
-    return list(files or {part for folder in folders for part in _parts(system, folder)})
+def absolute(source: FilePath) -> str:
+    """A source's name for a process that has another working folder, or another home."""
+    name = os.fspath(source).removeprefix("file://")
+    if "://" in name:
+        return name
+    return os.path.abspath(name if os.path.lexists(name) else os.path.expanduser(name))
 
 
 def whole(blocks: Iterable[AnyStr], name: str) -> Iterator[AnyStr]:
     """The blocks of a format that cannot be read in parts."""
     size = 0
     for block in blocks:
-        if (size := size + len(block)) > limits.DOCUMENT_SIZE:
+        size += len(block)
+        if size > limits.DOCUMENT_SIZE:
             raise InputError(
                 f"{name} is over {limits.DOCUMENT_SIZE // 10**9} GB, the limit for a file that is "
                 "read whole. Save it as JSON Lines."
@@ -208,11 +250,14 @@ def whole_lines(texts: Iterable[str], name: str) -> Iterator[tuple[int, str]]:
     Only a line feed ends a line, so no other break moves a caption to the next item. The exception
     is a file without any, whose lines end in carriage returns.
     """
-    rest, end, number = "", "", 1
+    rest, line_end, number = "", "", 1
     for text in texts:
         text = rest + text
-        end = end or ("\n" if "\n" in text else "\r" if "\r" in text[:-1] else "")
-        if end == "\r":
+        if not line_end and "\n" in text:
+            line_end = "\n"
+        elif not line_end and "\r" in text[:-1]:
+            line_end = "\r"
+        if line_end == "\r":
             text = text.replace("\r", "\n")
         if (text.find("\n") + 1 or len(text)) > limits.LINE_CHARACTERS:
             raise InputError(
@@ -220,10 +265,11 @@ def whole_lines(texts: Iterable[str], name: str) -> Iterator[tuple[int, str]]:
                 "limit for a line. Put each caption or record on a line of its own."
             )
         lines, ended, rest = text.rpartition("\n")
-        if ended:  # Joined files keep a byte-order mark each.
+        if ended:  # Files that were joined keep a byte-order mark each.
             yield number, lines.replace("\n\ufeff", "\n").removeprefix("\ufeff")
             number += lines.count("\n") + 1
-    if rest := rest.rstrip("\r\x1a"):
+    rest = rest.rstrip("\r\x1a")
+    if rest:
         yield number, rest.removeprefix("\ufeff")
 
 
