@@ -84,6 +84,7 @@ REFER = _each(
     NUMBERS,
 )
 _SPELLED = list(map(str, NUMBERS))
+_MOVIES = [f"{video}.mp4" for video in VIDEOS]
 _CLIPS = [f"-abc_{n}_{n + 5}" for n in range(3)]
 
 # By file name: the content and the ids.
@@ -140,7 +141,7 @@ SAMPLES = {
         "".join(f"{i}#zhm#{n} {t}\n" for n, (i, t) in enumerate(long_rows(VIDEOS))),
         VIDEOS,
     ),
-    "kaldi.txt": ("".join(f"{i} {t}\n" for i, t in long_rows(VIDEOS)), VIDEOS),
+    "file-names.txt": ("".join(f"{i}.mp4 {t}\n" for i, t in long_rows(VIDEOS)), _MOVIES),
     "captions.txt": (table([("image", "caption"), *long_rows(FILES)]), FILES),
     "pipes.csv": (
         table(

@@ -47,22 +47,28 @@ def test_items_of_shards_are_printed_and_written_in_order(tmp_path, capsys):
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "warned"),
+    ("first", "second", "fields"),
     [
-        ("part-9.jsonl", "part-10.jsonl", True),
-        ("rank0/out.jsonl", "rank1/out.jsonl", True),
-        ("test-0-e5a9c1f07b.jsonl", "test-1-0d4be277aa.jsonl", True),
-        ("hyp1.jsonl", "ref1.jsonl", False),
-        ("part-0.jsonl", "part-0.jsonl", False),
+        ("xaa.jsonl", "xab.jsonl", ("candidate", "references")),
+        ("test-0-e5a9c1f07b.jsonl", "test-1-0d4be277aa.jsonl", ("candidate", "references")),
+        ("rank0/out.jsonl", "rank1/out.jsonl", ("candidate",)),
     ],
 )
-def test_a_pattern_that_the_shell_expanded_draws_a_warning(tmp_path, capsys, first, second, warned):
+def test_a_pattern_that_the_shell_expanded_stops(tmp_path, capsys, first, second, fields):
     paths = tmp_path / first, tmp_path / second
     for path, rows in zip(paths, (ROWS[:30], ROWS[30:]), strict=True):
         path.parent.mkdir(exist_ok=True)
-        write_lines(path, [{k: row[k] for k in ("candidate", "references")} for row in rows])
-    assert main(["score", *map(str, paths), "--metrics", "bleu"]) == 0
-    assert (f"{paths[1]} is read as references" in capsys.readouterr().err) is warned
+        write_lines(path, [{field: row[field] for field in fields} for row in rows])
+    assert main(["score", *map(str, paths), "--metrics", "bleu"]) == 2
+    assert "in quotes" in capsys.readouterr().err
+
+
+def test_two_splits_are_both_scored(tmp_path, capsys):
+    rows = [row | {"split": "abc"[row["id"] % 3]} for row in ROWS]
+    arguments = ["score", str(write_lines(tmp_path / "a.jsonl", rows)), "--metrics", "cider"]
+    assert main([*arguments, "--split", "a", "--split", "c", "--json"]) == 0
+    expected = capscore.score([row for row in rows if row["split"] != "b"], metrics="cider")
+    assert json.loads(capsys.readouterr().out)["scores"] == dict(expected)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")

@@ -167,7 +167,8 @@ def test_a_folder_of_parts_here_or_elsewhere(compare, tmp_path):
         assert found.references == [row["refs"] for row in rows[10:]]
     assert "Choose from 'train', 'test'" in compare(tmp_path, None, ReadOptions(split="val"))[0]
     write(tmp_path, "part-4.jsonl", "")
-    assert "part-4.jsonl: there are no captions" in compare(tmp_path, None)[0]
+    assert len(compare(tmp_path, None)[0].ids) == 30
+    assert "part-4.jsonl: there are no captions" in compare(tmp_path / "part-4.jsonl", None)[0]
     write(tmp_path, "part-4.jsonl", json_lines(only(rows, "pred", "refs")))
     assert "same id fields" in compare(tmp_path, None)[0]
     assert "no file matches" in compare(tmp_path / "*.tsv", None)[0]
@@ -249,3 +250,38 @@ def test_native_json_agrees_with_python():
 def test_an_index_knows_a_number_by_its_one_spelling():
     spellings = Column.of(["7", "07", "+7", "-0", "0", "-7", ""])
     assert Index(Column.of([0, 7, -7, 7])).find(spellings) == [1, -1, -1, -1, 0, 2, -1]
+
+
+def test_the_fast_paths_give_the_verdict_of_pairing():
+    chance = random.Random(0)
+    spellings = [int, int, str, str, float, "{}.0".format, " {}".format, "0{}".format]
+    verdicts = set()
+    for _ in range(3000):
+        forms = [chance.sample(spellings, chance.choice([1, 1, 2])) for _ in range(2)]
+        wanted, known = (
+            list(dict.fromkeys(chance.choice(own)(chance.randrange(3)) for _ in range(count)))
+            for own, count in zip(forms, (chance.randint(1, 3), 7), strict=True)
+        )
+        candidates = dict.fromkeys(wanted, "a")
+        references = {id_: [repr(id_)] for id_ in known}
+        positions, _ = outcome(readers.pair_ids, wanted, known)
+        expected = None if isinstance(positions, str) else [[repr(known[n])] for n in positions]
+        verdicts.add(expected is None)
+
+        def matched(candidates, references, options):
+            known = readers.load_references(references, options)
+            return readers.match_candidates(candidates, known, options, repeats=True)[0]
+
+        for read in load_items, stream_items, matched:
+            for options in None, ReadOptions():
+                found, _ = outcome(read, candidates, references, options)
+                lists = None if isinstance(found, str) else list(found.references)
+                assert lists == expected, (read, options, wanted, known)
+    assert verdicts == {False, True}
+
+
+@pytest.mark.parametrize("options", [None, ReadOptions()])
+def test_two_spellings_stop_among_many_references_too(options):
+    references = {n: ["a"] for n in range(500)} | {"7": ["b"]}
+    for candidates in {7: "a"}, {"7": "a"}, {8: "a", "8": "a"}:
+        assert "are the same id" in outcome(load_items, candidates, references, options)[0]

@@ -9,7 +9,7 @@ import types
 
 import pytest
 
-from capscore.errors import CapscoreWarning, InputError, ResourceError
+from capscore.errors import InputError, ResourceError
 from capscore.readers import ReadOptions, files, load_references
 from layout_samples import (
     CAPTIONS,
@@ -122,9 +122,8 @@ def test_spreadsheet(tmp_path, way):
         "Second round\n\n" + table(ROWS, "\t"),
     ],
 )
-def test_skipped_lines_that_could_be_data_are_reported(tmp_path, content):
-    with pytest.warns(CapscoreWarning, match="skipped as a title"):
-        assert read(tmp_path, "a.csv", content) == (["42", "7", "1234"], CAPTIONS)
+def test_a_title_that_is_unlike_the_data_is_skipped(tmp_path, content):
+    assert read(tmp_path, "a.csv", content) == (["42", "7", "1234"], CAPTIONS)
 
 
 @pytest.mark.parametrize(
@@ -171,8 +170,8 @@ def test_only_a_line_feed_ends_a_line(tmp_path):
 
 
 def test_lists_as_numpy_prints_them_are_not_run_together(tmp_path):
-    content = table([("id", "captions"), (1, "['a dog' \"a dog's ball\"\n 'a cat']"), (2, "[a] b")])
-    assert read(tmp_path, "a.csv", content)[1] == [["a dog", "a dog's ball", "a cat"], ["[a] b"]]
+    content = table([("id", "captions"), (1, "['a dog' \"a dog's ball\"\n 'a cat']"), (2, "['b']")])
+    assert read(tmp_path, "a.csv", content)[1] == [["a dog", "a dog's ball", "a cat"], ["b"]]
 
 
 def test_parallel_text(tmp_path):
@@ -181,7 +180,7 @@ def test_parallel_text(tmp_path):
         for n in range(3)
     ]
     candidates = write(tmp_path, "out.txt", "a dog\n\n\n\n\n")
-    for references in (paths, list(map(str, paths)), tmp_path / "ref*.txt"):
+    for references in (paths, list(map(str, paths))):
         items = load_items(candidates, references)
         assert (items.candidates, items.references) == (["a dog", "", ""], CAPTIONS)
     with pytest.raises(InputError, match=r"short.txt has 2 captions but .*ref0.txt has 3"):

@@ -2,9 +2,11 @@
 
 import json
 import pickle
+from decimal import Decimal
 
 import pytest
 
+import capscore
 from capscore import CapscoreWarning, InputError, ReadOptions, readers
 from capscore.readers import files
 from layout_samples import CAPTIONS, COCO, FILES, NUMBERS, json_lines, table, write
@@ -213,7 +215,7 @@ def test_a_dot_enters_a_document(tmp_path):
             caption_field="run.imgblobs.candidate.text",
         )
         assert found == (GUESSES, CAPTIONS)
-    with pytest.raises(InputError, match=r"--caption-field imgblobs\.NAME"):
+    with pytest.raises(InputError, match=r"--caption-field 'imgblobs\.candidate'"):
         both({"settings": {"beam": 3}, "imgblobs": blobs}, BY_ID)
 
 
@@ -281,21 +283,10 @@ def test_references_between_blank_lines(tmp_path, end):
     assert both(GUESSES, path, reference_groups=True) == (GUESSES, CAPTIONS)
 
 
-@pytest.mark.parametrize("line", ["{}.png: {}", "v{} {}", "[clip_{}] {}"])
+@pytest.mark.parametrize("line", ["{}.png: {}", "v{}#0 {}", "[clip_{}.mp4] {}"])
 def test_an_id_that_starts_a_line_is_not_a_word(tmp_path, line):
     path = write(tmp_path, "a.txt", "\n".join(map(line.format, NUMBERS, GUESSES)))
     assert both(path, BY_ID, id_pattern=r"\d+") == (GUESSES, CAPTIONS)
-
-
-def test_first_words_that_could_be_ids(tmp_path):
-    for starts, outcome in (
-        ([f"{n}." for n in range(12)], pytest.raises(InputError, match="--id-field 1")),
-        ([f"x{c}Y" for c in "abcdefghijkl"], pytest.warns(CapscoreWarning, match="--id-field 1")),
-    ):
-        path = write(tmp_path, "a.txt", "".join(f"{start} a dog\n" for start in starts))
-        with outcome:
-            both(path, path)
-        assert both(path, path, id_field="1")[0] == ["a dog"] * 12
 
 
 @pytest.mark.parametrize(
@@ -368,10 +359,22 @@ def test_a_field_to_carry_is_not_taken_for_the_id(saved):
     assert stream_items(path, None, columns=["video"]).ids == FILES
 
 
-def test_references_that_vizwiz_flags(saved):
-    records = rows_of(image_id=[1, 1], caption=["a", "b"], is_precanned=[False, True])
-    with pytest.warns(CapscoreWarning, match="1 references are marked is_precanned"):
-        assert both({1: "a"}, saved(records))[1] == [["a", "b"]]
+def test_references_that_vizwiz_flags_are_left_out(saved):
+    records = rows_of(
+        image_id=[1, 1, 1, 2],
+        caption=["a", "b", "c", "d"],
+        is_precanned=[False, True, False, True],
+        is_rejected=[False, False, True, False],
+    )
+    by_id = {n: [record for record in records if record["image_id"] == n] for n in (1, 2)}
+    for references in saved(records), by_id, {"annotations": records}:
+        assert both({1: "x"}, references) == (["x"], [["a"]])
+        with pytest.warns(
+            CapscoreWarning, match="every reference of 1 of the items .2. is flagged"
+        ):
+            assert both({2: "y", 1: "x"}, references) == (["x"], [["a"]])
+        with pytest.raises(InputError, match="nothing to score"):
+            both({2: "y"}, references)
 
 
 def test_a_bad_row_is_skipped_only_on_request(saved):
@@ -477,9 +480,184 @@ def test_rows_keep_their_numbers_when_one_is_skipped(saved, read, monkeypatch):
         assert read(given, None, ReadOptions(on_error="skip")).ids == [0, 2, 3, 5]
 
 
-def test_an_unknown_header_of_one_column_is_noticed(tmp_path):
+def test_an_unknown_header_of_one_column_stops(tmp_path):
     cells = [["findings"], *([guess] for guess in GUESSES)]
     for path in (write(tmp_path, "a.csv", table(cells)), workbook(tmp_path / "a.xlsx", S=cells)):
-        with pytest.warns(CapscoreWarning, match="If it is a header"):
+        with pytest.raises(InputError, match="If it is a header, name it with --caption-field"):
             both(path, path)
         assert both(path, path, caption_field="findings")[0] == GUESSES
+
+
+@pytest.mark.parametrize("odd", ["['a dog', 'a cat']", '["a dog"]', "[]", '{"caption": "a dog"}'])
+@pytest.mark.parametrize("place", [0, 5])
+@pytest.mark.parametrize("wrap", [str, lambda text: [text]])
+def test_an_odd_list_in_a_column_of_text_is_text(saved, odd, place, wrap):
+    texts = [odd if n == place else f"a dog {n}" for n in range(6)]
+    found = both(saved(rows_of(pred=map(wrap, texts), ref=map(wrap, texts[::-1]))))
+    assert found == (texts, [[text] for text in texts[::-1]])
+
+
+def test_other_text_in_a_column_of_lists_stops(saved):
+    cells = [str(CAPTIONS[0]), "two cats on a sofa", str(CAPTIONS[2])]
+    with pytest.raises(
+        InputError, match="is the text 'two cats on a sofa', where other rows spell"
+    ):
+        both(saved(rows_of(pred=GUESSES, refs=cells)))
+
+
+@pytest.mark.parametrize(
+    ("candidate", "reference"),
+    [
+        ("answer", "gt_answer"),
+        ("caption", "caption_gt"),
+        ("response", "Ground truth response"),
+        ("pred_answer", "answer"),
+        ("generated_report", "reference_report"),
+        ("output", "expected_output"),
+    ],
+)
+def test_a_mark_gives_a_name_its_side(saved, candidate, reference):
+    fields = {reference: CAPTIONS, "question": PROMPTS, candidate: GUESSES}
+    given = saved(rows_of(id=NUMBERS, **fields))
+    assert both(given) == both(given, given) == (GUESSES, CAPTIONS)
+
+
+def test_any_other_field_of_sentences_rivals_a_neutral_name(saved):
+    given = saved(rows_of(id=NUMBERS, caption=PROMPTS, second_opinion=CAPTIONS))
+    by_id = dict(zip(NUMBERS, GUESSES, strict=True))
+    with pytest.raises(InputError, match="any of 'caption', 'second_opinion'"):
+        both(by_id, given)
+    assert both(by_id, given, reference_field="second_opinion") == (GUESSES, CAPTIONS)
+
+
+@pytest.mark.parametrize("place", [0, 99])
+def test_a_rival_that_is_blank_at_first(saved, monkeypatch, place):
+    monkeypatch.setattr(files, "BLOCK", 256)
+    rivals = ["a cat on a sofa" if n == place else None for n in range(100)]
+    given = saved(rows_of(id=range(100), caption=["a dog"] * 100, blip=rivals))
+    with pytest.raises(InputError, match="any of 'caption', 'blip'"):
+        both(given, {n: ["a"] for n in range(100)})
+
+
+def test_a_field_to_carry_that_starts_late(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "BLOCK", 256)
+    monkeypatch.setattr(readers.columns, "BATCH_ITEMS", 8)
+    records = [{"pred": "a", "ref": "b"}] * 99 + [{"pred": "a", "ref": "b", "seed": 3}]
+    path = write(tmp_path, "a.jsonl", json_lines(records))
+    assert stream_items(path, None, columns=["seed"]).columns == {"seed": [None] * 99 + [3]}
+    with pytest.raises(InputError, match="no field 'sead'"):
+        stream_items(path, None, columns=["sead"])
+
+
+def test_records_of_one_id_add_up_their_references(saved):
+    records = rows_of(img_id=[1, 2, 1], sentences=[["a", "b"], ["c"], ["b", "d"]])
+    assert both({1: "x"}, saved(records))[1] == [["a", "b", "b", "d"]]
+    with_candidates = [record | {"pred": f"x{record['img_id']}"} for record in records]
+    assert both(saved(with_candidates)) == (["x1", "x2"], [["a", "b", "b", "d"], ["c"]])
+
+
+@pytest.mark.parametrize("duplicates", ["error", "first", "last"])
+@pytest.mark.parametrize("references", [["a", "b"], [["a", "c"], ["b", "c"]]])
+def test_two_items_with_one_id_are_never_merged(saved, duplicates, references):
+    given = saved(rows_of(id=[0, 0], pred=["x", "y"], refs=references))
+    with pytest.raises(InputError, match=r"another candidate and other references.*'#'"):
+        both(given, duplicates=duplicates)
+    assert both(given, id_field="#")[0] == ["x", "y"]
+
+
+def test_rows_that_disagree_on_a_field_give_no_group(saved):
+    rows = rows_of(id=[1, 1, 2, 2], caption="abcd", style=["plain", "wordy", "", "plain"])
+    found = load_items({1: "x", 2: "y"}, saved(rows), columns=["style"])
+    assert found.columns == {"style": [["plain", "wordy"], "plain"]}
+    with pytest.raises(InputError, match="style"):
+        capscore.score({1: "x", 2: "y"}, saved(rows), "rouge-l", by="style")
+
+
+def test_the_one_field_of_text_that_holds_the_other_sides_ids(saved):
+    by_name = dict(zip(FILES, GUESSES, strict=True))
+    for others in {}, {"id": NUMBERS}, {"image_id": [1, 1, 2], "ref_id": NUMBERS}:
+        references = saved(rows_of(**others, photo=FILES, captions=CAPTIONS)[::-1])
+        assert both(by_name, references) == (GUESSES, CAPTIONS)
+    candidates = saved(rows_of(photo=FILES, caption=GUESSES))
+    assert both(candidates, dict(zip(FILES, CAPTIONS, strict=True))) == (GUESSES, CAPTIONS)
+
+
+def test_a_field_that_holds_the_ids_by_chance_or_beside_another_is_not_taken(saved):
+    counted = saved(rows_of(id=FILES, rank=NUMBERS, captions=CAPTIONS))
+    with pytest.raises(InputError, match="no references for 3 of the 3"):
+        both(dict(zip(NUMBERS, GUESSES, strict=True)), counted)
+    two = saved(rows_of(left=FILES, right=FILES[::-1], captions=CAPTIONS))
+    with pytest.raises(InputError, match="could it be 'left' or 'right'"):
+        both(dict(zip(FILES, GUESSES, strict=True)), two)
+
+
+@pytest.mark.parametrize(("second", "options"), [("qid", {}), ("turn", {"id_field": "video+turn"})])
+@pytest.mark.parametrize("wrap", [str, lambda text: [text], lambda text: {"answer": text}])
+def test_an_id_in_two_levels(saved, second, options, wrap):
+    references = saved(rows_of(video=[5, 5, 6], **{second: [1, 3, 1]}, answer=CAPTIONS)[::-1])
+    first, other, last = map(wrap, GUESSES)
+    nested = {"5": {"1": first, "3": other}, "6": {"1": last}}
+    assert both(nested, references, **options) == (GUESSES, CAPTIONS)
+    known = readers.load_references(references, ReadOptions(**options))
+    batch, _ = readers.match_candidates(nested, known, ReadOptions(**options), repeats=True)
+    assert list(batch.references) == CAPTIONS
+
+
+def test_an_id_of_a_key_and_a_field(saved):
+    turns = rows_of(turn=[1, 3, 1], answer=CAPTIONS)
+    candidates = saved(rows_of(video=[5, 5, 6], turn=[1, 3, 1], pred=GUESSES))
+    found = both(candidates, {5: turns[:2], 6: turns[2:]}, id_field="video+turn")
+    assert found == (GUESSES, CAPTIONS)
+
+
+def test_several_splits(saved):
+    splits, languages = ["testA", "val", "testB"], ["en", "en", "de"]
+    given = saved(rows_of(split=splits, language=languages, pred=GUESSES, refs=CAPTIONS))
+    assert both(given, split=("testA", "testB"))[0] == GUESSES[::2]
+    assert both(given, split=("testA", "testB", "language=de"))[0] == GUESSES[2:]
+    with pytest.raises(InputError, match="no split 'tsetB'"):
+        both(given, split=("testA", "tsetB"))
+    with pytest.raises(InputError, match="FIELD=VALUE"):
+        both(given, split=("val", "de"))
+    assert ReadOptions(split=("testA", "testB")).split_name == "testA+testB"
+    assert ReadOptions().split_name is None
+
+
+def test_an_empty_reference_between_separators_counts(saved):
+    given = saved(rows_of(pred=["x"], refs=["a |  | b |"]))
+    assert both(given, reference_separator="|")[1] == [["a", "", "b"]]
+
+
+def test_a_target_that_names_the_field_with_the_references(saved):
+    def log(**records):
+        guesses = [[guess] for guess in GUESSES]
+        return saved(
+            rows_of(doc_id=NUMBERS, target=["answer"] * 3, filtered_resps=guesses, **records)
+        )
+
+    right = rows_of(answer=CAPTIONS, pred=GUESSES)
+    assert both(log(coco_Bleu_4=right, coco_CIDEr=right)) == (GUESSES, CAPTIONS)
+    given = log(doc=right[::-1], coco_CIDEr=right)
+    with pytest.raises(InputError, match=r"'doc\.answer', 'coco_CIDEr\.answer'"):
+        both(given)
+    assert both(given, reference_field="coco_CIDEr.answer") == (GUESSES, CAPTIONS)
+
+
+@pytest.mark.parametrize("scale", [0, 2])
+def test_decimal_ids(tmp_path, scale):
+    ids = arrow.array(map(Decimal, NUMBERS), arrow.decimal128(20, scale))
+    frame = arrow.table({"image_id": ids, "pred": GUESSES})
+    parquet.write_table(frame, tmp_path / "a.parquet")
+    for given in frame, frame.to_pandas(), tmp_path / "a.parquet":
+        assert load_items(given, BY_ID)[:3] == (NUMBERS, GUESSES, CAPTIONS)
+
+
+def test_a_dask_frame_is_computed():
+    frames = pytest.importorskip("dask.dataframe")
+    frame = frames.from_pandas(pandas.DataFrame({"id": NUMBERS, "pred": GUESSES}), npartitions=2)
+    assert both(frame, BY_ID) == both(frame.pred, CAPTIONS) == (GUESSES, CAPTIONS)
+
+
+def test_a_lazy_frame_of_polars_is_collected():
+    polars = pytest.importorskip("polars")
+    assert both(polars.LazyFrame({"pred": GUESSES, "refs": CAPTIONS})) == (GUESSES, CAPTIONS)

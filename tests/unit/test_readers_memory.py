@@ -81,7 +81,7 @@ def test_ids_may_be_any_word():
         ({7: ["a"], 42: []}, BY_ID, "item 42 has 0 candidates"),
         ({"a", "b"}, CAPTIONS, "type set"),
         (None, CAPTIONS, "type NoneType"),
-        (b"a dog", CAPTIONS, "type bytes"),
+        (42, CAPTIONS, "type int"),
     ],
 )
 def test_bad_input(candidates, references, message):

@@ -45,7 +45,7 @@ def test_every_named_reference_field_must_exist(tmp_path):
         load_items(path, None, ReadOptions(reference_field=("anna", "benn")))
 
 
-@pytest.mark.parametrize("field", ["pred_text", "blipPrediction", "Generated description"])
+@pytest.mark.parametrize("field", ["blipPrediction", "my output"])
 def test_caption_is_not_taken_for_the_candidate_beside_a_likelier_field(tmp_path, field):
     path = write(tmp_path, "out.csv", TWO_COLUMNS.format(field))
     with pytest.raises(InputError, match=f"any of 'caption', '{field}'"):
@@ -55,8 +55,8 @@ def test_caption_is_not_taken_for_the_candidate_beside_a_likelier_field(tmp_path
 
 
 def test_caption_is_not_taken_for_the_references_beside_a_likelier_field(tmp_path):
-    with pytest.raises(InputError, match="any of 'caption', 'gt_text'"):
-        load_references(write(tmp_path, "a.csv", TWO_COLUMNS.format("gt_text")))
+    with pytest.raises(InputError, match="any of 'caption', 'alt_gt'"):
+        load_references(write(tmp_path, "a.csv", TWO_COLUMNS.format("alt_gt")))
     unrelated = write(tmp_path, "a.csv", TWO_COLUMNS.format("reference_path"))
     assert load_references(unrelated).captions[0] == ["a dog runs"]
 
@@ -72,7 +72,7 @@ def test_each_side_of_a_document_with_both(tmp_path, ours, theirs, human):
 
 def test_a_repeated_key_in_one_side_of_a_document_hides_nothing(tmp_path):
     text = '{"predictions": [{"id": 1, "caption": "a"}], "references": {"1": ["b"], "1": ["c"]}}'
-    with pytest.raises(InputError, match="repeats the id"):
+    with pytest.raises(InputError, match="the same id"):
         load_references(write(tmp_path, "a.json", text))
 
 
@@ -86,7 +86,7 @@ def test_joined_files_keep_every_id(tmp_path):
     candidates = [{"cocoid": 1, "caption": "a"}]
     assert load_items(candidates, agreeing).references == [["one", "more"]]
     renumbered = [first, karpathy("c.json", (0, 7, "seven"))]
-    with pytest.raises(InputError, match=r"identified by 'imgid' .* or 'cocoid'"):
+    with pytest.raises(InputError, match=r"identified by 'cocoid' .* or 'imgid'"):
         load_items(candidates, renumbered)
     assert load_items(candidates, renumbered, ReadOptions(id_field="cocoid")).references == [
         ["one"]

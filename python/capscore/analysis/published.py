@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 
 from capscore._formatting import distinct
 from capscore.errors import InputError, warn
-from capscore.readers.files import File, read_json
-from capscore.readers.formats import read_table
+from capscore.readers.files import File, load_document
+from capscore.readers.formats import read_raw
 from capscore.readers.ids import examples, show
-from capscore.readers.options import DEFAULTS, FilePath, ReadOptions
+from capscore.readers.options import FilePath, ReadOptions
 from capscore.result import fold
 
 Published: TypeAlias = FilePath | Mapping[str, Mapping[str, float | None]]
@@ -40,7 +40,8 @@ def read_published(
     unused = {}
     for name, row in rows.items():
         for heading, value in row.items():
-            if not (place := known.get(heading) or known.get(fold(str(heading).strip()))):
+            place = known.get(heading) or known.get(fold(str(heading).strip()))
+            if not place:
                 unused[heading] = True
             elif value not in _BLANKS:
                 found[str(name)][place] = _number(
@@ -57,10 +58,10 @@ def read_published(
 def _read(path: FilePath, headings: tuple[str, ...]) -> Any:
     """A JSON document, or a sheet whose first column holds the names."""
     if os.fspath(path).lower().endswith(".json"):
-        return read_json(path, DEFAULTS)
+        return load_document(path, os.fspath(path))[0]
     header = ReadOptions(id_field=("system", "method", "model", "name"), caption_field=headings)
     rows: list[tuple[Any, dict[Any, Any]]] = []
-    for chunk in read_table(File(os.fspath(path)), "candidates", header).chunks:
+    for chunk in read_raw(File(os.fspath(path)), "candidates", header).chunks:
         if chunk.faults:
             row, fault = min(chunk.faults.items())
             raise InputError(f"{path}, row {chunk.places[row]}{fault}")

@@ -16,12 +16,12 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         ("--id-field", "the field that identifies an item; A+B joins two"),
         ("--caption-field", "the field that holds the captions"),
         ("--reference-field", "the field that holds the references, if it is another"),
+        ("--split", "use only the rows of this split, or with FIELD=VALUE"),
     ):
         group.add_argument(flag, action="append", metavar="NAME", help=f"{meaning} (repeatable)")
     for flag, value, meaning in (
         ("--id-pattern", "REGEX", "take the id from a longer name, as the first group"),
         ("--reference-separator", "TEXT", "what stands between references joined in one cell"),
-        ("--split", "NAME", "use only the references of this split; or FIELD=VALUE"),
         ("--sheet", "NAME", "the sheet to read in a workbook"),
         ("--encoding", "NAME", "the encoding of files that are not Unicode"),
     ):

@@ -73,7 +73,8 @@ class Store:
         weakref.finalize(self, self._spool.__exit__)
 
     def keep(self, column: Sequence[Any], size: int = 0) -> Sequence[Any]:
-        kept = self._spool.keep(column, size := size or weight(column))
+        size = size or weight(column)
+        kept = self._spool.keep(column, size)
         return column if isinstance(kept, Held) else Stored(self, [(len(column), size, kept.get)])
 
 

@@ -273,12 +273,26 @@ def whole_lines(texts: Iterable[str], name: str) -> Iterator[tuple[int, str]]:
         yield number, rest.removeprefix("\ufeff")
 
 
-def read_json(path: FilePath, options: ReadOptions) -> Any:
-    """The document in a JSON file. Objects that repeat a key are `Repeating`."""
+def load_document(given: Any, name: str, options: ReadOptions | None = None) -> tuple[Any, str]:
+    """A JSON document and what messages call it, for tasks whose rows are not captions.
+
+    `given` is a path, a URL, bytes or an open file. Anything else is the document itself, which is
+    called `name`. An object that repeats a key is kept for `refuse_repeats` to find.
+    """
     from capscore.readers.jsontext import parse
 
-    file, *more = find_files(path)
-    if more:
-        raise InputError(f"{os.fspath(path)} stands for several files. Name each of them.")
-    text = "".join(whole(decode(file.blocks(), file.name, options.encoding), file.name))
-    return parse(text, file.name)
+    if isinstance(given, str | os.PathLike):
+        file, *more = find_files(given)
+        if more:
+            raise InputError(f"{os.fspath(given)} stands for several files. Name each of them.")
+    elif is_upload(given):
+        file = Upload(given, name)
+    else:
+        return given, name
+    texts = decode(file.blocks(), file.name, options.encoding if options else None)
+    return parse("".join(whole(texts, file.name)), file.name), file.name
+
+
+def read_json(path: FilePath, options: ReadOptions) -> Any:
+    """The document in a JSON file."""
+    return load_document(path, "", options)[0]

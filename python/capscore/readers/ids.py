@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Any
 
-from capscore._native import Column
+from capscore._native import Column, Index
 from capscore.errors import InputError
 
 _EXACT_FLOATS = 2**53
 _SAMPLE = 200
+_DIGITS_OF_A_COUNT = 8
 _EXPONENT = r"\d(\.\d+)?[eE]\+\d\d?"
 # Spreadsheets round longer numbers when they write them with an exponent.
 _SHOWN_IN_FULL = 1e11
@@ -31,6 +32,9 @@ def tidy(value: Any) -> Any:
             return unicodedata.normalize("NFC", value)
     elif isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_FLOATS:
         return int(value)
+    elif type(value).__name__ == "Decimal":  # As databases and Parquet store whole numbers
+        text = tidy(format(value, "f"))
+        return int(text) if text.removeprefix("-").isdecimal() else text
     return value
 
 
@@ -60,24 +64,34 @@ def canonical(value: Any) -> str:
     return str(tidy(value))
 
 
-def are_tidy(ids: Column) -> bool:
-    """Whether it is plain at a glance that `tidy` and `id_problem` have nothing to say of these."""
-    if ids.kind != "texts":
-        return ids.kind == "numbers"
-    text = "\n".join(["", *ids, ""])
-    marks = ("\n\n", "\n ", " \n", "\t", "\r", "+", "\n#", "\n[", "\n{")
-    return text.isascii() and not (any(map(text.__contains__, marks)) or re.search(r"\.0+\n", text))
+def tidy_column(ids: Sequence[Any]) -> Column | None:
+    """The ids as a native column, if it is plain at a glance that each is in its one spelling."""
+    column = ids if isinstance(ids, Column) else Column.of(list(ids))
+    return column if column is not None and column.holds_tidy_ids else None
 
 
-def keys(ids: Sequence[Any]) -> Column:
+def comparable(ids: Sequence[Any]) -> Column:
     """Ids in the form in which they are compared. Those in a native column are tidy already."""
     if isinstance(ids, Column):
         return ids
-    column = Column.of(list(ids))
-    if column is None or not are_tidy(column):
-        column = Column.of(list(map(canonical, ids)))
+    column = tidy_column(ids) or Column.of(list(map(canonical, ids)))
     assert column is not None
     return column
+
+
+def refuse_two_spellings(name: str, ids: Sequence[Any]) -> None:
+    """Refuse ids that should each stand once, as a mapping's do, if two of them are one."""
+    index = Index(comparable(ids))
+    if len(index) < len(ids):
+        row, first = next(pair for pair in enumerate(index.find()) if pair[0] != pair[1])
+        raise spelled_twice(name, ids[first], ids[row])
+
+
+def are_distinctive(ids: Sequence[Any]) -> bool:
+    """Whether these could not match others by chance, as small integers do."""
+    sample = [canonical(id_) for id_ in ids[:_SAMPLE]]
+    small = sum(text.isdecimal() and len(text) <= _DIGITS_OF_A_COUNT for text in sample)
+    return 2 * small < len(sample)
 
 
 def spelled_twice(name: str, first: Any, second: Any) -> InputError:
@@ -131,6 +145,15 @@ _CAUSES: tuple[tuple[Callable[[str], str], str], ...] = (
     (lambda text: text.partition("#")[0], "one side has a caption number after '#'"),
     (lambda text: text.removeprefix("v_"), "one side has the prefix 'v_'"),
 )
+# Values of `id_pattern` that a message may advise, from the one that takes least off an id.
+_PATTERNS = (
+    r"^0*(.+)",
+    r"^v_(.+)",
+    r"^[^#]+",
+    r"[^/\\]+$",
+    r"([^/\\]+?)(?:\.\w{2,4})?$",
+    r"0*(\d+)(?:\.\w{2,4})?(?:#\d+)?$",
+)
 
 
 def likely_cause(missing: Sequence[Any], known: Sequence[Any]) -> str | None:
@@ -152,4 +175,22 @@ def likely_cause(missing: Sequence[Any], known: Sequence[Any]) -> str | None:
         return "one side has names and the other numbers"
     if not sample[0].isdecimal() and mends(_last_number):
         return "they hold the same numbers in different names"
+    return None
+
+
+def by_pattern(pattern: re.Pattern[str], id_: Any) -> Any:
+    """The part of an id that `id_pattern` finds, or the id itself if it finds none."""
+    found = pattern.search(str(id_))
+    return (found and found[min(pattern.groups, 1)]) or id_
+
+
+def pattern_that_pairs(candidates: Sequence[Any], references: Sequence[Any]) -> str | None:
+    """An `id_pattern` under which every candidate has references, and no two ids become one."""
+    sides = [set(map(canonical, side)) for side in (candidates, references)]
+    if any(len(id_) > _SAMPLE for side in sides for id_ in side):
+        return None
+    for pattern in map(re.compile, _PATTERNS):
+        wanted, known = ({by_pattern(pattern, id_) for id_ in side} for side in sides)
+        if wanted <= known and [len(wanted), len(known)] == list(map(len, sides)):
+            return pattern.pattern
     return None

@@ -1,127 +1,147 @@
-"""Whatever a caller passes, as `Rows`.
+"""Whatever a caller passes for one side, as `Items` in which an id may still stand several times.
 
-Lists and mappings of captions take no Python step for each item: their kind is judged by the first
-entry, and the native code that walks them refuses any later entry that is not a caption. The
-readers of files and records are imported late, since those never need them.
+The files of a folder or pattern are shards, which follow each other. Files of references that are
+named one by one stand side by side.
 """
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
-from capscore.errors import InputError
+from capscore.errors import InputError, warn
+from capscore.readers import mixups
+from capscore.readers.chunks import PAIRED, RawInput, Role
 from capscore.readers.columns import Store, side_by_side
-from capscore.readers.files import File, find_files
-from capscore.readers.ids import canonical, show
+from capscore.readers.files import File, Upload, find_files, is_upload
+from capscore.readers.ids import show
+from capscore.readers.items import (
+    CANDIDATES,
+    POSITION,
+    REFERENCES,
+    SHARD,
+    THE_CANDIDATES,
+    THE_REFERENCES,
+    Items,
+    join,
+)
+from capscore.readers.memory import read_memory
 from capscore.readers.options import DEFAULTS, ReadOptions, field_names
-from capscore.readers.pairing import distinct, miscounted
-from capscore.readers.rows import CANDIDATES, POSITION, REFERENCES, SHARD, Rows, join
-from capscore.readers.table import KEY, PAIRED, VALUE, Side, Table, of_columns
 
 _LISTS = (list, tuple)
-_DOCUMENT_KEYS = ("annotations", "images", "sentences", "predictions", "results", "data")
 _PATH = re.compile(r"\S*[./\\]\S*|.*\.\w+")
+# The options that must apply to some input. The first four name fields.
 OPTIONS = (
     "id_field", "caption_field", "reference_field", "split", "id_pattern", "reference_separator",
     "reference_groups", "sheet",
 )  # fmt: skip
 
 
-def are_files(given: Any, *, captions: bool = False) -> bool:
-    """Whether this is a path or a list of paths. `captions` says that a list may well be those."""
+class Request(NamedTuple):
+    """How to read an input.
+
+    Attributes:
+        columns: Other fields to carry.
+        several: Whether a row may keep a list of candidates.
+        store: Where to keep the captions, if they need not all be in memory.
+    """
+
+    role: Role
+    options: ReadOptions
+    columns: Sequence[str] = ()
+    several: bool = False
+    store: Store | None = None
+
+
+def are_files(given: Any, *, captions: bool = False, paths: bool = True) -> bool:
+    """Whether this is a path or a list of paths.
+
+    `captions` says that a list of strings may well be those, and without `paths` it always is.
+    """
     if not isinstance(given, _LISTS):
         return isinstance(given, str | os.PathLike)
-    if not given or not isinstance(first := given[0], str):
-        return bool(given) and isinstance(first, os.PathLike)
+    if not given:
+        return False
+    first = given[0]
+    if not (paths and isinstance(first, str)):
+        return all(isinstance(one, os.PathLike) for one in (given[:1] if paths else given))
     if captions and not ((" " not in first or "." in first[-8:-1]) and _PATH.fullmatch(first)):
         return False
-    found = os.path.exists(first) or re.fullmatch(r"\w+://\S+|[^ ]*[*?[].*\.\w+", first)
-    paths = (
+    if not (
+        os.path.exists(os.path.expanduser(first))
+        or re.fullmatch(r"\w+://\S+|[^ ]*[*?[].*\.\w+", first)
+    ):
+        return False
+    return all(
         isinstance(one, os.PathLike)
         or (isinstance(one, str) and (not captions or _PATH.fullmatch(one)))
         for one in given
     )
-    return bool(found) and all(paths)
 
 
-def plain_candidates(given: Any) -> tuple[Sequence[Any], Sequence[str]] | None:
-    """The ids and captions of a list or dict of strings, or of lists of one string."""
-    if type(given) is dict:
-        ids, captions = list(given), list(given.values())
-    elif type(given) in _LISTS and not are_files(given, captions=True):
-        ids, captions = range(len(given)), given  # type: ignore[assignment]
+def read_side(given: Any, request: Request, *, paths: bool = True) -> Items:
+    """All the rows of an input. `paths` is as in `are_files`."""
+    role = request.role
+    name = THE_REFERENCES if role == "references" else THE_CANDIDATES
+    if are_files(given, captions=role != "references", paths=paths):
+        items = _read_files(given, request)
+    elif is_upload(given):
+        items = _read_whole(Upload(given, name), request)
     else:
-        return None
-    if (kinds := set(map(type, captions))) == {list} and set(map(len, captions)) == {1}:
-        kinds = set(map(type, captions := [caption for (caption,) in captions]))
-    return (ids, captions) if kinds == {str} else None
-
-
-def read_side(
-    given: Any,
-    side: Side,
-    options: ReadOptions,
-    columns: Sequence[str] = (),
-    *,
-    repeats: bool = False,
-    every_row: bool = False,
-    store: Store | None = None,
-    count: int | None = None,
-) -> Rows:
-    """A row for each item or, with `repeats`, for each candidate. There are `count` candidates.
-
-    With `every_row`, rows that repeat an id are candidates too, as the entries of a list are.
-    """
-    if are_files(given, captions=side != "references"):
-        files: Sequence[File | Table] = find_files(given, by_number=side in PAIRED)
-        name = name_of(given, [file.name for file in files])
-    else:
-        name = REFERENCES if side == "references" else CANDIDATES
-        if isinstance(found := _in_memory(given, name, side, options, columns, repeats), Rows):
+        found = read_memory(given, name, role, request.options, request.several)
+        if isinstance(found, Items):
             return found
-        files = [found]
-    parts = [
-        join(rows.kept_in(store) for rows in read_file(file, side, options, columns, repeats))
-        for file in files
-    ]
-    if side == "references" and len(parts) > 1:
-        rows = _joined_references(parts, name, options, count, isinstance(given, _LISTS))
-    else:
-        for number, part in enumerate(parts if len(parts) > 1 else ()):
-            part.values.pop(POSITION, None)
-            part.values |= {SHARD: [number] * part.size} if store else {}
-        (rows := join(parts, name)).report(options.split)
-        several = repeats and getattr(rows.values[CANDIDATES], "kind", "") == "lists"
-        if several:
-            rows = _one_each(rows.bare())
-        else:
-            rows = rows.bare() if every_row else distinct(rows, options.duplicates)
-    if side != "candidates" and rows.padding:
-        rows = replace(rows.take(range(rows.size - rows.padding)), padding=0)
-    return rows
+        items = _read_whole(found, request)
+    check_usable(items, request.options)
+    if role != "candidates" and items.padding:
+        items = replace(items.take(range(items.size - items.padding)), padding=0)
+    return items
 
 
-def read_file(
-    file: File | Table,
-    side: Side,
-    options: ReadOptions,
-    columns: Sequence[str],
-    several: bool = False,
-) -> Iterator[Rows]:
-    """The rows of a file or table, a chunk at a time."""
-    from capscore.readers.extraction import read_rows
-    from capscore.readers.formats import read_table
+def read_file(file: File | RawInput, request: Request) -> Iterator[Items]:
+    """The rows of one file or frame, a chunk at a time."""
+    from capscore.readers.extraction import extract
+    from capscore.readers.formats import read_raw
 
+    role, options, columns, several, _ = request
+    is_empty = True
     try:
-        table = file if isinstance(file, Table) else read_table(file, side, options)
-        yield from read_rows(table, side, options, columns, several)
+        raw = file if isinstance(file, RawInput) else read_raw(file, role, options)
+        for items in extract(raw, role, options, columns, several):
+            is_empty = False
+            yield items
     except MemoryError:
         raise InputError(f"{file.name} does not fit in memory. Use JSON Lines.") from None
     except RecursionError:
         raise InputError(f"{file.name} nests too deeply. Captions need few levels.") from None
+    if is_empty:
+        if not (isinstance(file, File) and file.is_part):
+            raise no_captions(file.name)
+        yield Items(file.name, 0, {}, {})
+
+
+def _read_whole(file: File | RawInput, request: Request) -> Items:
+    return join(items.kept_in(request.store) for items in read_file(file, request))
+
+
+def _read_files(given: Any, request: Request) -> Items:
+    sources = given if isinstance(given, _LISTS) else [given]
+    by_number = request.role in PAIRED
+    groups = [
+        [_read_whole(file, request) for file in find_files(source, by_number=by_number)]
+        for source in sources
+    ]
+    files = [file for group in groups for file in group]
+    name = name_of(given, [file.name for file in files])
+    if request.role != "references":
+        return _as_shards(files, name, request)
+    mixups.check_reference_files([file for file in files if file.size])
+    sets = [
+        _as_shards(group, name_of(source, [file.name for file in group]), request)
+        for source, group in zip(sources, groups, strict=True)
+    ]
+    return _side_by_side(sets, name)
 
 
 def name_of(given: Any, names: list[str]) -> str:
@@ -131,161 +151,116 @@ def name_of(given: Any, names: list[str]) -> str:
     return ", ".join(names[:3]) + (" and others" if len(names) > 3 else "")
 
 
-def _joined_references(
-    parts: list[Rows], name: str, options: ReadOptions, count: int | None, listed: bool
-) -> Rows:
-    """Files joined by id. Without ids they stand side by side, unless they are parts of one."""
-    parts = [distinct(part, "error") for part in parts]
-    (rows := join(parts, name)).report(options.split)
-    if rows.ids:
-        return distinct(rows, "error", files=True)
-    parts = [part for part in parts if part.size]
-    longest = max(parts, key=lambda part: part.size - part.padding)
+def _as_shards(shards: list[Items], name: str, request: Request) -> Items:
+    if len(shards) == 1:
+        return shards[0]
+    for number, shard in enumerate(shards):
+        shard.drop(POSITION)
+        if request.store and request.role != "references":
+            shard.values[SHARD] = [number] * shard.size
+    items = join(shards, name)
+    check_shards_agree(shards, request.options)
+    filled = [shard for shard in shards if shard.size]
+    if request.role == "references" and len(filled) > 1 and _have_no_ids(items):
+        mixups.check_not_parallel(filled, name)
+    items.notes = items.notes._replace(is_sharded=True)
+    return items
+
+
+def _have_no_ids(items: Items) -> bool:
+    return not (items.ids or items.notes.id_doubt)
+
+
+def check_shards_agree(shards: Sequence[Items], options: ReadOptions) -> None:
+    """Refuse shards that are each read in a way of their own, where one file would not be."""
+    if any("split" in shard.notes.applied for shard in shards):
+        for shard in shards:
+            if shard.size > shard.padding and "split" not in shard.notes.applied:
+                raise _not_applied("split", options.split, [shard])
+    names = {note: shard.name for shard in shards for note in shard.notes.spelled}
+    for field, spells_lists in names:
+        if spells_lists and (field, False) in names:
+            raise InputError(
+                f"the text in {show(field)} spells lists in {names[field, True]}, but not in "
+                f"{names[field, False]}. Write all shards alike, or join them in one file."
+            )
+
+
+def _side_by_side(sets: list[Items], name: str) -> Items:
+    """Several sets of references, whose rows add up by id, or else line by line."""
+    items = join(sets, name)
+    sets = [one for one in sets if one.size]
+    if len(sets) < 2 or not _have_no_ids(items):
+        return items
+    if mixups.are_named_as_shards([one.name for one in sets]):
+        raise InputError(
+            f"{name} are named one by one, as files that each hold a reference for every item, "
+            "but their names are those of shards. Give their folder, or a pattern in quotes. If "
+            "they are not shards, rename them."
+        )
+    longest = max(sets, key=lambda one: one.size - one.padding)
     size = longest.size - longest.padding
-    short = next((part for part in parts if part.size < size), None)
-    if count == rows.size - rows.padding or (
-        count is None and not listed and (short or rows.whole)
-    ):
-        return rows
-    if short:
-        raise InputError(
-            f"{short.name} has {short.size - short.padding:,} captions but {longest.name} has "
-            f"{size:,}. Give each file a line for every item, blank where a reference is missing."
-        )
-    lists = side_by_side([part.values[REFERENCES] for part in parts], size, one=True)
-    holes = sorted({row for part in parts for row in part.holes})
-    return replace(rows.take(range(size), **{REFERENCES: lists}), padding=0, holes=holes)
+    for short in sets:
+        if short.size < size:
+            raise InputError(
+                f"{short.name} has {short.size - short.padding:,} captions but {longest.name} has "
+                f"{size:,}. Give each file a line for every item, blank where a reference is "
+                "missing. If they are shards, give their folder, or a pattern in quotes."
+            )
+    lists = side_by_side([one.values[REFERENCES] for one in sets], size, one=True)
+    holes = sorted({row for one in sets for row in one.holes})
+    return replace(items.take(range(size), {REFERENCES: lists}), padding=0, holes=holes)
 
 
-def _one_each(rows: Rows) -> Rows:
-    """Rows that list several candidates, as a row for each."""
-    lists = rows.values[CANDIDATES]
-    owners = [row for row, captions in enumerate(lists) for _ in captions]
-    rows.ids = rows.ids or {KEY: range(rows.size)}
-    return rows.take(owners, **{CANDIDATES: list(chain.from_iterable(lists))})
+def no_captions(name: str) -> InputError:
+    return InputError(f"{name}: there are no captions in it. Give at least one item.")
 
 
-def _in_memory(
-    given: Any, name: str, side: Side, options: ReadOptions, columns: Sequence[str], repeats: bool
-) -> Rows | Table:
-    """The rows of plain captions, or else the table that has to be read for them."""
-    ids = None
-    if hasattr(given, "imgToAnns"):  # pycocotools' COCO
-        given = given.dataset
-    if isinstance(given, Mapping):
-        ids, values = list(given), list(given.values())
-    elif type(given) is not list and _is_frame(given):
-        from capscore.readers.arrow import read_frame
-
-        return read_frame(given, name, side)
-    elif not isinstance(values := _as_list(given), _LISTS) or isinstance(given, Set):
-        raise InputError(
-            f"{name} cannot be of type {type(given).__name__}. "
-            "Give a list, a mapping from ids, or a file's path."
-        )
-    if not values:
-        raise InputError(f"{name} are empty. Give at least one item.")
-    records = _holds_records(values[0]) or (
-        ids is not None and any(_holds_records(given[k]) for k in _DOCUMENT_KEYS if k in given)
-    )
-    if side == "both" and not records and (ids is None or len(ids) > 100 or len(ids) < 2):
-        raise InputError("no references were given. Pass them after the candidates.")
-    if records or side == "both":
-        from capscore.readers.documents import to_table
-
-        return to_table(values if ids is None else dict(given), name, side, options)
-    listed = side == "references" or not isinstance(values[0], str)
-    if (listed or repeats) and not set(map(type, values)).issubset(_LISTS if listed else [str]):
-        listed, values = True, list(map(_as_list, values))
-    rows = Rows(name, len(values), {} if ids is None else {KEY: ids}, {name: values})
-    checked = options is not DEFAULTS and (
-        options.id_pattern or options.reference_separator or options.on_error == "skip"
-    )
-    if side != "references" and listed and not checked:
-        lists = rows.values[name] = [v if isinstance(v, _LISTS) else [v] for v in values]
-        if set(map(len, lists)) == {1}:
-            rows.values[name] = [captions[0] for captions in lists]
-        elif repeats and all(lists):
-            return _one_each(rows)
-        elif options.duplicates != "error":
-            checked = True
-        else:
-            row = next(n for n, own in enumerate(lists) if not own or (own[1:] and not repeats))
-            raise InputError(f"item {show(rows.main_ids[row])} {miscounted(lists[row])}")
-    if not checked:
-        return rows
-    fields = {VALUE: list(values), **rows.ids}
-    return Table(name, "entry", [of_columns(fields)], unique=True)
+def check_usable(items: Items, options: ReadOptions) -> None:
+    """Tell of the rows that were skipped, and refuse an input that has none left."""
+    count, first = items.notes.skipped, items.notes.first_skipped
+    if count and items.size == len(items.holes):
+        raise InputError(f"every row is bad, so there is nothing to score. The first: {first}")
+    if count:
+        warn(f"skipped {count:,} bad {'row' if count == 1 else 'rows'}. The first: {first}")
+    if items.notes.splits and not items.size:
+        raise _no_split(options.split, [items])
+    # Blank lines may be empty candidates, but never all of the references.
+    if items.size <= (0 if CANDIDATES in items.values else items.padding):
+        raise no_captions(items.name)
 
 
-def _is_frame(given: Any) -> bool:
-    if hasattr(given, "with_format"):  # Of `datasets`, where only one held in Arrow has `data`
-        return hasattr(given, "data") and hasattr(given, "column_names")
-    if hasattr(given, "iloc") or hasattr(given, "columns"):
-        return True
-    return hasattr(given, "__arrow_c_stream__") and not hasattr(given, "__len__")
-
-
-def _holds_records(value: Any) -> bool:
-    return isinstance(value[0] if isinstance(value, _LISTS) and value else value, dict)
-
-
-def _as_list(value: Any) -> Any:
-    """Any collection as a list; other values are left for the caller to refuse."""
-    if isinstance(value, list | tuple | str | bytes | bytearray | Mapping):
-        return value
-    for method in ("tolist", "to_pylist", "to_list"):
-        if hasattr(value, method):
-            return getattr(value, method)()
-    if isinstance(value, Iterable):
-        return sorted(value, key=str) if isinstance(value, Set) else list(value)
-    return value
-
-
-def without_repeating_index(candidates: Any, references: Any) -> tuple[Any, Any]:
-    """Columns of concatenated pandas frames, whose index starts again and so names no items."""
-    if candidates.ndim == 1 and not candidates.index.is_unique and candidates.index.name is None:
-        if isinstance(references, _LISTS):
-            return candidates.reset_index(drop=True), references
-        if hasattr(references, "iloc") and candidates.index.equals(references.index):
-            return candidates.reset_index(drop=True), references.reset_index(drop=True)
-    return candidates, references
-
-
-def narrowed(references: Any, ids: Iterable[Any]) -> dict[Any, Any] | None:
-    """The lists that a mapping has for these ids, if it is plain that it has one for each.
-
-    So a batch costs the same, however many references there are.
-    """
-    found = {}
-    for id_ in ids:
-        own = {key: references[key] for key in _spellings(id_) if key in references}
-        if not own or not all(isinstance(value, _LISTS) for value in own.values()):
-            return None
-        found.update(own)
-    return found
-
-
-def _spellings(id_: Any) -> Iterator[Any]:
-    yield (text := canonical(id_))
-    if re.fullmatch(r"0|-?[1-9][0-9]{0,30}", text):
-        yield from (int(text), text + ".0")
-    elif isinstance(id_, str | tuple):
-        yield id_
-
-
-def check_applied(options: ReadOptions, *inputs: Rows, among: Sequence[str] = OPTIONS) -> None:
+def check_applied(options: ReadOptions, *inputs: Items, among: Sequence[str] = OPTIONS) -> None:
     """Refuse an option that changed nothing, which is probably misspelled."""
-    for option in () if options is DEFAULTS else among:
+    if options is DEFAULTS:
+        return
+    applied = frozenset().union(*(items.notes.applied for items in inputs))
+    for option in among:
         value = getattr(options, option)
-        marks = {option: value} if value else {}
-        if option == "reference_field":  # Each of these adds references.
-            marks = {f"{option}={name}": name for name in field_names(value)}
-        for mark, given in marks.items():
-            if not any(mark in rows.used for rows in inputs):
-                lack = "there is no such field" if option in OPTIONS[:4] else "it matches nothing"
-                raise InputError(
-                    f"--{option.replace('_', '-')} is {given!r}, but {lack} in "
-                    f"{' or '.join(dict.fromkeys(rows.name for rows in inputs))}. Correct it or "
-                    "leave it out."
-                )
+        # Each reference field adds references, and each split adds rows.
+        names = field_names(value) if option in ("reference_field", "split") else []
+        unused = [name for name in names if f"{option}={name}" not in applied]
+        if option == "split" and unused and option in applied:
+            raise _no_split(unused[0], inputs)
+        if unused or (value and option not in applied):
+            raise _not_applied(option, unused[0] if unused else value, inputs)
+
+
+def _names(inputs: Sequence[Items]) -> str:
+    return " or ".join(dict.fromkeys(items.name for items in inputs))
+
+
+def _no_split(split: Any, inputs: Sequence[Items]) -> InputError:
+    having = [items for items in inputs if items.notes.splits] or inputs
+    splits = dict.fromkeys(one for items in having for one in items.notes.splits)
+    return InputError(
+        f"{_names(having)} has no split {split!r}. Choose from {', '.join(map(show, splits))}."
+    )
+
+
+def _not_applied(option: str, value: Any, inputs: Sequence[Items]) -> InputError:
+    lack = "there is no such field" if option in OPTIONS[:4] else "it matches nothing"
+    return InputError(
+        f"--{option.replace('_', '-')} is {value!r}, but {lack} in {_names(inputs)}. Correct it "
+        "or leave it out."
+    )

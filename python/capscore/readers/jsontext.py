@@ -1,13 +1,30 @@
-"""JSON and JSON Lines: natively where all is plain, or else with errors that name the line."""
+"""JSON text as values, with errors that name the line and without losing a repeated key."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
-from capscore._native import JsonRecords
 from capscore.errors import InputError
-from capscore.readers import names
-from capscore.readers.table import SAMPLE, Chunk, Repeating, of_records
+
+_NEXT_OBJECT = re.compile(r"[\s\ufeff]*(?=\{)")
+
+
+class Repeating(dict[str, Any]):
+    """A JSON object in which a key stands twice. `pairs` keeps what a dict would lose."""
+
+    pairs: list[tuple[str, Any]]
+
+    @property
+    def problem(self) -> str:
+        [(key, _)] = Counter(key for key, _ in self.pairs).most_common(1)
+        return f"the key {key[:60]!r} stands twice. Give it once."
+
+
+def pairs_of(members: dict[Any, Any]) -> Iterable[tuple[Any, Any]]:
+    """An object's keys and values, repeated keys included."""
+    return members.pairs if isinstance(members, Repeating) else members.items()
 
 
 def _keep_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -21,7 +38,8 @@ def _keep_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_keep_repeats)
 
 
-def _problem(error: Exception) -> str:
+def problem(error: Exception) -> str:
+    """What the decoder found wrong, worded to follow the name of a line."""
     if isinstance(error, RecursionError):
         return ": lists or objects nest past the limit of about 1,000 levels. Captions need few."
     if not isinstance(error, json.JSONDecodeError):
@@ -34,53 +52,33 @@ def _problem(error: Exception) -> str:
     return f", column {error.colno}: not valid JSON ({reason}). {advice}"
 
 
+def _invalid(name: str, error: Exception) -> InputError:
+    line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+    return InputError(f"{name}{line}{problem(error)}")
+
+
 def parse(text: str, name: str) -> Any:
     """The value of `text`, in which objects that repeat a key are `Repeating`."""
     try:
         return DECODER.decode(text)
     except (ValueError, RecursionError) as error:
-        line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-        raise InputError(f"{name}{line}{_problem(error)}") from None
+        raise _invalid(name, error) from None
 
 
-def _of_native(records: JsonRecords, name: str, first: int = 1) -> Chunk:
-    def column(field: str) -> Sequence[Any]:
-        plain = records.column(field)
-        return parse(records.spelled(field), name) if plain is None else plain
-
-    def sample(field: str) -> Any:
-        return parse(records.spelled(field, SAMPLE), name)
-
-    return Chunk(records.fields, records.places(first), column, sample)
-
-
-def parse_document(text: str, name: str) -> Any:
-    """As `parse`, but the lists in which documents keep their records may be `Chunk`s."""
-    if (outer := JsonRecords.scan(text, False)) is None:
-        return parse(text, name)
-    if text[: text.find("{")].strip():
-        return _of_native(outer, name)
-    document = {}
-    for key in outer.fields:
-        part = outer.spelled(key)[1:-1]
-        inner = (
-            JsonRecords.scan(part, False) if key in names.CONTAINERS and part[0] == "[" else None
-        )
-        document[key] = _of_native(inner, name) if inner and inner.fields else parse(part, name)
-    return document
-
-
-def parse_lines(first: int, text: str, name: str) -> Chunk:
-    """Some JSON Lines, of which the first has the number `first`."""
-    if records := JsonRecords.scan(text, True):
-        return _of_native(records, name, first)
-    lines = {place: line for place, line in enumerate(text.split("\n"), first) if line.strip()}
-    values, faults = [], {}
-    for row, line in enumerate(lines.values()):
-        try:
-            values.append(DECODER.decode(line))
-        except (ValueError, RecursionError) as error:
-            values.append({})
-            faults[row] = _problem(error)
-    chunk = of_records(values, list(lines))
-    return chunk._replace(faults={**chunk.faults, **faults})
+def parse_objects(text: str, name: str) -> Any:
+    """As `parse`, but objects that follow each other, as jq writes them, become a list."""
+    objects, end = [], 0
+    try:
+        start = _NEXT_OBJECT.match(text)
+        while start:
+            value, end = DECODER.raw_decode(text, start.end())
+            objects.append(value)
+            start = _NEXT_OBJECT.match(text, end)
+        if not objects:
+            return DECODER.decode(text)
+        rest = text[end:].lstrip()
+        if rest:
+            raise json.JSONDecodeError("Extra data", text, len(text) - len(rest))
+    except (ValueError, RecursionError) as error:
+        raise _invalid(name, error) from None
+    return objects if len(objects) > 1 else objects[0]

@@ -1,65 +1,53 @@
-"""The layouts that are recognised, as the names that they give their fields.
+"""What the name of a field says of it.
 
 Names are compared by `plain`, so `image_id`, `Image ID` and `imageId` are one.
 """
 
 import re
 from collections.abc import Iterable
+from typing import Literal
 
-
-def plain(name: object) -> str:
-    """A field's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", str(name)[:200].casefold())
-
-
-def stem(name: object) -> str:
-    """The name that `caption_1`, `caption_2` and so on share."""
-    return plain(name).rstrip("0123456789")
-
-
-def are_numbered(keys: Iterable[object]) -> bool:
-    """Whether these keys number captions, and are not a record's fields."""
-    return all(plain(key) != stem(key) for key in keys)
-
-
-def suggests(name: object, group: frozenset[str]) -> bool:
-    """Whether a name, or a word in it, is in `group`, as in `pred_text` and `blipPrediction`."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(name)[:200])
-    if plain(name).endswith(ID_ENDINGS):
-        return False
-    return not group.isdisjoint(map(stem, [name, *words]))
+Side = Literal["candidates", "references"]
 
 
 def _set(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-CANDIDATE = _set(
-    "candidate candidates cand prediction predictions pred preds predicted hypothesis hypotheses "
-    "hyp hypo generated generation output response predcaption predictedcaption captionpredicted "
-    "generatedcaption generatedtext candidatecaption modelcaption modeloutput predsent "
-    "predict filteredresps completion"
+# Data sets also call their human answers so.
+OUTPUT = _set("output response completion")
+CANDIDATE = OUTPUT | _set(
+    "candidate candidates cand prediction predictions pred preds predicted predict hypothesis "
+    "hypotheses hyp hypo generated generation filteredresps"
 )
 REFERENCE = _set(
-    "reference references ref refs gt gts groundtruth groundtruths gold target targets gtcaption "
-    "gtcaptions refcaption refcaptions referencecaption referencecaptions captionreference "
-    "groundtruthcaption groundtruthcaptions humancaption humancaptions gtsent gtsents "
+    "reference references ref refs gt gts groundtruth groundtruths gold target targets "
     "referencestrs"
 )
-# Names that either side may use. One of an earlier group wins over one of a later group.
-NEUTRAL = (
-    _set("caption captions sentence sentences sent sents cap caps descs encap chcap captionstr"),
-    _set("raw sentencesraw description descriptions desc text texts expression expressions report"),
-    _set("comment answer answers annotation annotations phrase"),
+# Names that either side may use. The vague ones count only if there is none of the others.
+NEUTRAL = _set(
+    "caption captions sentence sentences sent sents cap caps descs encap chcap captionstr"
+)
+VAGUE = _set(
+    "raw sentencesraw description descriptions desc text texts expression expressions report "
+    "comment answer answers annotation annotations phrase"
 )
 # Names of references only if there is no other, as they are as often those of classes.
 LABEL = _set("label labels")
-CAPTION = CANDIDATE.union(REFERENCE, LABEL, *NEUTRAL)
+CAPTION = CANDIDATE | REFERENCE | NEUTRAL | VAGUE | LABEL
+
+# Words that give a side to the name before or after them, as in `gt_answer` and `caption_pred`.
+_MARKS: dict[Side, frozenset[str]] = {
+    "references": REFERENCE | _set("true human expected correct"),
+    "candidates": CANDIDATE | _set("gen model"),
+}
+_MARKED = NEUTRAL | VAGUE | OUTPUT
+
 # Words in the names of fields whose text is about a row, not a caption.
 ASIDE = _set(
     "prompt prompts question questions instruction instructions input inputs query system context "
-    "arguments comment comments note notes remark remarks title source license category "
-    "date time author tags error token tokens tokenized"
+    "arguments comment comments note notes remark remarks title source license licenses category "
+    "date time author tags error token tokens tokenized info meta metadata args config settings"
 )
 # Words that are taken for a header even as the only word on the first line of a text file.
 LONE_HEADER = _set(
@@ -81,36 +69,67 @@ ID_ENDINGS = ("id", "name", "file", "path", "key", "url")
 INDEX = frozenset(("", "unnamed0", "index", "idx", "indexlevel0"))
 CAPTION_ID = _set("captionid capid sentid senid sentenceid descid annid annotationid workerid")
 
-# Where these fields stand together, those on the right identify an item.
-COMPOSITE_IDS = (
-    (_set("videoid start end"), ("videoid", "start", "end")),  # MSVD
-    (_set("refid annid"), ("refid",)),  # refer
-    (_set("refid sentences"), ("refid",)),
-    (_set("refid sent"), ("refid",)),
-    (_set("filename soundid"), ("filename",)),  # Clotho's metadata
-)
-
-# Fields that divide a file into parts, one of which `split` selects.
+# Fields that divide a file into parts, of which `split` selects some.
 PARTITION = _set("split language lang")
 # Other fields that it looks at, if there is none of those.
 SUBSET = _set("subset setname domain")
 SPLITS = _set("train val valid validate validation dev test testa testb restval")
 
-# Keys under which a JSON document keeps its records, in order of precedence.
-CONTAINERS = (
-    "annotations", "sentences", "predictions", "results", "captions", "images", "videos",
-    "audios", "data", "items", "records", "rows", "samples", "logs",
-)  # fmt: skip
-# Keys of the parts of a document that holds both sides.
-SIDED_PARTS = {
-    "candidates": CANDIDATE | {"results"},
-    "references": REFERENCE | {"annotations"},
+# Keys under which a JSON document keeps one side, and all those under which it keeps its rows.
+PART_OF: dict[Side, frozenset[str]] = {
+    "candidates": CANDIDATE | _set("results outputs generations"),
+    "references": REFERENCE | _set("annotations"),
 }
-# Lists that describe the items: their key, their id field, and that field in the records.
-CATALOGUES = (("images", "id", "image_id"), ("videos", "video_id", "video_id"))
+PARTS = _set(
+    "sentences captions images videos audios data database items records rows samples logs"
+).union(*PART_OF.values())
 
 # VizWiz marks with these the references that its own evaluator leaves out.
 FLAGS = ("is_precanned", "is_rejected")
 
-# The `id_field` that pairs rows by their order.
-ROW_ORDER = "#"
+
+def plain(name: object) -> str:
+    """A field's name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", str(name)[:200].casefold())
+
+
+def stem(name: object) -> str:
+    """The name that `caption_1`, `caption_2` and so on share."""
+    return plain(name).rstrip("0123456789")
+
+
+def are_numbered(keys: Iterable[object]) -> bool:
+    """Whether these keys number captions, and are not a record's fields."""
+    return all(str(key)[-1:].isdecimal() for key in keys)
+
+
+def side_of(name: object) -> Side | None:
+    """The side that a name plainly belongs to, if it does to one."""
+    spelled = stem(name)
+    if spelled in CANDIDATE:
+        return "candidates"
+    if spelled in REFERENCE:
+        return "references"
+    # The references' marks come first, so that `gt_response` and `output_gt` are theirs.
+    for side, marks in _MARKS.items():
+        for cut in range(2, min(len(spelled), 20)):
+            start, end = spelled[:cut], spelled[cut:]
+            if (start in marks and end in _MARKED) or (start in _MARKED and end in marks):
+                return side
+    return None
+
+
+def names_captions(name: object) -> bool:
+    """Whether this is a known name for the captions of either side."""
+    return stem(name) in CAPTION or side_of(name) is not None
+
+
+def names_an_id(name: object) -> bool:
+    """Whether this is a known name for an id, or ends like one."""
+    return plain(name) in ID or plain(name).endswith(ID_ENDINGS)
+
+
+def suggests(name: object, group: frozenset[str]) -> bool:
+    """Whether a name, or a word in it, is in `group`, as in `alt_ref` and `blipPrediction`."""
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(name)[:200])
+    return not group.isdisjoint(map(stem, [name, *words]))

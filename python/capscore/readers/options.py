@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, get_args
+from typing import IO, Any, Literal, TypeAlias, get_args
 
 from capscore.errors import InputError
 
@@ -13,6 +13,8 @@ FilePath: TypeAlias = str | os.PathLike[str]
 Candidates: TypeAlias = (
     FilePath
     | Sequence[FilePath]
+    | bytes
+    | IO[Any]
     | Mapping[Any, str | Sequence[str]]
     | Iterable[str]
     | Iterable[Mapping[str, Any]]
@@ -42,7 +44,7 @@ class ReadOptions:
         caption_field: The field that holds the captions. In a file that holds both candidates
             and references, the candidate's.
         reference_field: The field or fields that hold the references, if not `caption_field`.
-        split: Keep only the references of this split, such as `"test"`.
+        split: Keep only the rows of this split or these splits, such as `"test"`.
         duplicates: What to do with differing candidates for one id.
         encoding: The encoding of the text files that are not Unicode, such as `"cp1251"`.
         format: The files' format, where content and name do not show it.
@@ -56,7 +58,7 @@ class ReadOptions:
     id_field: str | tuple[str, ...] | None = None
     caption_field: str | tuple[str, ...] | None = None
     reference_field: str | tuple[str, ...] | None = None
-    split: str | None = None
+    split: str | tuple[str, ...] | None = None
     duplicates: Duplicates = "error"
     encoding: str | None = None
     format: Format | None = None
@@ -84,6 +86,11 @@ class ReadOptions:
                     f"unknown encoding {self.encoding!r}. Give a name such as cp1252 or gb18030."
                 ) from None
 
+    @property
+    def split_name(self) -> str | None:
+        """The split as a signature names it: several are joined by `+`."""
+        return "+".join(dict.fromkeys(field_names(self.split))) or None
+
 
 def _check_choice(option: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
@@ -91,9 +98,11 @@ def _check_choice(option: str, value: str, choices: tuple[str, ...]) -> None:
 
 
 def field_names(*options: str | Sequence[str] | None) -> list[str]:
-    """The names that some field options give."""
+    """The names that some options give, each of which may give one or several."""
     lists = ([option] if isinstance(option, str | int) else option or () for option in options)
     return [str(name) for given in lists for name in given]
 
 
 DEFAULTS = ReadOptions()
+# The `id_field` that pairs rows by their order.
+ROW_ORDER = "#"

@@ -1,247 +1,252 @@
-"""The one rule for repeated ids, and the one join of candidates with references."""
+"""The one join of candidates with references, for every task."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
-from capscore._native import Column, Index
-from capscore.batch import Batch
+from capscore._native import Column
 from capscore.errors import InputError, warn
-from capscore.readers.columns import take
-from capscore.readers.ids import canonical, examples, keys, likely_cause, show, spelled_twice
-from capscore.readers.limits import REFERENCES_PER_ITEM
+from capscore.readers.ids import (
+    are_distinctive,
+    canonical,
+    comparable,
+    examples,
+    likely_cause,
+    pattern_that_pairs,
+    refuse_two_spellings,
+)
+from capscore.readers.items import SPARE_ID, THE_CANDIDATES, THE_REFERENCES, Items
 from capscore.readers.names import GENERIC_ID, plain
-from capscore.readers.options import Duplicates
-from capscore.readers.rows import CANDIDATES, PARTITION, REFERENCES, SHARD, Rows
+from capscore.readers.options import ROW_ORDER
+from capscore.readers.repeats import choice_of_ids, ways_agree
 
-_KEEP_ONE = "keep one with --duplicates first or --duplicates last."
+_MOST_IDS_FOR_A_HINT = 200_000
+_IDS_FOR_A_GLANCE = 100
 
 
-def drop_repeats(
-    ids: Sequence[Any],
-    same: Callable[[int, int], bool],
-    duplicates: Duplicates,
+class Link(NamedTuple):
+    """The field of each side by which they are joined. A side without ids has ""."""
+
+    candidates: str
+    references: str
+
+
+def pair_ids(
+    candidates: Sequence[Any],
+    references: Sequence[Any],
     *,
-    clash: Callable[[int, int], str] | None = None,
-    notice: str = "dropped {} identical repeated items",
+    names: tuple[str, str] = (THE_CANDIDATES, THE_REFERENCES),
+    allow_missing: bool = False,
 ) -> list[int]:
-    """For each id, in the order in which they first stand, the position of the item to keep.
+    """For each of the candidates' ids, its position among the references' ids.
 
-    `same` says whether two items are identical, and `clash` words the error if they are not.
+    Ids are compared in their one spelling, and each must stand once on its side. An id that the
+    references lack is an error; with `allow_missing` it gets -1, unless they lack all. `names` are
+    what messages call the two sides.
     """
-    kept: dict[int, int] = {}
-    identical = []
-    for row, first in enumerate(Index(keys(ids)).find()):
-        if (earlier := kept.setdefault(first, row)) == row:
-            continue
-        if same(earlier, row):
-            identical.append(first)
-        elif duplicates == "last":
-            kept[first] = row
-        elif duplicates == "error":
-            twice = f"item {show(ids[row])} was given twice, with different captions. Give each id"
-            raise InputError(clash(earlier, row) if clash else f"{twice} once, or {_KEEP_ONE}")
-    if identical and notice:
-        shown = examples(map(ids.__getitem__, dict.fromkeys(identical)))
-        warn(
-            f"{notice.replace('{}', f'{len(identical):,}')} (ids {shown}), such as distributed "
-            "samplers add. Each item counts once."
-        )
-    return list(kept.values())
-
-
-def miscounted(candidates: Sequence[Any]) -> str:
-    """What is wrong with an item that has these candidates, and not one."""
-    advice = f"check that the candidates come before the references, or {_KEEP_ONE}"
-    return f"has {len(candidates)} candidates. Give one" + (f": {advice}" if candidates else ".")
-
-
-def repeated(index: Index) -> list[int]:
-    """The rows whose id stands more than once."""
-    again = {first: row for row, first in enumerate(index.find()) if row != first}
-    return [row for row, first in enumerate(index.find()) if first in again]
-
-
-def distinct(rows: Rows, duplicates: Duplicates, *, others: int = 0, files: bool = False) -> Rows:
-    """A row for each id, where it first stands. Rows that each hold one reference are merged.
-
-    `others` counts the input's rows that are not given. With `files`, the rows are those of several
-    files of references, which are merged in any case.
-    """
-    if not rows.ids or all(len(rows.index(field)) == rows.size for field in rows.ids):
-        return rows.bare()
-    if len(rows.ids) > 1 and any(rows.index(f).find() != rows.index().find() for f in rows.ids):
-        choices = " or ".join(f"{f!r} ({len(rows.index(f)) + others:,} items)" for f in rows.ids)
-        raise InputError(
-            f"{rows.name}: an item could be identified by {choices}. Choose with --id-field."
-        )
-    kept, order, counts = rows.index().groups()
-    merging = REFERENCES in rows.values and (files or not rows.whole)
-    compared = [key for key in rows.values if key.startswith(PARTITION)]
-    compared += [CANDIDATES] * (CANDIDATES in rows.values)
-    compared += [REFERENCES] * (REFERENCES in rows.values and not merging)
-    again = repeated(rows.index()) if compared else []
-    chosen: Sequence[int] = kept
-    for key in compared:
-        # With one reference to a row, the candidate is meant to be repeated.
-        quiet = merging or key != CANDIDATES
-        own = _rows_to_keep(rows, again, key, duplicates if key == CANDIDATES else "error", quiet)
-        if key == CANDIDATES and duplicates == "last":
-            last = dict(zip(take(rows.index().find(), own), own, strict=True))
-            chosen = [last.get(row, row) for row in kept]
-    merged = {REFERENCES: take(rows.values[REFERENCES], order, counts)} if merging else {}
-    merged |= {SHARD: take(rows.values[SHARD], kept)} if SHARD in rows.values else {}
-    return rows.bare().take(chosen, **merged)
-
-
-def _rows_to_keep(
-    rows: Rows, again: list[int], key: str, duplicates: Duplicates, quiet: bool
-) -> Any:
-    """Those to keep of the rows that repeat an id, by their values under `key`."""
-    ids, values = take(rows.main_ids, again), list(take(rows.values[key], again))
-    if key != REFERENCES:
-        values = list(map(str.strip if key == CANDIDATES else canonical, values))
-
-    def clash(first: int, row: int) -> str:
-        new, old = show(values[row]), show(values[first])
-        what = {
-            CANDIDATES: f"with another candidate: {new} after {old}. Check that the candidates "
-            f"come before the references, or {_KEEP_ONE}",
-            REFERENCES: "with other references. Merge the two, or tell the items apart with "
-            "--id-field.",
-        }.get(
-            key,
-            f"but {key.removeprefix(PARTITION)!r} is {new}, not {old}. Choose one with --split.",
-        )
-        (file, here), (other, there) = (rows.where(again[n]).rsplit(", ", 1) for n in (row, first))
-        here = f"{file}, {here}" if file == other else f"{here} of {file}"
-        there += "" if file == other else f" of {other}"
-        return f"{here} (id {show(ids[row])}) repeats the id of {there} {what}"
-
-    notice = "" if quiet else f"{rows.name}: dropped {{}} identical repeated candidates"
-    kept = drop_repeats(
-        ids, lambda a, b: values[a] == values[b], duplicates, clash=clash, notice=notice
-    )
-    return take(again, kept)
-
-
-def locate(ours: Rows, theirs: Rows, *, repeats: bool, skip: bool) -> Sequence[int]:
-    """For each candidate, the position of its references; with `skip`, -1 if it has none."""
-    if all(side.ordered or not side.ids for side in (ours, theirs)) and not (
-        ours.ids and theirs.ids
-    ):
-        return _in_order(ours, theirs)
-    if not ours.ids or (not theirs.ids and (ours.from_file or theirs.from_file)):
-        keyed, without = (ours, theirs) if ours.ids else (theirs, ours)
-        raise InputError(
-            f"there are ids in {keyed.name} ({examples(keyed.main_ids)}) but none in "
-            f"{without.name}, so they cannot be paired. Give ids on both sides, or pair a file's "
-            "rows in order with --id-field '#'. If each line starts with an id, add --id-field 1."
-        )
-    # An item answers to any of its names, unless the two sides share the name of one.
-    pairs = list(product(ours.ids, theirs.ids or [""]))
-    if len(pairs) > 1:
-        pairs = [(a, b) for a, b in pairs if plain(a) == plain(b) not in GENERIC_ID] or pairs
-    readings = {pair: _find(ours, theirs, *pair) for pair in pairs}
-    lacking = {pair: found.count(-1) for pair, found in readings.items()}
-    (own, other), *rivals = [pair for pair in pairs if lacking[pair] == min(lacking.values())]
-    positions, ids = readings[own, other], ours.ids[own]
-    if lacking[own, other]:
-        missing = [id_ for id_, position in zip(ids, positions, strict=True) if position < 0]
-        message = _unmatched(ours, theirs, missing, theirs.ids.get(other, range(theirs.size)))
-        if not skip or len(missing) == ours.size:
-            raise InputError(message)
-        warn(f"skipped {len(missing):,} of the candidates: {message}")
-    if any(readings[pair] != positions for pair in rivals):
-        fields = dict.fromkeys(pair[len(theirs.ids) > 1] for pair in [(own, other), *rivals])
-        raise InputError(
-            f"the ids of {ours.name} and {theirs.name} match by both "
-            f"{' and '.join(map(repr, fields))}, which pair different items. "
-            "Choose one with --id-field."
-        )
-    if not repeats:
-        _refuse_two_spellings(ours, own)
+    sides = []
+    for name, ids in zip(names, (list(candidates), list(references)), strict=True):
+        if not ids:
+            raise InputError(f"there are no items in {name}. Give at least one.")
+        refuse_two_spellings(name, ids)
+        sides.append(Items(name, len(ids), {"id": ids}, {}))
+    link = Link("id", "id")
+    positions = list(_find(sides[0], sides[1], link))
+    missing = [id_ for id_, at in zip(sides[0].main_ids, positions, strict=True) if at < 0]
+    if len(missing) == len(positions) or (missing and not allow_missing):
+        raise InputError(_unmatched(sides[0], sides[1], link, missing))
     return positions
 
 
-def _find(ours: Rows, theirs: Rows, own: str, other: str) -> list[int]:
-    _refuse_two_spellings(theirs, other)
-    return list(theirs.index(other).find(keys(ours.ids[own])))
+def _find(candidates: Items, references: Items, link: Link) -> Column:
+    wanted = comparable(candidates.ids_in(link.candidates))
+    return references.index(link.references).find(wanted)
 
 
-def _refuse_two_spellings(rows: Rows, field: str) -> None:
-    if len(index := rows.index(field)) < rows.size:
-        row, first = next(pair for pair in enumerate(index.find()) if pair[0] != pair[1])
-        raise spelled_twice(rows.name, rows.ids[field][first], rows.ids[field][row])
+def choose_link(candidates: Items, references: Items) -> Link:
+    """The fields that join two inputs, in which an id may still stand several times.
+
+    Those with the name of an id come first. Where they leave a choice or match nothing, it is the
+    one field of text that holds the other side's ids.
+    """
+    links = [Link(*fields) for fields in product(candidates.ids, references.ids)]
+    if len(links) == 1 and _is_the_only_link(candidates, references):
+        return links[0]
+    undecided = [side for side in (candidates, references) if not ways_agree(side)]
+    found = {link: _find(candidates, references, link) for link in links}
+    # An item answers to any of its names, unless the two sides share the name of one.
+    shared = [one for one in links if plain(one[0]) == plain(one[1]) not in GENERIC_ID] or links
+    if not undecided and any(max(found[link]) >= 0 for link in shared):
+        return _best_link(candidates, references, {link: found[link] for link in shared})
+    link = _link_by_text(candidates, references, found)
+    if link:
+        return link
+    if undecided:
+        raise choice_of_ids(undecided[0])
+    for side in candidates, references:
+        if side.notes.id_doubt:
+            raise InputError(side.notes.id_doubt)
+    if shared:
+        return shared[0]  # It finds nothing, which `locate` puts into words.
+    return Link(next(iter(candidates.ids), ""), next(iter(references.ids), ""))
 
 
-def _in_order(ours: Rows, theirs: Rows) -> range:
-    if not ours.size - ours.padding <= theirs.size <= ours.size:
-        hint = " If blank lines part groups of references, add --reference-groups."
+def _is_the_only_link(candidates: Items, references: Items) -> bool:
+    """For sides with one way each: whether there are no spares, or that way finds something."""
+    if not (candidates.spare_ids or references.spare_ids):
+        return True
+    first = comparable(candidates.main_ids[:_IDS_FOR_A_GLANCE])
+    return bool(max(references.index().find(first)) >= 0)
+
+
+def _best_link(candidates: Items, references: Items, found: dict[Link, Column]) -> Link:
+    lacking = {link: list(positions).count(-1) for link, positions in found.items()}
+    best, *rivals = [link for link in found if lacking[link] == min(lacking.values())]
+    if any(found[link] != found[best] for link in rivals):
+        side = 1 if len(references.ids) > 1 else 0
+        fields = dict.fromkeys(link[side] for link in (best, *rivals))
         raise InputError(
-            f"{ours.name}: {ours.size - ours.padding:,} captions, but {theirs.name}: "
-            f"{theirs.size:,} items. Without ids they are paired in order, so give one candidate "
-            "and one list of references (or one line in each file) for every item."
-            + hint
-            * (theirs.from_file and theirs.size > ours.size)
+            f"the ids of {candidates.name} and {references.name} match by both "
+            f"{' and '.join(map(repr, fields))}, which pair different items. "
+            "Choose one with --id-field."
         )
-    for side in (ours, theirs):
+    return best
+
+
+def _link_by_text(candidates: Items, references: Items, found: dict[Link, Column]) -> Link | None:
+    """The one link that finds most candidates, unless it does so by small integers."""
+    spare = [
+        *product(candidates.ids, _without_gaps(references)),
+        *product(_without_gaps(candidates), references.ids),
+    ]
+    found = found | {Link(*one): _find(candidates, references, Link(*one)) for one in spare}
+    holding = [link for link in found if 2 * list(found[link]).count(-1) < candidates.size]
+
+    def reading(link: Link) -> tuple[Any, ...]:
+        counts = len(candidates.index(link.candidates)), len(references.index(link.references))
+        return found[link], counts
+
+    if any(reading(link) != reading(holding[0]) for link in holding[1:]):
+        return None
+    return next((one for one in holding if are_distinctive(candidates.ids_in(one[0]))), None)
+
+
+def _without_gaps(items: Items) -> list[str]:
+    spares = items.spare_ids
+    return [key for key in spares if all(id_ not in (None, "") for id_ in items.values[key])]
+
+
+def identified_by(items: Items, field: str) -> Items:
+    """The items with just the ways to identify them that agree with this one."""
+    if field.startswith(SPARE_ID):
+        ids = {field: items.ids_in(field)}
+    elif not ways_agree(items):
+        ids = {field: items.ids[field]}
+    else:
+        return items
+    values = {key: column for key, column in items.values.items() if key != field}
+    return replace(items, ids=ids, values=values)
+
+
+def locate(candidates: Items, references: Items, link: Link, *, skip: bool) -> Sequence[int]:
+    """For each candidate, the position of its references, or -1 if it is to be left out."""
+    sides = candidates, references
+    if not all(link) and all(side.notes.may_pair_in_order or not side.ids for side in sides):
+        return _in_order(candidates, references)
+    if not candidates.ids or (not link.references and any(side.from_file for side in sides)):
+        keyed, without = sides if candidates.ids else sides[::-1]
+        raise InputError(
+            f"there are ids in {keyed.name} ({examples(keyed.main_ids)}) but none in "
+            f"{without.name}, so they cannot be paired. Give ids on both sides, or pair a file's "
+            f"rows in order with --id-field '{ROW_ORDER}'."
+            + (" If each line starts with an id, add --id-field 1." if without.from_file else "")
+        )
+    if len(references.index(link.references)) < references.size:
+        field = link.references.removeprefix(SPARE_ID)
+        raise InputError(
+            f"the ids of {candidates.name} are in the field {field!r} of {references.name}, which "
+            f"several items there share. Read the references with --id-field {field!r}."
+        )
+    positions = list(_find(candidates, references, link))
+    if -1 in positions:
+        _judge_missing(candidates, references, link, positions, skip)
+    return positions
+
+
+def _judge_missing(
+    candidates: Items, references: Items, link: Link, positions: list[int], skip: bool
+) -> None:
+    ids = candidates.ids_in(link.candidates)
+    missing = [id_ for id_, position in zip(ids, positions, strict=True) if position < 0]
+    flagged = [id_ for id_ in missing if canonical(id_) in references.notes.flagged_ids]
+    unknown = [id_ for id_ in missing if canonical(id_) not in references.notes.flagged_ids]
+    if unknown:
+        message = _unmatched(candidates, references, link, unknown)
+        message += _option_for_unmatched(candidates, references, link)
+        if not skip or len(missing) == candidates.size:
+            raise InputError(message)
+        warn(f"skipped {len(unknown):,} of the candidates: {message}")
+    if flagged:
+        message = (
+            f"{references.name}: every reference of {len(flagged):,} of the items "
+            f"({examples(flagged)}) is flagged as canned or rejected"
+        )
+        if len(missing) == candidates.size:
+            raise InputError(f"{message}, so there is nothing to score. Give other items.")
+        warn(f"{message}, so their candidates are left out.")
+
+
+def _unmatched(candidates: Items, references: Items, link: Link, missing: list[Any]) -> str:
+    known = references.ids_in(link.references)
+    cause = likely_cause(missing, known[:_MOST_IDS_FOR_A_HINT])
+    if cause:
+        advice = f"It looks as if {cause}. Spell the ids alike."
+    elif len(missing) == candidates.size:
+        advice = "Check that both are of the same data set and split."
+    else:
+        advice = "Remove those candidates, or give the references of their split."
+    return (
+        f"no references for {len(missing):,} of the {candidates.size:,} ids in {candidates.name}: "
+        f"{examples(missing)}. The ids in {references.name} are {examples(known)}. {advice}"
+    )
+
+
+def _option_for_unmatched(candidates: Items, references: Items, link: Link) -> str:
+    """A pattern is advised only after it has been tried."""
+    wanted, known = candidates.ids_in(link.candidates), references.ids_in(link.references)
+    if max(len(wanted), len(known)) <= _MOST_IDS_FOR_A_HINT:
+        pattern = pattern_that_pairs(wanted, known)
+        if pattern:
+            return f" If they name the same items, --id-pattern '{pattern}' pairs them all."
+    if candidates.notes.both_sides and references.notes.both_sides:
+        return " If both files are shards, give one pattern for them in quotes."
+    if max(_find(candidates, references, link)) < 0:
+        return " If other fields hold the ids, name them with --id-field."
+    return ""
+
+
+def _in_order(candidates: Items, references: Items) -> range:
+    count = candidates.size - candidates.padding
+    if not count <= references.size <= candidates.size:
+        hint = ""
+        if references.notes.is_sharded:
+            hint = (
+                " The files of a folder or pattern follow each other, so look for a missing one. "
+                "Files that each hold a reference for every item must be named one by one."
+            )
+        elif references.from_file and references.size > candidates.size:
+            hint = " If blank lines part groups of references, add --reference-groups."
+        raise InputError(
+            f"{candidates.name}: {count:,} captions, but {references.name}: {references.size:,} "
+            "items. Without ids they are paired in order, so give one candidate and one list of "
+            f"references (or one line in each file) for every item.{hint}"
+        )
+    for side in candidates, references:
         ids, order = side.main_ids, range(side.size)
         if side.ids and list(ids) != list(order) and set(ids) == set(order):
             raise InputError(
                 f"{side.name} have a shuffled index, so they could be paired by index or in "
                 "order. Give both sides an index, or call .tolist() to pair them in order."
             )
-    return range(theirs.size)
-
-
-def _unmatched(ours: Rows, theirs: Rows, missing: list[Any], known: Sequence[Any]) -> str:
-    if cause := likely_cause(missing, known[:200_000]):
-        advice = (
-            f"It looks as if {cause}. Spell the ids alike, choose others with --id-field, or take "
-            r"the part that they share with --id-pattern, such as '0*(\d+)\.jpg'."
-        )
-    elif len(missing) == ours.size:
-        advice = (
-            "Check that both are of the same data set and split, or set --id-field or --id-pattern."
-        )
-    else:
-        advice = "Remove those candidates, or give the references of their split."
-    return (
-        f"no references for {len(missing):,} of the {ours.size:,} ids in {ours.name}: "
-        f"{examples(missing)}. The ids in {theirs.name} are {examples(known)}. {advice}"
-    )
-
-
-def to_batch(ours: Rows, theirs: Rows | None, columns: Sequence[str]) -> Batch:
-    """Rows of one item each. `theirs` are their references, if those were apart."""
-    values = ours.values if theirs is None else theirs.values | ours.values
-    for name in columns:
-        if name not in values:
-            sides = [ours, theirs] if theirs else [ours]
-            fields = ", ".join(side.fields for side in sides if side.fields)
-            raise InputError(
-                f"there is no field {name!r} in {' or '.join(side.name for side in sides)}. "
-                + (f"The fields are {fields}." if fields else "Give records that have it.")
-            )
-    references = values[REFERENCES] if REFERENCES in values else [()] * ours.size
-    check_references(references, ours.main_ids, (theirs or ours).name)
-    extra = {name: values[name] for name in columns}
-    beside = {name: theirs.values[name] for name in columns if theirs and name in theirs.values}
-    return Batch(
-        ours.main_ids,
-        values[CANDIDATES],
-        references,
-        extra,
-        reference_columns=beside,
-        borrowed=[name for name in beside if name not in ours.values],
-    )
-
-
-def check_references(references: Sequence[Any], ids: Sequence[Any], name: str) -> None:
-    """Refuse an item of a file that has too many."""
-    if isinstance(references, Column) and (most := references.extremes[1]) > REFERENCES_PER_ITEM:
-        raise InputError(
-            f"{name}: item {show(ids[list(map(len, references)).index(most)])} has {most:,} "
-            f"references, over the limit of {REFERENCES_PER_ITEM:,}. Check --id-field."
-        )
+    return range(references.size)

@@ -7,26 +7,28 @@ from functools import cached_property, partial
 from itertools import chain, filterfalse, islice, pairwise
 from typing import Any
 
-from capscore._native import Column
 from capscore.batch import Batch
 from capscore.errors import InputError, collecting, warn
 from capscore.readers import columns as sizes
-from capscore.readers.columns import Store, concat
-from capscore.readers.ids import canonical
+from capscore.readers.batches import check_references, to_batch
+from capscore.readers.chunks import KEY, Role
+from capscore.readers.columns import Store, compact, take
+from capscore.readers.ids import canonical, tidy_column
 from capscore.readers.inputs import (
     OPTIONS,
+    Request,
     are_files,
     check_applied,
-    narrowed,
-    plain_candidates,
+    no_captions,
     read_side,
-    without_repeating_index,
 )
+from capscore.readers.items import CANDIDATES, OWN_KEYS, REFERENCES, SHARD, SPARE_ID, Items
+from capscore.readers.memory import computed, narrowed, without_repeating_index
+from capscore.readers.mixups import check_not_a_shard
 from capscore.readers.options import DEFAULTS, Candidates, ReadOptions, References
-from capscore.readers.pairing import check_references, locate, to_batch
-from capscore.readers.rows import REFERENCES, SHARD, Rows
+from capscore.readers.pairing import Link, choose_link, identified_by, locate
+from capscore.readers.repeats import FOR_REPEATS, SPARE_TWO_KEYS, one_for_each_id
 from capscore.readers.shards import find_shards, settle
-from capscore.readers.table import Side
 
 
 @dataclass(slots=True)
@@ -55,10 +57,11 @@ class Stream:
 class ReferenceSet:
     """References by item: `captions[n]` is the list that belongs to `ids[n]`."""
 
-    def __init__(self, rows: Rows) -> None:
-        self.rows, self.name, self.ids = rows, rows.name, rows.main_ids
-        self.other_ids, self.columns = rows.ids, dict(rows.values)
-        self.captions: Sequence[Sequence[str]] = self.columns.pop(REFERENCES)
+    def __init__(self, items: Items) -> None:
+        self.items, self.name = items, items.name
+        self.ids, self.other_ids = items.main_ids, items.ids
+        self.captions: Sequence[Sequence[str]] = items.values[REFERENCES]
+        self.columns = {k: one for k, one in items.values.items() if not k.startswith(OWN_KEYS)}
         check_references(self.captions, self.ids, self.name)
 
     @cached_property
@@ -80,16 +83,18 @@ def read_items(
 
     `columns` are other fields to carry. Without `need_references`, candidates may come alone.
     """
-    if not (options or columns) and (batch := _plain(candidates, references)):
+    batch = None if options or columns else _plain_batch(candidates, references)
+    if batch:
         sides: Any = candidates, references
         others = partial(filterfalse, sides[0].__contains__, sides[1])
         return Stream([batch], True, len(sides[1]) - len(batch), others)
-    options = options or DEFAULTS
+    role: Role = "both" if need_references else "alone"
+    request = Request(role, options or DEFAULTS, columns)
     if not are_files(candidates, captions=True):
-        return _whole(candidates, references, options, columns, need_references, None)
+        return _whole(candidates, references, request)
     if references is None and need_references:
-        return _streamed(candidates, options, columns)
-    return _whole(candidates, references, options, columns, need_references, Store())
+        return _streamed(candidates, request)
+    return _whole(candidates, references, request._replace(store=Store()))
 
 
 def load_items(
@@ -101,106 +106,149 @@ def load_items(
     need_references: bool = True,
 ) -> tuple[Batch, int]:
     """All the items of `read_items` at once, and the number of unused references."""
-    if not (options or columns) and (batch := _plain(candidates, references)):
+    batch = None if options or columns else _plain_batch(candidates, references)
+    if batch:
         return batch, len(references) - len(batch)  # type: ignore[arg-type]
-    stream = _whole(candidates, references, options or DEFAULTS, columns, need_references, None)
+    role: Role = "both" if need_references else "alone"
+    stream = _whole(candidates, references, Request(role, options or DEFAULTS, columns))
     return next(iter(stream)), stream.unused
 
 
-def _whole(
-    candidates: Any,
-    references: Any,
-    options: ReadOptions,
-    columns: Sequence[str],
-    need_references: bool,
-    store: Store | None,
-) -> Stream:
-    """Read all, and then pair. With a `store`, only the ids need to fit in memory."""
-    if references is None:
-        side: Side = "both" if need_references else "alone"
-        check_applied(options, ours := read_side(candidates, side, options, columns, store=store))
-        return _cut(ours, None, columns, store)
-    if hasattr(candidates, "iloc"):
-        candidates, references = without_repeating_index(candidates, references)
-    ours = read_side(candidates, "candidates", options, columns, store=store)
-    known = getattr(references, "imgToAnns", references)  # pycocotools' COCO
-    by_key = len(ours.ids) == 1 and not any(getattr(options, option) for option in OPTIONS)
-    by_key &= isinstance(known, Mapping) and all(name in ours.values for name in columns)
-    some = narrowed(known, ours.main_ids) if by_key and len(known) > 8 * ours.size else None
-    theirs = _read_references(some or references, options, columns, store, ours.size - ours.padding)
-    check_applied(options, ours, theirs)
-    ours, positions = _pair(ours, theirs, options, repeats=False)
-    stream = _cut(ours, theirs.take(positions), columns, store)
-    all_ids = known if some else theirs.main_ids
-    stream.unused = len(all_ids) - ours.size
-    stream._unused_ids = _others(all_ids, theirs.main_ids, sizes.compact(positions))
-    return stream
+def _plain_candidates(given: Any, paths: bool = True) -> tuple[Any, Sequence[str]] | None:
+    """The ids and captions of a list or dict of strings, or of lists of one string."""
+    ids: Sequence[Any]
+    if type(given) is dict:
+        ids, captions = list(given), list(given.values())
+    elif type(given) in (list, tuple) and not (paths and are_files(given, captions=True)):
+        ids, captions = range(len(given)), given
+    else:
+        return None
+    kinds = set(map(type, captions))
+    if kinds == {list} and set(map(len, captions)) == {1}:
+        captions = [caption for (caption,) in captions]
+        kinds = set(map(type, captions))
+    return (ids, captions) if kinds == {str} else None
 
 
-def _plain(candidates: Any, references: Any) -> Batch | None:
+def _plain_batch(candidates: Any, references: Any) -> Batch | None:
     """The commonest calls, on lists or dicts of strings, at the least cost; None for any other."""
-    if type(candidates) is not type(references) or not (found := plain_candidates(candidates)):
+    found = _plain_candidates(candidates) if type(candidates) is type(references) else None
+    if not found:
         return None
     ids, captions = found
-    lists = references if isinstance(ids, range) else list(map(references.get, ids))
+    lists = references
+    if not isinstance(ids, range):
+        # Tidy ids of one type are each in one spelling, so a dict's look-up pairs them rightly.
+        known = narrowed(references, ids) or references
+        if not tidy_column(list(known)):
+            return None
+        lists = list(map(known.get, ids))
     if len(ids) != len(lists) or set(map(type, lists)) != {list}:
         return None
     return Batch(ids, captions, lists) if lists[0] and type(lists[0][0]) is str else None
 
 
-def _others(every: Iterable[Any], ids: Sequence[Any], used: Sequence[int]) -> Callable[[], Any]:
-    def find() -> Iterator[Any]:
-        taken = set(used)
-        if every is ids:
-            return (id_ for row, id_ in enumerate(ids) if row not in taken)
-        matched = set(map(canonical, ids))
-        return (id_ for id_ in every if canonical(id_) not in matched)
+def _whole(given: Any, given_references: Any, request: Request) -> Stream:
+    """Read all, and then pair. With a store, only the ids need to fit in memory."""
+    options = request.options
+    if given_references is None:
+        items = one_for_each_id(read_side(given, request), options.duplicates)
+        check_applied(options, items)
+        return _in_batches(items, None, request)
+    given, given_references = computed(given), computed(given_references)
+    if hasattr(given, "iloc"):
+        given, given_references = without_repeating_index(given, given_references)
+    candidates = read_side(given, request._replace(role="candidates"))
+    by_id = getattr(given_references, "imgToAnns", given_references)  # pycocotools' COCO
+    needed = (
+        narrowed(by_id, candidates.main_ids) if _may_narrow(candidates, by_id, request) else None
+    )
+    references = _read_references(needed or given_references, request)
+    check_applied(options, candidates, references)
+    link = choose_link(candidates, references)
+    candidates = one_for_each_id(identified_by(candidates, link.candidates), options.duplicates)
+    if not isinstance(given_references, ReferenceSet):
+        references = identified_by(references, link.references).drop(SPARE_ID)
+        references = one_for_each_id(references, "error")
+    candidates, paired, positions = _pair(candidates, references, link, options)
+    stream = _in_batches(candidates, paired, request)
+    if needed:
+        stream.unused = len(by_id) - candidates.size
+        stream._unused_ids = partial(_ids_not_among, by_id, references.main_ids)
+    else:
+        stream.unused = references.size - candidates.size
+        stream._unused_ids = partial(_ids_not_at, references.main_ids, compact(positions))
+    return stream
 
-    return find
+
+def _may_narrow(candidates: Items, references: Any, request: Request) -> bool:
+    """Whether the candidates' ids are all that is needed to look their references up."""
+    return (
+        isinstance(references, Mapping)
+        and len(candidates.ids) == 1
+        and not any(getattr(request.options, option) for option in OPTIONS)
+        and all(name in candidates.values for name in request.columns)
+    )
 
 
-def _read_references(
-    given: Any, options: ReadOptions, columns: Sequence[str], store: Store | None, count: int | None
-) -> Rows:
+def _ids_not_among(ids: Iterable[Any], used: Iterable[Any]) -> Iterator[Any]:
+    spellings = set(map(canonical, used))
+    return (id_ for id_ in ids if canonical(id_) not in spellings)
+
+
+def _ids_not_at(ids: Sequence[Any], positions: Sequence[int]) -> Iterator[Any]:
+    used = set(positions)
+    return (id_ for position, id_ in enumerate(ids) if position not in used)
+
+
+def _read_references(given: Any, request: Request) -> Items:
     if isinstance(given, ReferenceSet):
-        return given.rows
-    return read_side(given, "references", options, columns, store=store, count=count)
+        return given.items
+    return read_side(given, request._replace(role="references"))
 
 
-def _pair(ours: Rows, theirs: Rows, options: ReadOptions, repeats: bool) -> tuple[Rows, Any]:
-    """The candidates that are scored, and the position of each one's references."""
+def _pair(
+    candidates: Items, references: Items, link: Link, options: ReadOptions
+) -> tuple[Items, Items, Sequence[int]]:
+    """The candidates that are scored, each one's references, and the positions of those."""
     skip = options.on_error == "skip"
-    positions = locate(ours, theirs, repeats=repeats, skip=skip)
-    if skip:
-        bad, lacking = set(ours.holes), {-1, *theirs.holes}
+    positions = locate(candidates, references, link, skip=skip)
+    candidates.drop(SPARE_ID)
+    if skip or -1 in positions:
+        bad, lacking = set(candidates.holes), {-1, *references.holes}
         kept = [row for row, at in enumerate(positions) if row not in bad and at not in lacking]
         if len(kept) < len(positions):
-            ours.ids = ours.ids or {"": range(ours.size)}
-            return ours.take(kept), sizes.take(positions, kept)
-    return (ours.take(range(len(positions))) if ours.padding else ours), positions
+            candidates.ids = candidates.ids or {"": range(candidates.size)}
+            candidates, positions = candidates.take(kept), take(positions, kept)
+    if candidates.size > len(positions):  # Its last lines were padding.
+        candidates = candidates.take(range(len(positions)))
+    if not candidates.size:
+        raise no_captions(candidates.name)
+    paired = replace(references).drop(SPARE_ID).take(positions)
+    check_not_a_shard(candidates, paired)
+    return candidates, paired, positions
 
 
-def _cut(ours: Rows, theirs: Rows | None, columns: Sequence[str], store: Store | None) -> Stream:
-    if not ours.size:
-        raise InputError(f"{ours.name}: there are no captions in it. Give at least one item.")
-    if store is None:
-        return Stream([to_batch(ours, theirs, columns)])
+def _in_batches(candidates: Items, references: Items | None, request: Request) -> Stream:
+    if request.store is None:
+        return Stream([to_batch(candidates, references, request.columns)])
 
     def batch(place: tuple[int, int], cut: slice) -> Batch:
-        found = to_batch(ours[cut], theirs and theirs[cut], columns)
-        return replace(found, ids=ours.main_ids[cut], place=place)
+        found = to_batch(candidates[cut], references and references[cut], request.columns)
+        return replace(found, ids=candidates.main_ids[cut], place=place)
 
     cuts: dict[tuple[int, int], slice] = {}
-    stop = 0
-    for shard, size in Counter(ours.values.pop(SHARD, {0: ours.size})).items():
-        starts = range(stop, stop := stop + size, sizes.BATCH_ITEMS)
-        cuts |= {(shard, n): slice(*ends) for n, ends in enumerate(pairwise([*starts, stop]))}
+    start = 0
+    for shard, size in Counter(candidates.values.pop(SHARD, {0: candidates.size})).items():
+        bounds = [*range(start, start + size, sizes.BATCH_ITEMS), start + size]
+        cuts |= {(shard, number): slice(*ends) for number, ends in enumerate(pairwise(bounds))}
+        start += size
     return Stream((batch(*cut) for cut in cuts.items()), len(cuts) == 1)
 
 
-def _streamed(source: Any, options: ReadOptions, columns: Sequence[str]) -> Stream:
+def _streamed(source: Any, request: Request) -> Stream:
     """Files whose rows hold both sides, of which each batch is given as soon as it is read."""
-    shards = find_shards(source, options, columns=columns)
+    shards = find_shards(source, request.options, columns=request.columns)
 
     def corrections() -> Iterator[Batch]:
         for shard in settle(shards, [shard.census() for shard in shards]).values():
@@ -211,7 +259,8 @@ def _streamed(source: Any, options: ReadOptions, columns: Sequence[str]) -> Stre
         first = list(islice(batches, 2))
     piped = any(shard.file.piped for shard in shards)
     if len(first) > 1 and not piped and 2 * len(set(first[0].ids)) <= len(first[0]):
-        return _whole(source, None, options, columns, True, Store())  # An item takes several rows.
+        # An item takes several rows, so nearly every batch would have to be corrected.
+        return _whole(source, None, request._replace(store=Store()))
     for message in messages:
         warn(message)
     if len(first) < 2:
@@ -240,14 +289,6 @@ def _ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
             yield batch
 
 
-def join_ids(parts: Sequence[Sequence[Any]]) -> Sequence[Any]:
-    """The ids of batches, in one sequence. Items that have none are numbered throughout."""
-    if all(isinstance(part, range) for part in parts):
-        return range(sum(map(len, parts)))
-    joined = concat([part for part in parts if len(part)])
-    return joined if isinstance(joined, Column) else tuple(joined)
-
-
 def load_references(
     references: References,
     options: ReadOptions | None = None,
@@ -256,26 +297,31 @@ def load_references(
     alone: bool = False,
 ) -> ReferenceSet:
     """Read references, to be matched with any number of sets of candidates, unless `alone`."""
-    return ReferenceSet(_references(references, options or DEFAULTS, columns, alone, None))
+    request = Request("references", options or DEFAULTS, columns)
+    return ReferenceSet(_references_by_item(references, request, alone))
 
 
 def read_references(references: References, options: ReadOptions | None = None) -> Iterator[Batch]:
     """The items' ids and references, some at a time."""
-    rows = _references(references, options or DEFAULTS, (), True, Store())
-    for start in range(0, rows.size, sizes.BATCH_ITEMS):
+    request = Request("references", options or DEFAULTS, store=Store())
+    items = _references_by_item(references, request, alone=True)
+    for start in range(0, items.size, sizes.BATCH_ITEMS):
         cut = slice(start, start + sizes.BATCH_ITEMS)
-        yield Batch(rows.main_ids[cut], (), ReferenceSet(rows[cut]).captions)
+        yield Batch(items.main_ids[cut], (), ReferenceSet(items[cut]).captions)
 
 
-def _references(
-    given: Any, options: ReadOptions, columns: Sequence[str], alone: bool, store: Store | None
-) -> Rows:
-    rows = _read_references(given, options, columns, store, None)
-    if rows.holes:
-        raise InputError(f"{rows.name} has no ids, so no row can be skipped. {rows.skipped[1]}")
+def _references_by_item(given: Any, request: Request, alone: bool) -> Items:
+    """References for which there are no candidates yet, to settle what their ids are."""
+    items = _read_references(given, request)
+    if items.notes.id_doubt:
+        raise InputError(items.notes.id_doubt)
+    if items.holes:
+        raise InputError(
+            f"{items.name} has no ids, so no row can be skipped. {items.notes.first_skipped}"
+        )
     own = ("reference_field", "split", "reference_separator", "reference_groups")
-    check_applied(options, rows, among=OPTIONS if alone else own)
-    return rows
+    check_applied(request.options, items, among=OPTIONS if alone else own)
+    return one_for_each_id(items.drop(SPARE_ID) if alone else items, "error")
 
 
 def match_candidates(
@@ -285,26 +331,48 @@ def match_candidates(
     repeats: bool = False,
     *,
     columns: Sequence[str] = (),
-    among: list[Rows] | None = None,
+    among: list[Items] | None = None,
     every_row: bool = False,
+    paths: bool = True,
 ) -> tuple[Batch, Sequence[int]]:
     """The items, and where in `reference_set` each one's references are.
 
-    With `repeats`, an id may have several candidates, each of which becomes an item. Several
-    systems are gathered in `among`, for `check_applied`: an option need apply to only one.
+    With `repeats`, an id may have a list of candidates, each of which becomes an item; with
+    `every_row`, so do rows that repeat an id. Several systems are gathered in `among`, for
+    `check_applied`: an option need apply to only one. Without `paths`, no string inside
+    `candidates` is ever taken for a file.
     """
-    options, theirs = options or DEFAULTS, reference_set.rows
-    if options is DEFAULTS and not columns and (found := plain_candidates(candidates)):
+    found = None if options or columns else _plain_candidates(candidates, paths)
+    if found:
         ids, captions = found
-        at: Any = ids if isinstance(ids, range) else list(map(reference_set.positions.get, ids))
-        if (ids == reference_set.ids) if at is ids else (None not in at):
-            return Batch(ids, captions, sizes.take(reference_set.captions, at)), at
-    ours = read_side(
-        candidates, "candidates", options, columns, repeats=repeats, every_row=every_row
-    )
+        is_keyed = not isinstance(ids, range)
+        at: Any = list(map(reference_set.positions.get, ids)) if is_keyed else ids
+        # The references' ids are distinct in every spelling, so those that equal them are too.
+        if (None not in at) if is_keyed else (ids == reference_set.ids):
+            return Batch(ids, captions, take(reference_set.captions, at)), at
+    options, references = options or DEFAULTS, reference_set.items
+    items = read_side(candidates, Request("candidates", options, columns, repeats), paths=paths)
     if among is None:
-        check_applied(options, ours, theirs)
+        check_applied(options, items, references)
     else:
-        among += [ours, theirs]
-    ours, positions = _pair(ours, theirs, options, repeats)
-    return to_batch(ours, theirs.take(positions), columns), positions
+        among += [items, references]
+    lists = items.values[CANDIDATES]
+    has_lists = repeats and isinstance(lists[0], list | tuple)
+    if has_lists:
+        items = _one_candidate_a_row(items)
+    link = choose_link(items, references)
+    items = identified_by(items, link.candidates)
+    # The inner keys of `{id: {number: caption}}` list an item's candidates.
+    if every_row or has_lists or (repeats and SPARE_TWO_KEYS in items.values):
+        items.drop(*FOR_REPEATS)
+    else:
+        items = one_for_each_id(items, options.duplicates)
+    items, paired, positions = _pair(items, references, link, options)
+    return to_batch(items, paired, columns), positions
+
+
+def _one_candidate_a_row(items: Items) -> Items:
+    lists = items.values[CANDIDATES]
+    owners = [row for row, captions in enumerate(lists) for _ in captions]
+    items.ids = items.ids or {KEY: range(items.size)}
+    return items.take(owners, {CANDIDATES: list(chain.from_iterable(lists))})

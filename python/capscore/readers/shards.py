@@ -7,19 +7,27 @@ read again and judged, and their batches are corrected.
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
 
 from capscore.batch import Batch
 from capscore.errors import InputError, collecting
 from capscore.readers import columns as sizes
+from capscore.readers.batches import to_batch
 from capscore.readers.files import File, find_files
-from capscore.readers.ids import keys
-from capscore.readers.inputs import check_applied, name_of, read_file
+from capscore.readers.ids import comparable
+from capscore.readers.inputs import (
+    Request,
+    check_applied,
+    check_shards_agree,
+    check_usable,
+    name_of,
+    read_file,
+)
+from capscore.readers.items import POSITION, Items, join
 from capscore.readers.options import ReadOptions
-from capscore.readers.pairing import distinct, repeated, to_batch
-from capscore.readers.rows import POSITION, Rows, join
-from capscore.readers.table import Side
+from capscore.readers.repeats import one_for_each_id, repeated
 
 _BATCH_BYTES = 1 << 24
 
@@ -36,42 +44,64 @@ class Shard:
     file: File
     number: int
     name: str
-    options: ReadOptions
-    columns: Sequence[str]
-    need_references: bool
+    request: Request
     changes: dict[int, int | None] = field(default_factory=dict)
-    items: Rows | None = None
+    items: Items | None = None
     size: int | None = None
-    _seen: list[Rows] = field(default_factory=list, init=False)
+    _seen: list[Items] = field(default_factory=list, init=False)
 
     def read(self, *, only_changed: bool = False) -> Iterator[Batch]:
         """Its batches."""
         self._seen, changed = [], sorted(self.changes)
+        columns = self.request.columns
         source = self.file.name if self.file.name != self.name else ""
         for number, (start, rows) in enumerate(self.runs()):
-            hashes: dict[str, Any] = {field: keys(ids).hashes() for field, ids in rows.ids.items()}
+            hashes: dict[str, Any] = {
+                field: comparable(ids).hashes() for field, ids in rows.ids.items()
+            }
             self._seen.append(replace(rows, ids=hashes, values={}))
             span = range(start, start + rows.size)
             if self.items and _within(changed, span):
-                items = (self.changes.get(row, row - span.stop) for row in span)
-                order = [rows.size + item for item in items if item is not None]
-                rows = join([rows, self.items]).take(order)
+                rows = self._corrected(rows, self.items, start)
             elif only_changed or not rows.size:
                 continue
-            batch = to_batch(rows, None, self.columns)
+            if not all(name in rows.values for name in columns):
+                late = self._late_columns
+                rows.values = {name: [None] * rows.size for name in late} | rows.values
+            batch = to_batch(rows, None, columns)
             ids = batch.ids if rows.ids or (POSITION in rows.values and not source) else span
             yield replace(batch, ids=ids, source=source, place=(self.number, number))
 
-    def census(self) -> Rows:
+    def _corrected(self, rows: Items, items: Items, start: int) -> Items:
+        order = []
+        for row in range(rows.size):
+            if start + row not in self.changes:
+                order.append(row)
+                continue
+            item = self.changes[start + row]
+            if item is not None:
+                order.append(rows.size + item)
+        return join([rows, items]).take(order)
+
+    @cached_property
+    def _late_columns(self) -> list[str]:
+        """The fields that were asked for and that some row has, if the first batch lacks one."""
+        found: set[str] = set()
+        for _, rows in () if self.file.piped else self.runs():
+            found.update(rows.values)
+            if found.issuperset(self.request.columns):
+                break
+        return [name for name in self.request.columns if name in found]
+
+    def census(self) -> Items:
         """After reading, what `settle` needs to know: little more than a hash of each id."""
         census, self._seen = join(self._seen), []
         return census
 
-    def runs(self) -> Iterator[tuple[int, Rows]]:
+    def runs(self) -> Iterator[tuple[int, Items]]:
         """The rows of each batch, after the number of the rows before them."""
-        side: Side = "both" if self.need_references else "alone"
         start = 0
-        for rows in _evened(read_file(self.file, side, self.options, self.columns)):
+        for rows in _evened(read_file(self.file, self.request)):
             yield start, rows
             start += rows.size
         if self.size not in (None, start):
@@ -80,9 +110,9 @@ class Shard:
             )
 
 
-def _evened(parts: Iterable[Rows]) -> Iterator[Rows]:
+def _evened(parts: Iterable[Items]) -> Iterator[Items]:
     """Runs of any length, joined and cut to about a batch."""
-    held: list[Rows] = []
+    held: list[Items] = []
     size = weight = 0
     for part in parts:
         if size > sizes.BATCH_ITEMS * 7 // 8 or weight >= _BATCH_BYTES:
@@ -93,11 +123,11 @@ def _evened(parts: Iterable[Rows]) -> Iterator[Rows]:
     yield from _cut(join(held))
 
 
-def _cut(rows: Rows) -> Iterator[Rows]:
+def _cut(rows: Items) -> Iterator[Items]:
     count = max(rows.size // sizes.BATCH_ITEMS, 1)
     for start, stop in pairwise(rows.size * part // count for part in range(count + 1)):
         yield rows.take(range(start, stop))
-        rows.skipped = (0, "")
+        rows.notes = rows.notes._replace(skipped=0)
 
 
 def _within(rows: list[int], span: range) -> list[int]:
@@ -112,31 +142,31 @@ def find_shards(
     """A shard for each file of a path, pattern, folder or URL, or of a list of those."""
     files = find_files(source)
     name = name_of(source, [file.name for file in files])
-    return [Shard(file, n, name, options, columns, need_references) for n, file in enumerate(files)]
+    request = Request("both" if need_references else "alone", options, columns)
+    return [Shard(file, number, name, request) for number, file in enumerate(files)]
 
 
 def settle(
-    shards: Sequence[Shard], censuses: Sequence[Rows], map: Callable[..., Iterable[Any]] = map
+    shards: Sequence[Shard], censuses: Sequence[Items], map: Callable[..., Iterable[Any]] = map
 ) -> dict[int, Shard]:
     """By number, the shards that repeated ids change, corrected, which must be read again."""
-    options = shards[0].options
+    options = shards[0].request.options
     everything = join(censuses, shards[0].name)
-    everything.report(options.split)
+    check_shards_agree(censuses, options)
+    check_usable(everything, options)
     check_applied(options, everything)
-    for census in censuses:  # Or else a shard without the field would add all its rows.
-        check_applied(options, census, among=["split"])
     indexes = [everything.index(field) for field in everything.ids]
     again = sorted({row for one in indexes if len(one) < everything.size for row in repeated(one)})
     spans = pairwise(accumulate((census.size for census in censuses), initial=0))
-    doubtful = [
-        (replace(shard, size=stop - start), own)
-        for shard, (start, stop) in zip(shards, spans, strict=True)
-        if (own := _within(again, range(start, stop)))
-    ]
+    doubtful = []
+    for shard, (start, stop) in zip(shards, spans, strict=True):
+        own = _within(again, range(start, stop))
+        if own:
+            doubtful.append((replace(shard, size=stop - start), own))
     if not doubtful:
         return {}
-    picked = replace(join(map(_pick, doubtful), everything.name), whole=everything.whole)
-    items = distinct(picked, options.duplicates, others=everything.size - picked.size)
+    picked = replace(join(map(_pick, doubtful), everything.name), notes=everything.notes)
+    items = one_for_each_id(picked, options.duplicates, everything.size - picked.size)
     numbers = {row: item for item, row in enumerate(picked.index().groups()[0])}
     rows = iter(range(picked.size))
     for shard, own in doubtful:
@@ -147,7 +177,7 @@ def settle(
     return {shard.number: shard for shard, _ in doubtful}
 
 
-def _pick(task: tuple[Shard, list[int]]) -> Rows:
+def _pick(task: tuple[Shard, list[int]]) -> Items:
     shard, wanted = task
     with collecting():  # The first reading gave the warnings.
         runs = shard.runs()

@@ -1,56 +1,71 @@
 """What a value means, whichever format it came in."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from capscore.readers import names
 from capscore.readers.ids import id_problem, show, tidy
-from capscore.readers.jsontext import DECODER
-from capscore.readers.table import Repeating, pairs_of
+from capscore.readers.jsontext import DECODER, Repeating, pairs_of
 
 _LITERAL = r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\""""
-
-SPELLED = re.compile(r"""\s*(?:\[\s*(?:[{[(]|\]\Z)|[\[{(]\s*(?:u|np\.str_\()?["'])""")
+_STARTS_A_LIST = re.compile(r"""\s*(?:\[\s*(?:[{[(]|\]\Z)|[\[{(]\s*(?:u|np\.str_\()?["'])""")
 _PIECE = re.compile(rf"(?s)(?:np\.str_\(({_LITERAL})\)|({_LITERAL}|\}}))(\s*(?=['\"{{]))?")
+# A list or record that is cut short, or holds what only a program could read.
+_UNREADABLE = re.compile(r"""(?s)\s*(?:\[\{?u?(['"]).*\1[,:]|[\[{].*\barray\(\[)""")
+# Scripts from Thai onwards in Unicode are mostly written without spaces.
+_FIRST_UNSPACED = "\u0e00"
 
 
 class Fault(Exception):
     """What is wrong with a value, and the remedy."""
 
 
+def _listed(value: Any) -> Any:
+    """An array or a tuple as a list."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return list(value) if isinstance(value, tuple) else value
+
+
 def unspelled(value: Any) -> Any:
     """Arrays as lists, and the list or record that text spells as JSON, Python or NumPy would."""
     if not isinstance(value, str):
-        value = value.tolist() if hasattr(value, "tolist") else value
-        return list(value) if isinstance(value, tuple) else value
-    if not SPELLED.match(value) or value.rstrip()[-1] not in "]})":
+        return _listed(value)
+    if not _STARTS_A_LIST.match(value) or value.rstrip()[-1] not in "]})":
         return value
     with suppress(ValueError, RecursionError):
         return DECODER.decode(value)
     import ast
 
     # Python would run together the strings of a list without commas, as NumPy prints one.
-    spelled = _PIECE.sub(_with_comma, value.strip())
+    with_commas = _PIECE.sub(_with_comma, value.strip())
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        if isinstance(found := ast.literal_eval(spelled), list | dict):
-            return found
-        if isinstance(found, tuple | set):
-            return sorted(found) if isinstance(found, set) else list(found)
+        found = ast.literal_eval(with_commas)
+        if isinstance(found, list | dict | tuple):
+            return _listed(found)
+        if isinstance(found, set):
+            return sorted(found)
     return value
 
 
 def _with_comma(found: re.Match[str]) -> str:
-    return (found[1] or found[2]) + "," * (found[3] is not None)
+    piece = found[1] or found[2]
+    return piece if found[3] is None else piece + ","
+
+
+def spells_a_list(text: str) -> bool:
+    """Whether this text is a list or record that is spelled out, or was meant to be one."""
+    return not isinstance(unspelled(text), str) or bool(_UNREADABLE.match(text))
 
 
 def dig(value: Any, path: Sequence[Any]) -> Any:
     """What `path` leads to. Each step enters a record, or each record of a list."""
     if not path:
         return value
-    if isinstance(value := unspelled(value), list):
-        found = (unspelled(dig(entry, path)) for entry in value)
+    value = unspelled(value)
+    if isinstance(value, list):
+        found = (_listed(dig(entry, path)) for entry in value)
         return [one for some in found for one in (some if isinstance(some, list) else [some])]
     if isinstance(value, Repeating):
         raise Fault(f"is ambiguous: {value.problem}")
@@ -59,7 +74,8 @@ def dig(value: Any, path: Sequence[Any]) -> Any:
 
 def unnested(value: Any, path: Sequence[Any]) -> Iterator[Any]:
     """A copy of `value` for each entry of the lists along `path`, with it in the list's place."""
-    if isinstance(value := unspelled(value), list):
+    value = unspelled(value)
+    if isinstance(value, list):
         for entry in value:
             yield from unnested(entry, path)
     elif path and isinstance(value, dict) and not isinstance(value, Repeating):
@@ -71,23 +87,33 @@ def unnested(value: Any, path: Sequence[Any]) -> Iterator[Any]:
 
 def entries(value: Any) -> list[Any]:
     """The entries of a list or of `{number: caption}`, or else the one value."""
-    if isinstance(value := unspelled(value), dict) and names.are_numbered(value):
+    value = unspelled(value)
+    if isinstance(value, dict) and names.are_numbered(value):
         return [entry for _, entry in pairs_of(value)]
     return value if isinstance(value, list) else [value]
 
 
-def captions(value: Any) -> list[str]:
+class Spelling(NamedTuple):
+    """Which strings of a column spell lists: whole cells, or the entries of a cell's list."""
+
+    cells: bool = False
+    entries: bool = False
+
+
+def captions(value: Any, spelling: Spelling) -> list[str]:
     """The captions that a value holds."""
-    found = []
-    for entry in entries(value):
-        # A list in a list is a caption's tokens, unless it is spelled out or has only one entry.
-        inner = unspelled(entry)
-        if isinstance(inner, list) and (isinstance(entry, str) or len(inner) == 1):
-            found += captions(inner)
-        elif isinstance(entry, str):
-            found.append(entry)
-        elif isinstance(value, str):  # A model may write a record that is not meant as one.
+    if isinstance(value, str):
+        if not (spelling.cells and value.strip()):
             return [value]
+        value = unspelled(value)
+        if isinstance(value, str):
+            raise _not_a_list(value)
+    found = []
+    for entry in map(_listed, entries(value)):
+        if isinstance(entry, str):
+            found += captions(entry, Spelling(cells=spelling.entries))
+        elif isinstance(entry, list) and len(entry) == 1:  # A longer one is a caption's tokens.
+            found += captions(entry, spelling)
         elif entry is None:
             raise Fault('is missing or null. Give each caption as text ("" if it is empty).')
         else:
@@ -98,14 +124,53 @@ def captions(value: Any) -> list[str]:
     return found
 
 
+def _not_a_list(text: str) -> Fault:
+    if _UNREADABLE.match(text):
+        return Fault("looks like a list, but is not one of strings alone. Save it as JSON.")
+    return Fault(
+        f"is the text {show(text)}, where other rows spell a list. Put every row's captions in a "
+        "list, such as a JSON file holds."
+    )
+
+
+def first_texts(values: Iterable[Any]) -> list[str]:
+    """The text that each value starts with, be it a caption, a list or a record with a caption."""
+    found = []
+    for value in values:
+        for first in entries(value)[:1]:
+            if isinstance(first, dict):
+                inner = (one for key, one in first.items() if names.names_captions(key))
+                found += first_texts(inner)
+            elif isinstance(first, str):
+                found.append(first)
+    return found
+
+
+def is_sentence(text: str) -> bool:
+    """Whether this is long enough that it could only be prose."""
+    return len(text.split()) > 2 or (len(text) > 5 and min(text) > _FIRST_UNSPACED)
+
+
+def most(flags: Iterable[object]) -> bool:
+    """Whether more than half are true."""
+    counted = list(map(bool, flags))
+    return 2 * sum(counted) > len(counted)
+
+
 def is_blank(value: Any) -> bool:
     """Whether this is None, NaN or pandas' NA."""
     return value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>"))
 
 
+def is_true(value: Any) -> bool:
+    """Whether a flag is set, in any format's spelling."""
+    return str(value).lower() in ("true", "1", "1.0")
+
+
 def as_id(value: Any) -> Any:
     """The id that a value stands for. The entries of a list are joined with `_`."""
-    if isinstance(value := unspelled(value), dict):
+    value = unspelled(value)
+    if isinstance(value, dict):
         value = value.get("path") or value  # An image or a sound, as `datasets` stores it
     elif isinstance(value, list) and value:
         parts = list(map(as_id, value))
@@ -113,6 +178,8 @@ def as_id(value: Any) -> Any:
     elif isinstance(value, bytes):
         with suppress(UnicodeError):
             value = value.decode()
-    if problem := id_problem(value := tidy(value)):
+    value = tidy(value)
+    problem = id_problem(value)
+    if problem:
         raise Fault(problem)
     return value

@@ -157,6 +157,11 @@ impl PyColumn {
         (sizes().min().unwrap_or(1), sizes().max().unwrap_or(1))
     }
 
+    #[getter]
+    fn holds_tidy_ids(&self) -> bool {
+        self.0.holds_tidy_ids()
+    }
+
     /// Whether any string starts with one of these characters.
     fn any_starts(&self, marks: &str) -> bool {
         let mut all = (0..self.0.rows()).flat_map(|row| self.0.texts(row));
@@ -232,7 +237,11 @@ impl JsonRecords {
     #[staticmethod]
     fn scan(text: &Bound<'_, PyString>, lines: bool) -> Option<Self> {
         let (py, text) = (text.py(), PyBackedStr::try_from(text.clone()).ok()?);
-        let scan = [Records::of_document, Records::of_lines][usize::from(lines)];
+        let scan = if lines {
+            Records::of_lines
+        } else {
+            Records::of_document
+        };
         Some(Self(py.detach(|| scan(&text))?, text))
     }
 

@@ -95,6 +95,25 @@ impl Column {
         (strings.is_empty() && !listed).then_some(Self::Numbers(numbers))
     }
 
+    /// Whether every row is an id in its one spelling, as far as a glance can tell.
+    ///
+    /// Text fails if it is empty, is not ASCII, has space around it, or could be a number with a
+    /// point or an exponent, a spreadsheet's error, or a list or record that is spelled out.
+    pub fn holds_tidy_ids(&self) -> bool {
+        let is_tidy = |text: &str| {
+            let ends_in_point_zero = text.trim_end_matches('0').ends_with('.');
+            text.is_ascii()
+                && text.starts_with(|first: char| first.is_ascii_graphic())
+                && text.ends_with(|last: char| last.is_ascii_graphic())
+                && !(text.starts_with(['#', '[', '{']) || text.contains('+') || ends_in_point_zero)
+        };
+        match self {
+            Self::Numbers(_) => true,
+            Self::Texts(strings, None) => (0..strings.len()).all(|row| is_tidy(strings.get(row))),
+            Self::Texts(..) => false,
+        }
+    }
+
     fn id(&self, row: usize) -> Id<'_> {
         if let Self::Numbers(numbers) = self {
             return Id::Number(numbers[row]);

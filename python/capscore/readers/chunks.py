@@ -1,35 +1,22 @@
 """What every format is read into: named fields, a chunk of rows at a time."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice, repeat
 from typing import Any, Literal, NamedTuple
 
-# What an input holds. "alone" is candidates that need no references.
-Side = Literal["candidates", "references", "both", "alone"]
+# What an input is read for: one side, both sides, or candidates that need no references.
+Role = Literal["candidates", "references", "both", "alone"]
+# The roles of an input that is paired with another.
 PAIRED = ("candidates", "references")
 
 # The fields of inputs that do not name theirs.
 KEY = "(key)"
+TWO_KEYS = "(key+inner key)"  # In a mapping of mappings, the two keys joined with `_`
 VALUE = "(caption)"
+
 SAMPLE = 50
-
-
-class Repeating(dict[str, Any]):
-    """A JSON object in which a key stands twice. `pairs` keeps what a dict would lose."""
-
-    pairs: list[tuple[str, Any]]
-
-    @property
-    def problem(self) -> str:
-        [(key, _)] = Counter(key for key, _ in self.pairs).most_common(1)
-        return f"the key {key[:60]!r} stands twice. Give it once."
-
-
-def pairs_of(members: dict[Any, Any]) -> Iterable[tuple[Any, Any]]:
-    """An object's keys and values, repeated keys included."""
-    return members.pairs if isinstance(members, Repeating) else members.items()
 
 
 class Chunk(NamedTuple):
@@ -38,37 +25,49 @@ class Chunk(NamedTuple):
     Attributes:
         places: The number of each in the file.
         column: Gives a field's values, with None where a row has none.
-        first: Gives a field's first values, if that costs less than all.
+        first_values: Gives a field's first values, if that costs less than all.
         faults: By position, what is wrong with a row, worded to follow the name of its place.
     """
 
     fields: Sequence[Any]
     places: Sequence[int]
     column: Callable[[Any], Sequence[Any]]
-    first: Callable[[Any], Sequence[Any]] | None = None
+    first_values: Callable[[Any], Sequence[Any]] | None = None
     faults: Mapping[int, str] = {}
 
     def sample(self, field: Any) -> list[Any]:
         """A field's first values that are not blank."""
-        values = (self.first or self.column)(field)
+        values = (self.first_values or self.column)(field)
         filled = (v for v in values if v is not None and (not isinstance(v, str) or v))
         return list(islice(filled, SAMPLE))
 
+    def records(self) -> list[dict[Any, Any]]:
+        rows = zip(*map(self.column, self.fields), strict=True)
+        return [dict(zip(self.fields, row, strict=True)) for row in rows]
+
+    def with_constants(self, constants: Mapping[Any, Any]) -> "Chunk":
+        """The rows with more fields, each of one value, unless they have those already."""
+        added = {field: value for field, value in constants.items() if field not in self.fields}
+        return self._replace(
+            fields=[*self.fields, *added],
+            column=lambda f: [added[f]] * len(self.places) if f in added else self.column(f),
+            first_values=lambda f: [added[f]] if f in added else self.sample(f),
+        )
+
 
 @dataclass
-class Table:
-    """The rows of a file or of something in memory.
+class RawInput:
+    """A file or something in memory, before its fields are given a meaning.
 
     Attributes:
         name: What messages call it.
         unit: What the places count: "line", "record", "row" or "entry".
         chunks: The rows, which may be read only once.
-        lines: Whether it is one caption a line, so that blank lines at the end may be padding.
-        unique: Whether each id should stand once, as the keys of a JSON object do.
-        ordered: Whether the rows may pair in order even though they have ids, as a frame's may.
-        prefix: The dotted path to the rows in their document.
-        hidden: Fields that are read only if an option names them.
-        used: The options that applied to the file itself.
+        one_a_line: Whether it is one caption a line, so that blank lines at the end may be padding.
+        may_pair_in_order: Whether its key may only number the rows, as a frame's index may.
+        path: The dotted path to the rows in their document, if they are in a part of one.
+        hidden: Fields that are taken for ids or captions only if an option names them.
+        applied: The options that applied to the file as a whole.
         needed: Once the first chunk has been seen, the fields in use, and whether each is wanted
             whole, not just its text.
     """
@@ -76,17 +75,18 @@ class Table:
     name: str
     unit: str
     chunks: Iterable[Chunk]
-    lines: bool = False
-    unique: bool = False
-    ordered: bool = False
-    prefix: str = ""
-    hidden: Sequence[Any] = ()
-    used: Sequence[str] = ()
+    one_a_line: bool = False
+    may_pair_in_order: bool = False
+    path: str = ""
+    hidden: Collection[Any] = ()
+    applied: Collection[str] = ()
     needed: Mapping[Any, bool] = field(default_factory=dict)
 
 
 def of_records(entries: Sequence[Any], places: Sequence[int] | None = None) -> Chunk:
     """Dicts, in which anything else stands for a caption."""
+    from capscore.readers.jsontext import Repeating  # Lists and mappings never need `json`.
+
     faults = {}
     if not set(map(type, entries)) <= {dict}:
         faults = {
@@ -104,7 +104,11 @@ def of_records(entries: Sequence[Any], places: Sequence[int] | None = None) -> C
 def of_columns(columns: Mapping[Any, Sequence[Any]], places: Sequence[int] | None = None) -> Chunk:
     """Lists of one length."""
     size = max(map(len, columns.values()), default=0)
-    return Chunk(list(columns), places or range(1, size + 1), columns.__getitem__)
+    return Chunk(
+        list(columns),
+        places or range(1, size + 1),
+        lambda field: columns[field] if field in columns else [None] * size,
+    )
 
 
 def numbered(names: Iterable[Any]) -> list[Any]:
