@@ -17,7 +17,7 @@ from typing import Any
 
 import capscore
 from harness import Timing, agree, duration, header, row, silenced, timed, timed_process
-from scale_data import apart, as_parquet, corpus
+from scale_data import apart, as_csv, as_parquet, corpus
 
 THREE = "bleu,rouge-l,cider"
 PEER_ITEMS = 10_000
@@ -55,7 +55,11 @@ def same(what: str, ours: Any, theirs: Any) -> None:
 
 def beside_lists(folder: Path, items: int) -> None:
     """One call on a file against one on its parsed lists, in turns."""
-    files = {"JSON Lines": corpus(folder, items), "Parquet": as_parquet(folder, items)}
+    files = {
+        "JSON Lines": corpus(folder, items),
+        "Parquet": as_parquet(folder, items),
+        "CSV": as_csv(folder, items),
+    }
     inputs: list[Any] = [
         load(files["JSON Lines"], items),
         *((path, None) for path in files.values()),

@@ -4,6 +4,7 @@ A caption starts as one of an image's own and ends as a caption of any other ima
 places. Three words in a hundred are then drawn afresh by Zipf's law from an endless vocabulary.
 """
 
+import csv
 import json
 import zipfile
 from collections import Counter, defaultdict
@@ -106,6 +107,22 @@ def as_parquet(folder: Path, items: int) -> Path:
     path = folder / f"captions-{items}.parquet"
     if not path.exists():
         parquet.write_table(arrow_json.read_json(corpus(folder, items)), path.with_suffix(".part"))
+        path.with_suffix(".part").replace(path)
+    return path
+
+
+def as_csv(folder: Path, items: int) -> Path:
+    """The items of `corpus` as a table with a column for each reference."""
+    path = folder / f"captions-{items}.csv"
+    if not path.exists():
+        with (
+            corpus(folder, items).open(encoding="utf-8") as lines,
+            path.with_suffix(".part").open("w", encoding="utf-8", newline="") as file,
+        ):
+            table = csv.writer(file)
+            table.writerow(["id", "candidate", *(f"reference_{n + 1}" for n in range(REFERENCES))])
+            for row in map(json.loads, lines):
+                table.writerow([row["id"], row["candidate"], *row["references"]])
         path.with_suffix(".part").replace(path)
     return path
 

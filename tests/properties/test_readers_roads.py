@@ -14,6 +14,7 @@ import pytest
 from capscore import InputError, ReadOptions, _spool, readers
 from capscore._native import Column, Index, JsonRecords
 from capscore.readers import columns, files
+from capscore.readers.formats.cells import cut
 from layout_samples import json_lines, table, write
 from reading import load_items, stream_items
 
@@ -245,6 +246,21 @@ def test_native_json_agrees_with_python():
             assert list(column) == [[v] if listed and isinstance(v, str) else v for v in values]
             assert pickle.loads(pickle.dumps(column)) == column == Column.of(values)
     assert native > 200
+
+
+def test_native_cells_agree_with_python():
+    chance = random.Random(0)
+    pieces = ["a", "b c", "é", " ", ",", ",", ";", "\t", '"', '""', "\\", "\r", "\x1c", "\xa0"]
+    native = 0
+    for _ in range(20_000):
+        separator = chance.choice(",\t")
+        cells = ["".join(chance.choices(pieces, k=chance.randint(0, 3))) for _ in range(2)]
+        line = separator.join(chance.choice(["{}", '"{}"']).format(cell) for cell in cells)
+        found = Column.of_table([line], separator, 2, [])
+        if found:
+            native += 1
+            assert [own[0] for own in found] == next(cut([line], separator, "")).cells, repr(line)
+    assert native > 5000
 
 
 def test_an_index_knows_a_number_by_its_one_spelling():

@@ -101,6 +101,7 @@ SPREADSHEETS = {
     "empty column and rows": table([(*row, "") for row in [HEADER, *ROWS, ("", "")]]),
     "extra column": table([(*HEADER, "Comment")] + [(*row, "checked twice") for row in ROWS]),
     "counting column": table([(*HEADER, "ref")] + [(*row, n) for n, row in enumerate(ROWS)]),
+    "index last": table([(*HEADER, "")] + [(*row, n) for n, row in enumerate(ROWS)]),
     "points": table([HEADER] + [(float(id_), text) for id_, text in ROWS]),
     "exponents": table([HEADER] + [(f"{id_:.3E}", text) for id_, text in ROWS]),
     "joined files": table([HEADER, *ROWS[:3]]) + "\ufeff" + table([HEADER, *ROWS[3:]]),

@@ -5,7 +5,9 @@ record, a document with its rows in one of its parts, or columns.
 """
 
 import re
+from collections.abc import Iterable
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from capscore._native import Column, Index
@@ -38,8 +40,9 @@ from capscore.readers.options import ROW_ORDER, ReadOptions, field_names
 from capscore.readers.samples import Samples
 from capscore.readers.values import first_texts, is_sentence
 
-# No record or document has more keys, so a large mapping is spared a look at each of its own.
-_MOST_NAMES = 1000
+# No record has more fields that are all alike, so a mapping is spared a look at each of its keys.
+_MOST_FIELDS_ALIKE = 50
+_MOST_FIELDS = 1000
 
 
 def read_document(
@@ -53,7 +56,9 @@ def read_document(
     if not isinstance(document, dict):
         raise InputError(f"{name} holds only {show(document)}. Give a list or a mapping from ids.")
     raw = None
-    if len(document) <= _MOST_NAMES:
+    if len(document) <= _MOST_FIELDS_ALIKE or not _are_alike(
+        islice(document.values(), _MOST_FIELDS)
+    ):
         raw = _Object(document, name, role, options, path).by_its_keys()
     if raw is None:
         raw = _read_mapping(document, name, role, options)
@@ -77,6 +82,14 @@ def _shape(value: Any) -> str:
     if isinstance(value, list | tuple):
         return "records" if value and isinstance(value[0], dict) else "captions"
     return "captions" if isinstance(value, str) else "number"
+
+
+def _are_alike(values: Iterable[Any], shape: str = "") -> bool:
+    """Whether all have one shape. A stray number or null is left to be its row's fault."""
+    shapes = {_shape(value) for value in values if not _is_empty(value)}
+    if "captions" in shapes:
+        shapes.discard("number")
+    return shapes == {shape} if shape else len(shapes) <= 1
 
 
 def _loaded(value: Any) -> Any:
@@ -156,11 +169,7 @@ class _Object:
         return [key for key in keys if not _holds_captions(self.members[key])]
 
     def _has_one_shape(self, shape: str = "") -> bool:
-        """Whether the values are alike. A stray number or null is left to be its row's fault."""
-        shapes = {_shape(value) for value in self.members.values() if not _is_empty(value)}
-        if "captions" in shapes:
-            shapes.discard("number")
-        return shapes == {shape} if shape else len(shapes) <= 1
+        return _are_alike(self.members.values(), shape)
 
     def _keys_are_ids(self) -> bool:
         """Whether the values are alike, and captions stand where no record would have them."""

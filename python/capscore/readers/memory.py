@@ -6,7 +6,7 @@ readers of records and frames are imported late, since those never need them.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 from capscore.errors import InputError
@@ -18,6 +18,7 @@ from capscore.readers.options import ReadOptions
 from capscore.readers.repeats import miscounted
 
 _LISTS = (list, tuple)
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,30}")
 
 
 def read_memory(
@@ -147,17 +148,20 @@ def narrowed(references: Any, ids: Sequence[Any]) -> dict[Any, Any] | None:
         return None
     found = {}
     for id_ in ids:
-        own = {key: references[key] for key in _spellings(id_) if key in references}
-        if not own or not all(isinstance(value, _LISTS) for value in own.values()):
+        has_list = False
+        for key in _spellings(id_):
+            if key in references:
+                found[key] = references[key]
+                has_list = isinstance(found[key], _LISTS)
+        if not has_list:
             return None
-        found.update(own)
     return found
 
 
-def _spellings(id_: Any) -> Iterator[Any]:
+def _spellings(id_: Any) -> tuple[Any, ...]:
+    """The keys under which a mapping may have this id."""
+    if type(id_) is int:
+        return id_, str(id_), f"{id_}.0"
     text = canonical(id_)
-    yield text
-    if re.fullmatch(r"0|-?[1-9][0-9]{0,30}", text):
-        yield from (int(text), text + ".0")
-    if isinstance(id_, str | tuple):
-        yield id_
+    own = (text, id_) if isinstance(id_, str | tuple) else (text,)
+    return (*own, int(text), f"{text}.0") if _WHOLE_NUMBER.fullmatch(text) else own

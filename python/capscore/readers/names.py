@@ -5,9 +5,13 @@ Names are compared by `plain`, so `image_id`, `Image ID` and `imageId` are one.
 
 import re
 from collections.abc import Iterable
+from functools import cache
+from itertools import product
 from typing import Literal
 
 Side = Literal["candidates", "references"]
+
+_NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
 def _set(names: str) -> frozenset[str]:
@@ -38,8 +42,8 @@ CAPTION = CANDIDATE | REFERENCE | NEUTRAL | VAGUE | LABEL
 
 # Words that give a side to the name before or after them, as in `gt_answer` and `caption_pred`.
 _MARKS: dict[Side, frozenset[str]] = {
-    "references": REFERENCE | _set("true human expected correct"),
     "candidates": CANDIDATE | _set("gen model"),
+    "references": REFERENCE | _set("true human expected correct"),
 }
 _MARKED = NEUTRAL | VAGUE | OUTPUT
 
@@ -90,7 +94,7 @@ FLAGS = ("is_precanned", "is_rejected")
 
 def plain(name: object) -> str:
     """A field's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", str(name)[:200].casefold())
+    return _NOT_A_LETTER.sub("", str(name)[:200].casefold())
 
 
 def stem(name: object) -> str:
@@ -103,20 +107,21 @@ def are_numbered(keys: Iterable[object]) -> bool:
     return all(str(key)[-1:].isdecimal() for key in keys)
 
 
+@cache
+def _sides() -> dict[str, Side]:
+    """Every name that says its side. The references' marks come last, to claim `gt_response`."""
+    sides: dict[str, Side] = {}
+    for side, marks in _MARKS.items():
+        for mark, name in product(marks, _MARKED):
+            sides[mark + name] = sides[name + mark] = side
+    sides.update(dict.fromkeys(CANDIDATE, "candidates"))
+    sides.update(dict.fromkeys(REFERENCE, "references"))
+    return sides
+
+
 def side_of(name: object) -> Side | None:
     """The side that a name plainly belongs to, if it does to one."""
-    spelled = stem(name)
-    if spelled in CANDIDATE:
-        return "candidates"
-    if spelled in REFERENCE:
-        return "references"
-    # The references' marks come first, so that `gt_response` and `output_gt` are theirs.
-    for side, marks in _MARKS.items():
-        for cut in range(2, min(len(spelled), 20)):
-            start, end = spelled[:cut], spelled[cut:]
-            if (start in marks and end in _MARKED) or (start in _MARKED and end in marks):
-                return side
-    return None
+    return _sides().get(stem(name))
 
 
 def names_captions(name: object) -> bool:

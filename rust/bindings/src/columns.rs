@@ -1,7 +1,7 @@
 //! `Column`, `Index` and `JsonRecords`: what the readers hold in place of Python's strings.
 
 use capscore_core::captions::Strings;
-use capscore_core::columns::{Column, Index};
+use capscore_core::columns::{Column, Index, cut_table};
 use capscore_core::json::Records;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyIndexError, PyValueError};
@@ -94,6 +94,19 @@ impl PyColumn {
             starts.push(strings.len());
         }
         Some(Self(Column::Texts(strings, listed.then_some(starts))))
+    }
+
+    /// The columns of a table's lines, or None if any line is unusual.
+    #[staticmethod]
+    fn of_table(
+        py: Python<'_>,
+        lines: Vec<PyBackedStr>,
+        separator: char,
+        width: usize,
+        header: Vec<String>,
+    ) -> Option<Vec<Self>> {
+        let cut = || cut_table(lines.iter().map(|line| &**line), separator, width, &header);
+        Some(py.detach(cut)?.into_iter().map(Self).collect())
     }
 
     #[staticmethod]

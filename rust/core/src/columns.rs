@@ -1,5 +1,6 @@
-//! The values of one field, and an index of ids.
+//! The values of one field, a table's lines cut into such columns, and an index of ids.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
@@ -127,6 +128,71 @@ impl Column {
     pub fn hash(&self, row: usize) -> u64 {
         FixedState::default().hash_one(self.id(row))
     }
+}
+
+/// Python's limit for a cell. A longer one is left to its parser, which words the error.
+const LONGEST_CELL: usize = 131_072;
+
+/// The columns of a table's lines, without the space around each cell.
+///
+/// Whatever is unusual gives `None`, for a slower parser to judge: a row that is blank, spans
+/// lines, has another `width` or starts with one of the `header`'s names, and any odd quote.
+pub fn cut_table<'a>(
+    lines: impl Iterator<Item = &'a str>,
+    separator: char,
+    width: usize,
+    header: &[String],
+) -> Option<Vec<Column>> {
+    let is_space = |c: char| c.is_whitespace() || ('\x1c'..='\x1f').contains(&c);
+    let mut columns = vec![Strings::default(); width];
+    for line in lines {
+        if line.len() > LONGEST_CELL {
+            return None;
+        }
+        let (mut rest, mut is_blank) = (Some(line), true);
+        for (number, column) in columns.iter_mut().enumerate() {
+            let (cell, after) = first_cell(rest?, separator)?;
+            let cell = cell.trim_matches(is_space);
+            if number == 0 && header.iter().any(|name| name == cell) {
+                return None;
+            }
+            column.push(cell);
+            (rest, is_blank) = (after, is_blank && cell.is_empty());
+        }
+        if rest.is_some() || is_blank {
+            return None;
+        }
+    }
+    Some(
+        columns
+            .into_iter()
+            .map(|strings| Column::Texts(strings, None))
+            .collect(),
+    )
+}
+
+/// The first cell of `text`, and what follows its separator if it has one.
+fn first_cell(text: &str, separator: char) -> Option<(Cow<'_, str>, Option<&str>)> {
+    let Some(quoted) = text.trim_start_matches(' ').strip_prefix('"') else {
+        let (cell, rest) = match text.split_once(separator) {
+            Some((cell, rest)) => (cell, Some(rest)),
+            None => (text, None),
+        };
+        return (!cell.contains('\r')).then_some((Cow::Borrowed(cell), rest));
+    };
+    let mut end = quoted.find('"')?;
+    while quoted[end + 1..].starts_with('"') {
+        end += 2 + quoted[end + 2..].find('"')?;
+    }
+    let (cell, after) = (&quoted[..end], &quoted[end + 1..]);
+    if quoted[..=end].contains("\\\"") {
+        return None;
+    }
+    let rest = match after {
+        "" => None,
+        _ => Some(after.strip_prefix(separator)?),
+    };
+    Some((Cow::Owned(cell.replace("\"\"", "\"")), rest))
 }
 
 /// The row in which each id of a column first stands.

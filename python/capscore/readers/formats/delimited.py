@@ -1,14 +1,15 @@
 """Text files: tables with or without a header, and one caption a line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, islice, zip_longest
 from typing import Any
 
+from capscore._native import Column
 from capscore.errors import InputError
 from capscore.readers import limits
 from capscore.readers.chunks import KEY, VALUE, Chunk, RawInput, Role, of_columns
-from capscore.readers.formats.cells import NUMBERED_NAME, SAMPLE_LINES, Row, cut
+from capscore.readers.formats.cells import NUMBERED_NAME, SAMPLE_LINES, SPACE, Row, cut
 from capscore.readers.formats.tables import Shape, shape_of_text
 from capscore.readers.names import stem
 from capscore.readers.options import ReadOptions
@@ -39,8 +40,12 @@ def read_text(
     if shape is None:
         chunks = _in_chunks(enumerate(map(str.strip, chain(sample, lines)), 1))
         return RawInput(name, "line", chunks, one_a_line=True)
-    rows = cut(chain(sample[shape.start - 1 :], lines), shape.separator, name, shape.start)
-    return read_rows(rows, shape, name, "line")
+    data = chain(sample[shape.start - 1 :], lines)
+    return _table(_chunks_of_lines(data, shape, name), shape, name, "line")
+
+
+def read_sheet(rows: Iterator[Row], shape: Shape, name: str) -> RawInput:
+    return _table(_chunks_of_rows(rows, shape, f"{name}, row"), shape, name, "row")
 
 
 def _in_chunks(values: Iterator[tuple[int, Any]]) -> Iterator[Chunk]:
@@ -48,45 +53,66 @@ def _in_chunks(values: Iterator[tuple[int, Any]]) -> Iterator[Chunk]:
         yield of_columns({VALUE: list(some.values())}, list(some))
 
 
-def read_rows(rows: Iterator[Row], shape: Shape, name: str, unit: str) -> RawInput:
-    """The data of a table or a sheet."""
-    width = len(shape.fields)
-    if width > limits.COLUMNS:
+def _table(chunks: Iterator[Chunk], shape: Shape, name: str, unit: str) -> RawInput:
+    if len(shape.fields) > limits.COLUMNS:
         raise InputError(f"{name} has over {limits.COLUMNS:,} columns, the limit. Use more rows.")
+    # A table without data still shows its fields.
+    header = [of_columns({f: [] for f in shape.fields if stem(f)})] if shape.header else []
+    return RawInput(name, unit, chain(chunks, header), one_a_line=len(shape.fields) == 1)
+
+
+def _rows_in_a_chunk(shape: Shape) -> int:
+    return min(_CHUNK_ROWS, _CHUNK_CELLS // len(shape.fields))
+
+
+def _chunks_of_lines(lines: Iterator[str], shape: Shape, name: str) -> Iterator[Chunk]:
+    """Natively while every line is a plain row, and from then on a row at a time."""
+    number = shape.start
+    while shape.separator != SPACE:
+        some = list(islice(lines, _rows_in_a_chunk(shape)))
+        cells = Column.of_table(some, shape.separator, len(shape.fields), shape.header or [])
+        if not (some and cells):
+            lines = chain(some, lines)
+            break
+        yield _chunk(shape.fields, cells, range(number, number + len(some)), shape)
+        number += len(some)
+    yield from _chunks_of_rows(cut(lines, shape.separator, name, number), shape, f"{name}, line")
+
+
+def _chunks_of_rows(rows: Iterator[Row], shape: Shape, origin: str) -> Iterator[Chunk]:
     # In one column, spreadsheets write an empty cell as a blank line.
-    data = (row for row in rows if row.cells != shape.header and (width == 1 or any(row.cells)))
-    size = min(_CHUNK_ROWS, _CHUNK_CELLS // width)
+    keeps_blanks = len(shape.fields) == 1
+    data = (row for row in rows if row.cells != shape.header and (keeps_blanks or any(row.cells)))
+    for some in iter(lambda: list(islice(data, _rows_in_a_chunk(shape))), []):
+        fields = shape.fields
+        if shape.may_grow:
+            widest = min(max(len(row.cells) for row in some), 8 * _CHUNK_CELLS // len(some))
+            fields = [*fields, *(f"caption {n}" for n in range(len(fields), widest))]
+        cells = list(map(list, zip_longest(*(row.cells[: len(fields)] for row in some))))
+        cells += [[None] * len(some)] * (len(fields) - len(cells))
+        chunk = _chunk(fields, cells, [row.line for row in some], shape)
+        yield chunk._replace(faults=_faults(some, shape, len(fields), origin))
 
-    def chunks() -> Iterator[Chunk]:
-        for some in iter(lambda: list(islice(data, size)), []):
-            yield _chunk(some, shape, f"{name}, {unit}")
-        if shape.header:
-            yield of_columns({field: [] for field in shape.fields if stem(field)})
 
-    return RawInput(name, unit, chunks(), one_a_line=width == 1)
-
-
-def _chunk(rows: list[Row], shape: Shape, origin: str) -> Chunk:
-    fields = shape.fields
-    if shape.may_grow:
-        widest = min(max(len(row.cells) for row in rows), _CHUNK_CELLS * 8 // len(rows))
-        fields = [*fields, *(f"caption {n}" for n in range(len(fields), widest))]
-    cut_cells = (row.cells[: len(fields)] for row in rows)
-    cells: list[list[Any]] = list(map(list, zip_longest(*cut_cells)))
-    cells += [[None] * len(rows)] * (len(fields) - len(cells))
+def _chunk(
+    fields: list[Any], cells: Sequence[Sequence[Any]], lines: Sequence[int], shape: Shape
+) -> Chunk:
     # A column without a name or a value is only a margin.
-    columns: dict[Any, list[Any]] = {
+    columns = {
         field: column
         for n, (field, column) in enumerate(zip(fields, cells, strict=True))
-        if any(column) or (n < len(shape.fields) and (stem(field) or field.isdecimal()))
+        if (n < len(shape.fields) and (stem(field) or field.isdecimal())) or any(column)
     }
     if KEY in columns:  # Flickr's files number an image's captions after its name.
-        found = ((NUMBERED_NAME.fullmatch(id_ or ""), id_) for id_ in columns[KEY])
-        columns[KEY] = [match[1] if match else id_ for match, id_ in found]
+        columns[KEY] = list(map(_without_number, columns[KEY]))
     if shape.is_own_output:
         columns = {_unguarded(f): list(map(_unguarded, own)) for f, own in columns.items()}
-    chunk = of_columns(columns, [row.line for row in rows])
-    return chunk._replace(faults=_faults(rows, shape, len(fields), origin))
+    return of_columns(columns, lines)
+
+
+def _without_number(id_: Any) -> Any:
+    found = NUMBERED_NAME.fullmatch(id_) if id_ and "#" in id_ else None
+    return found[1] if found else id_
 
 
 def _unguarded(cell: Any) -> Any:

@@ -104,11 +104,13 @@ def _find_header(rows: list[Row], given: set[str], is_table: bool) -> tuple[int,
     first_with_one = None
     for place, row in enumerate(rows[:_ROWS_FOR_A_HEADER]):
         count = sum(_is_field_name(cell, given) for cell in row.cells if cell)
+        if not count or any("\t" in cell for cell in row.cells):
+            continue
         below = rows[place + 1 :]
         # A caption may list "an image, text, video", but the next ones will not.
         least = 2 if is_table else row.filled
         is_wide = most(len(one.cells) >= least for one in below) if below else not place
-        if not (count and is_wide) or any("\t" in cell for cell in row.cells):
+        if not is_wide:
             continue
         if count > 1 and kind_of(row.cells[0]) not in ("file", "number"):
             return place, count
@@ -193,7 +195,13 @@ def _with_lone_header(
 
 def _headed(separator: str, header: Row, data: list[Row]) -> Shape:
     fields = numbered(header.cells)
-    while fields and not header.cells[len(fields) - 1]:
+
+    def is_index(column: int) -> bool:
+        cells = ("".join(row.cells[column : column + 1]) for row in data)
+        return bool(data) and all(kind_of(cell) == "number" for cell in cells)
+
+    # Under a last column without a name, text would be the end of a caption that lacks quotes.
+    while fields and not header.cells[len(fields) - 1] and not is_index(len(fields) - 1):
         fields.pop()
     # Its outputs start with these two columns, and end with a score.
     is_own = fields[:2] == ["id", "candidate"] and len(fields) > 2

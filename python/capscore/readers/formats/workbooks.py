@@ -12,7 +12,7 @@ from capscore.readers import limits
 from capscore.readers.chunks import RawInput
 from capscore.readers.formats import tables
 from capscore.readers.formats.cells import Row, sample_of
-from capscore.readers.formats.delimited import read_rows
+from capscore.readers.formats.delimited import read_sheet
 from capscore.readers.ids import canonical, examples
 from capscore.readers.options import ReadOptions
 
@@ -34,7 +34,7 @@ def read_workbook(data: bytes, name: str, options: ReadOptions) -> RawInput:
             "Choose with --sheet."
         )
     shape = tables.shape_of_sheet(samples[sheets[0]], name, options)
-    raw = read_rows(rows(sheets[0], shape.start), shape, name, "row")
+    raw = read_sheet(rows(sheets[0], shape.start), shape, name)
     raw.applied = ["sheet"] if options.sheet == sheets[0] else []
     return raw
 
