@@ -101,6 +101,11 @@ def of_records(entries: Sequence[Any], places: Sequence[int] | None = None) -> C
     )
 
 
+def loaded(value: Any) -> Any:
+    """A value of a document, with dicts for records that were kept as a chunk."""
+    return value.records() if isinstance(value, Chunk) else value
+
+
 def of_columns(columns: Mapping[Any, Sequence[Any]], places: Sequence[int] | None = None) -> Chunk:
     """Lists of one length."""
     size = max(map(len, columns.values()), default=0)

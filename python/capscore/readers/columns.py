@@ -34,7 +34,8 @@ def concat(parts: Sequence[Any]) -> Any:
     """The rows of all the parts."""
     if len(parts) == 1:
         return parts[0]
-    if stored := [part for part in parts if isinstance(part, Stored)]:
+    stored = [part for part in parts if isinstance(part, Stored)]
+    if stored:
         return Stored(stored[0].store, chain.from_iterable(map(_pieces, parts)))
     joined = Column.concat(parts) if all(isinstance(part, Column) for part in parts) else None
     return list(chain.from_iterable(parts)) if joined is None else joined

@@ -104,6 +104,9 @@ def spelled_twice(name: str, first: Any, second: Any) -> InputError:
 def show(value: Any, width: int = 60) -> str:
     """A value as messages quote it."""
     if isinstance(value, str):
+        if "://" in value[:width]:  # A URL's secrets can be hidden only if it is whole.
+            start = value.index("://")
+            width = max(width, start + len(value[start:].split()[0]))
         return repr(value[:width] + "..." if len(value) > width else str(value))
     if isinstance(value, dict | list):
         return "an object" if isinstance(value, dict) else "a list"

@@ -4,10 +4,12 @@ Names are compared by `plain`, so `image_id`, `Image ID` and `imageId` are one.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import product
 from typing import Literal
+
+from capscore.readers.options import field_names
 
 Side = Literal["candidates", "references"]
 
@@ -45,7 +47,9 @@ _MARKS: dict[Side, frozenset[str]] = {
     "candidates": CANDIDATE | _set("gen model"),
     "references": REFERENCE | _set("true human expected correct"),
 }
-_MARKED = NEUTRAL | VAGUE | OUTPUT
+_MARKED = (NEUTRAL | VAGUE | OUTPUT) - {"comment"}
+# These look marked, but say what the model or the pictured target is.
+_NOT_MARKED = _set("modeldescription modeldesc targetdescription targetdesc")
 
 # Words in the names of fields whose text is about a row, not a caption.
 ASIDE = _set(
@@ -102,6 +106,12 @@ def stem(name: object) -> str:
     return plain(name).rstrip("0123456789")
 
 
+def given_names(*options: str | Sequence[str] | None) -> set[str]:
+    """The plain names in some field options, with the parts of `a.b` and `a+b` but no numbers."""
+    parts = (part for name in field_names(*options) for part in (name, *re.split(r"[+.]", name)))
+    return {name for name in map(plain, parts) if name and not name.isdecimal()}
+
+
 def are_numbered(keys: Iterable[object]) -> bool:
     """Whether these keys number captions, and are not a record's fields."""
     return all(str(key)[-1:].isdecimal() for key in keys)
@@ -116,7 +126,7 @@ def _sides() -> dict[str, Side]:
             sides[mark + name] = sides[name + mark] = side
     sides.update(dict.fromkeys(CANDIDATE, "candidates"))
     sides.update(dict.fromkeys(REFERENCE, "references"))
-    return sides
+    return {name: side for name, side in sides.items() if name not in _NOT_MARKED}
 
 
 def side_of(name: object) -> Side | None:

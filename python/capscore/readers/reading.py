@@ -321,7 +321,7 @@ def _references_by_item(given: Any, request: Request, alone: bool) -> Items:
         )
     own = ("reference_field", "split", "reference_separator", "reference_groups")
     check_applied(request.options, items, among=OPTIONS if alone else own)
-    return one_for_each_id(items.drop(SPARE_ID) if alone else items, "error")
+    return one_for_each_id(replace(items).drop(SPARE_ID) if alone else items, "error")
 
 
 def match_candidates(

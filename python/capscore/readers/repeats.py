@@ -67,9 +67,14 @@ def drop_repeats(
 
     This is for items that are already read, of which `same` says whether two are identical.
     """
+    index = Index(comparable(ids))
+    if len(index) == len(ids):
+        return list(range(len(ids)))
     kept, identical_ids, identical = [], [], 0
-    for rows in _groups(Index(comparable(ids))):
+    for rows in _groups(index):
         kept.append(rows[-1 if duplicates == "last" else 0])
+        if len(rows) == 1:
+            continue
         copies = sum(same(kept[-1], row) for row in rows if row != kept[-1])
         if duplicates == "error" and copies < len(rows) - 1:
             raise InputError(

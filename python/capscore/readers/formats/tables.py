@@ -84,14 +84,14 @@ def has_header(rows: list[Row], options: ReadOptions) -> bool:
     return _find_header(rows, _given_names(options), True) is not None
 
 
-def _given(options: ReadOptions) -> list[str]:
-    """The names and numbers in the field options, and their parts."""
+def _given_numbers(options: ReadOptions) -> list[str]:
+    """The numbers of the columns that the field options use."""
     given = field_names(options.id_field, options.caption_field, options.reference_field)
-    return [part for name in given for part in (name, *re.split(r"[+.]", name))]
+    return [part for name in given for part in name.split("+") if part.isdecimal()]
 
 
 def _given_names(options: ReadOptions) -> set[str]:
-    return {name for name in map(plain, _given(options)) if name and not name.isdecimal()}
+    return names.given_names(options.id_field, options.caption_field, options.reference_field)
 
 
 def _is_field_name(cell: str, given: set[str]) -> bool:
@@ -214,7 +214,7 @@ def _without_header(
     samples: dict[str, list[Row]], lines: list[str], name: str, is_table: bool, options: ReadOptions
 ) -> Shape | None:
     """The shape of rows that start with an id, or whose columns an option numbers."""
-    by_number = any(map(str.isdecimal, _given(options)))
+    by_number = bool(_given_numbers(options))
     for separator, rows in samples.items():
         data = _below_title(rows)
         if _have_columns(data, separator, is_table, by_number):
@@ -276,11 +276,11 @@ def _may_be_title(row: Row) -> bool:
 
 def _by_position(separator: str, rows: list[Row], name: str, options: ReadOptions) -> Shape:
     """Columns keep their numbers if an option uses them. The others are an id and captions."""
-    given = _given(options)
+    numbers = _given_numbers(options)
     for row in rows:
         if row.filled > 1 and all(_is_field_name(cell, set()) for cell in row.cells if cell):
             raise _data_above_header(name, rows[0], row)
-    if separator != SPACE and _is_unknown_header(rows, any(map(str.isdecimal, given))):
+    if separator != SPACE and _is_unknown_header(rows, bool(numbers)):
         return _headed(separator, rows[0], [])
     widest = max(rows, key=lambda row: len(row.cells))
     if separator != "\t" and any(len(row.cells) != len(widest.cells) for row in rows):
@@ -296,7 +296,7 @@ def _by_position(separator: str, rows: list[Row], name: str, options: ReadOption
     fields = _column_names(columns, options)
     if fields is None:
         raise _unclear_columns(name, widest)
-    may_grow = separator == "\t" and fields[-1] not in given and fields[0] in (KEY, "1")
+    may_grow = separator == "\t" and fields[-1] not in numbers and fields[0] in (KEY, "1")
     return Shape(separator, fields, rows[0].line, may_grow=may_grow)
 
 
