@@ -56,6 +56,7 @@ def test_values_of_one_shape_make_a_mapping(tmp_path, words, others, wrap):
 @pytest.mark.parametrize(
     "document",
     [
+        {"mine": RESULTS},
         {"version": 2, "mine": RESULTS},
         {"settings": {"beam": 3}, "mine": RESULTS},
         {"results": RESULTS, "samples": RESULTS[:1]},

@@ -229,6 +229,21 @@ def test_without_paths_no_string_in_the_data_is_opened(tmp_path, options):
     assert candidates([str(path)]) == ["the secret answer"]
 
 
+def test_the_remedy_for_two_levels_on_both_sides():
+    sides = {5: {1: "a dog", 2: "a cat"}}, {5: {2: ["the cat"], 1: ["the dog"]}}
+    with pytest.raises(InputError, match=r"--id-field A\+B"):
+        load_items(*sides)
+    assert load_items(*sides, ReadOptions(id_field="A+B")).references == [["the dog"], ["the cat"]]
+
+
+def test_an_error_shows_a_url_whole_and_chains_no_other():
+    url = "memory://nowhere/" + "x" * 400 + ".json"
+    for sides in (url, BY_ID), ({url: "a"}, BY_ID):
+        with pytest.raises(InputError, match=url) as stop:
+            load_items(*sides)
+        assert stop.value.__cause__ is None
+
+
 def test_the_ids_of_any_task_are_paired():
     assert pair_ids(["7", 42.0, ("a", 1)], [("a", 1), 42, 7]) == [2, 1, 0]
     assert pair_ids([7, 8], ["7"], allow_missing=True) == [0, -1]

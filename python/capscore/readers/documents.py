@@ -58,6 +58,8 @@ def _read_object(
     keys = Keys(members, path, options)
     parts = _published_parts(keys, role)[:1]
     if not parts and keys.are_ids(role):
+        if keys.wrap_several_items:
+            raise _no_layout(keys, name, role, path)
         return read_mapping(members, name, role, options)
     refuse_repeats(members, name)
     if not parts and keys.are_one_record():

@@ -100,6 +100,15 @@ class Keys:
         """Whether there is one as pandas writes it, from each row's index to its id."""
         return bool(self._holding("object", self.of_ids))
 
+    @property
+    def wrap_several_items(self) -> bool:
+        """Whether there is one key, with records of several images, so that it can be no id."""
+        if len(self.members) > 1 or self.forms != {"records"}:
+            return False
+        rows = self.rows(next(iter(self.members)))
+        ids = [field for field in rows.fields if plain(field) in ("imageid", "imgid", "videoid")]
+        return any(len(set(map(str, rows.sample(field)))) > 1 for field in ids)
+
     def are_ids(self, role: Role) -> bool:
         """Whether the values have one form, and captions stand where no record would have them."""
         if len(self.forms) > 1 or self.named or (role == "both" and self.forms == {"captions"}):

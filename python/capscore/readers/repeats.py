@@ -213,14 +213,17 @@ class _Judge:
                 )
         if others and self.duplicates == "error":
             place = others[0][0]
-            advice = "Check that the candidates come before the references"
+            advice = "Check that the candidates come before the references, or"
             if SPARE_TWO_KEYS in self.items.values:
-                advice = "If the inner keys belong to the id, join two fields with --id-field A+B"
+                advice = (
+                    "If the inner keys belong to the id, name its two fields with --id-field A+B. "
+                    "Only if they number one item's candidates,"
+                )
             raise self._clash(
                 rows[0],
                 rows[place],
-                f"with another candidate: {show(texts[place])} after {show(texts[0])}. {advice}, "
-                f"or {_KEEP_ONE}",
+                f"with another candidate: {show(texts[place])} after {show(texts[0])}. {advice} "
+                f"{_KEEP_ONE}",
             )
         return places[texts[-1 if self.duplicates == "last" else 0]]
 
