@@ -118,7 +118,8 @@ class CaptionChooser:
             found = [field for field in known if stem(field) in group]
             found = [field for field in found if not suggests(field, names.ASIDE)] or found
             if found:
-                return self._unrivalled(samples, side, found, _of_sentences(samples, free, side))
+                others = [field for field in free if field not in found]
+                return self._unrivalled(samples, side, found, _of_sentences(samples, others, side))
         raise self._none(samples, side, known)
 
     def _free(self, samples: Samples, side: Side, taken: list[Path]) -> list[Any]:
@@ -134,7 +135,8 @@ class CaptionChooser:
         self, samples: Samples, side: Side, found: list[Any], rivals: list[Any]
     ) -> list[Path]:
         """Fields that share a name, as `ref_1` and `ref_2` do, are not each other's rivals."""
-        found = [field for field in found if samples.texts(field) or not samples[field]] or found
+        if len(found) > 1:  # `annotations` beside `text` may be boxes.
+            found = [one for one in found if samples.texts(one) or not samples[one]] or found
         fields = list(dict.fromkeys(found + rivals))
         if len(set(map(stem, fields))) > 1:
             raise self._several(side, [(field,) for field in fields])
@@ -212,7 +214,7 @@ def _without_counts(samples: Samples, known: list[Any], side: Side) -> list[Any]
     """A `ref` may count the references, and a `pred` be a class. But an answer may be a number."""
     stems = {stem(field) for field in known if not samples.are_numbers(field)}
     others = [field for field in known if stem(field) in stems]
-    if side == "candidates" and not any(map(samples.are_sentences, others)):
+    if others == known or (side == "candidates" and not any(map(samples.are_sentences, others))):
         return known
     usable = [field for field in others if side_of(field) in (side, None)]
     return others if usable else known

@@ -85,7 +85,8 @@ def choose_fields(
     taken = chain(captions.paths, partitions, *(one.fields for one in filters))
     ids = IdChooser(lookup, layout, role, {path[0] for path in taken}).choose(carried)
     both_sides = None
-    if role in PAIRED:
+    has_others = any(names.names_captions(f) for f in lookup.shown if (f,) not in captions.paths)
+    if role in PAIRED and (has_others or options.reference_field):
         with suppress(InputError):
             both_sides = CaptionChooser(Lookup(raw, samples, options), layout, "both").choose()
     flags = _flags(samples, captions.references)

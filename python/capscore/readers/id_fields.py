@@ -139,7 +139,10 @@ class IdChooser:
             short = (isinstance(v, str | int) and len(str(v)) <= _LONGEST_SPARE for v in values)
             if field in self.taken or not all(short) or not are_distinctive(values):
                 return False
-            return names.names_an_id(field) or not most(map(is_sentence, samples.texts(field)))
+            if names.names_an_id(field):
+                return True
+            # A hidden field needs such a name, since it costs a join to read it.
+            return field in self.samples and not most(map(is_sentence, samples.texts(field)))
 
         return [path for path in paths if is_usable(path[0])] if self.role in PAIRED else []
 

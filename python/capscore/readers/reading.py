@@ -342,15 +342,18 @@ def match_candidates(
     `check_applied`: an option need apply to only one. Without `paths`, no string inside
     `candidates` is ever taken for a file.
     """
-    found = None if options or columns else _plain_candidates(candidates, paths)
+    options = options or DEFAULTS
+    found = _plain_candidates(candidates, paths) if options is DEFAULTS and not columns else None
     if found:
         ids, captions = found
-        is_keyed = not isinstance(ids, range)
-        at: Any = list(map(reference_set.positions.get, ids)) if is_keyed else ids
-        # The references' ids are distinct in every spelling, so those that equal them are too.
-        if (None not in at) if is_keyed else (ids == reference_set.ids):
-            return Batch(ids, captions, take(reference_set.captions, at)), at
-    options, references = options or DEFAULTS, reference_set.items
+        if type(ids) is not range:
+            # The references' ids are distinct in every spelling, so those that equal them are too.
+            at: Any = list(map(reference_set.positions.get, ids))
+            if None not in at:
+                return Batch(ids, captions, take(reference_set.captions, at)), at
+        elif ids == reference_set.ids:
+            return Batch(ids, captions, reference_set.captions), ids
+    references = reference_set.items
     items = read_side(candidates, Request("candidates", options, columns, repeats), paths=paths)
     if among is None:
         check_applied(options, items, references)

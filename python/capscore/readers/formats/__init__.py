@@ -98,7 +98,7 @@ def _of_text(
     if by_name in _JSON and looks_like_json and given not in _JSON:
         given = None  # It was meant for the other side's file.
     known = given or by_name
-    if not start.strip() and (known in _JSON or role == "both"):
+    if (not start or start.isspace()) and (known in _JSON or role == "both"):
         return RawInput(name, "line", [])
     if known in _JSON or (looks_like_json and not given):
         if given == "jsonl" or (not given and jsonfiles.has_lines(start, by_name == "jsonl")):
@@ -119,11 +119,17 @@ def _looks_like_json(start: str) -> bool:
     return not most(line[:1].isalpha() for line in later if line.strip())
 
 
+def _has_two_lines(text: str) -> bool:
+    first = re.search(r"\S", text)
+    end = text.find("\n", first.end()) if first else -1
+    return end >= 0 and not text[end:].isspace()
+
+
 def _first_lines(texts: Iterator[str]) -> str:
     """Enough of the text to hold a whole line, and the start of the next if there is one."""
     start = ""
     for text in texts:
         start += text
-        if "\n" in start.strip() or len(start) >= LINE_CHARACTERS:
+        if _has_two_lines(start) or len(start) >= LINE_CHARACTERS:
             break
     return start
