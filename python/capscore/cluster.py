@@ -26,7 +26,7 @@ from capscore.engine.run import Job, PoolKey, Run, weight
 from capscore.engine.samples import NOTHING
 from capscore.engine.sums import Sent, Sums
 from capscore.errors import InputError, ResourceError, collecting, warn
-from capscore.readers import ReadOptions, Shard, find_shards, settle
+from capscore.readers import ReadOptions, Shard, absolute, find_shards, settle
 from capscore.result import Result
 from capscore.writers import Output, Types
 
@@ -208,7 +208,7 @@ def score_on_cluster(
             "pattern for them, in quotes, such as 'shards/*.parquet'."
         )
     # The workers have working folders of their own.
-    names = [n if "://" in n else os.path.abspath(n) for n in map(os.fspath, names)]
+    names = list(map(absolute, names))
     with _connect(scheduler) as client:
         tasks = _Tasks(client, job)
         remarks.clear()  # A wait for workers says nothing about the scores.

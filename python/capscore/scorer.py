@@ -88,6 +88,7 @@ class Scorer:
                 self._read,
                 repeats=True,
                 columns=(*plan.columns, *fields),
+                paths=False,
             )
             unused = items - len(set(owners))
             if complete:

@@ -89,7 +89,10 @@ def test_rows_without_ids(compare, tmp_path, rows):
         (lambda rows: rows.extend([rows[3], rows[20], rows[3]]), "dropped 3 identical"),
         (lambda rows: rows.append({**rows[5], "id": "5"}), "dropped 1 identical"),
         (lambda rows: rows.append({**rows[5], "candidate": "other"}), "line 41 (id 5) repeats"),
-        (lambda rows: rows.append({**rows[5], "references": ["other"]}), "other references"),
+        (
+            lambda rows: rows.append({**rows[5], "candidate": "b", "references": ["other"]}),
+            "other references",
+        ),
         (lambda rows: rows[30].update(candidate=["one", "two"]), "has 2 candidates"),
         (lambda rows: rows[30].update(references=[]), "line 31 (id 30) has no references"),
         (lambda rows: rows[30].update(candidate=None), "line 31"),

@@ -55,7 +55,7 @@ class Plan:
         self.check_keys()
         for metric in self.metrics:
             metric.check()
-        self.signature = self._sign(read.split if read else None)
+        self.signature = self._sign(read.split_name if read else None)
 
     def _assign_tokenizers(self) -> None:
         self.tokenizers: list[Tokenizer] = []

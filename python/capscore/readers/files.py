@@ -291,8 +291,3 @@ def load_document(given: Any, name: str, options: ReadOptions | None = None) -> 
         return given, name
     texts = decode(file.blocks(), file.name, options.encoding if options else None)
     return parse("".join(whole(texts, file.name)), file.name), file.name
-
-
-def read_json(path: FilePath, options: ReadOptions) -> Any:
-    """The document in a JSON file."""
-    return load_document(path, "", options)[0]

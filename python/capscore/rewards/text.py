@@ -68,7 +68,7 @@ class TextReward:
         plan = Plan(list(mix), tokenizer, threads, allow=allow)
         self._weights, self._id_field = list(mix.values()), id_field
         self._extract, self._reasoning_opened = extract or answer, reasoning_opened
-        self._split = read.split if read else None
+        self._split = read.split_name if read else None
         self._references = load_references(references, read, columns=plan.columns)
         ids, captions = self._references.ids, list(map(_without_blanks, self._references.captions))
         prepared = Prepared.of(plan, captions, ids)
@@ -185,6 +185,10 @@ class TextReward:
         found, positions = match_candidates(
             dict.fromkeys(places, ""), self._references, repeats=True, columns=lacking
         )
+        if len(positions) < len(places):
+            raise InputError(
+                "every reference of an item in this batch is flagged. Leave it out of the data set."
+            )
         for name in lacking:
             columns[name] = [found.columns[name][places[id_]] for id_ in ids]
         items = [positions[places[id_]] for id_ in ids]

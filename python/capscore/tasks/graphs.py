@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from capscore._native import Rows
@@ -17,8 +18,8 @@ from capscore.engine.plan import Plan
 from capscore.errors import InputError, ItemError, NamingItems, warn
 from capscore.metrics.base import Metric
 from capscore.metrics.spice import GivenGraphs, Spice, merge
-from capscore.readers import ReadOptions
-from capscore.readers.ids import canonical, examples, spelled_twice
+from capscore.readers import ReadOptions, pair_ids
+from capscore.readers.ids import canonical, examples
 from capscore.result import Result
 from capscore.tasks.task import ALONE, Request, Task, refuse_unused_options, score_task
 
@@ -116,12 +117,11 @@ def _references_of(
     """The candidates' ids, and for each the tuples of all its references."""
     ids: Sequence[Any]
     if isinstance(candidates, Mapping) and isinstance(references, Mapping):
-        known = _by_id(references, "the references")
-        ids = list(candidates)
+        ids, values = list(candidates), list(references.values())
+        paired = list(zip(pair_ids(ids, list(references)), ids, strict=True))
         if in_their_order:
-            places = {spelling: place for place, spelling in enumerate(known)}
-            ids.sort(key=lambda id_: places.get(canonical(id_), -1))
-        graphs = [known.get(canonical(id_), ()) for id_ in ids]
+            paired.sort(key=itemgetter(0))
+        ids, graphs = [id_ for _, id_ in paired], [values[position] for position, _ in paired]
     elif isinstance(candidates, Sequence) and isinstance(references, Sequence):
         ids, graphs = range(len(references)), list(references)
     else:
@@ -134,13 +134,13 @@ def _references_of(
 
 def _in_order(candidates: Any, ids: Sequence[Any]) -> list[Any]:
     if isinstance(candidates, Mapping):
-        given, wanted = _by_id(candidates, "the candidates"), list(map(canonical, ids))
-        if odd := given.keys() ^ wanted:
+        if odd := set(map(canonical, candidates)) ^ set(map(canonical, ids)):
             raise InputError(
                 f"only some systems have graphs for {examples(sorted(odd))}. Systems are compared "
                 "item by item, so give all the same items."
             )
-        return [given[spelling] for spelling in wanted]
+        graphs = list(candidates.values())
+        return [graphs[position] for position in pair_ids(ids, list(candidates))]
     if not isinstance(candidates, Sequence):
         raise InputError(f"give a system's graphs as a list or a mapping, not {candidates!r:.60}")
     if len(candidates) != len(ids):
@@ -149,15 +149,6 @@ def _in_order(candidates: Any, ids: Sequence[Any]) -> list[Any]:
             "Give one candidate for each item."
         )
     return list(candidates)
-
-
-def _by_id(side: Mapping[Any, Any], name: str) -> dict[str, Any]:
-    spellings: dict[str, Any] = {}
-    for id_ in side:
-        if (key := canonical(id_)) in spellings:
-            raise spelled_twice(name, spellings[key], id_)
-        spellings[key] = id_
-    return {key: side[id_] for key, id_ in spellings.items()}
 
 
 def _union(index: int, graphs: object) -> list[tuple[str, ...]]:

@@ -1,7 +1,6 @@
 """Reading timed events."""
 
 import math
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
@@ -9,11 +8,10 @@ from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from capscore.errors import InputError
-from capscore.readers import are_files
+from capscore.readers import are_files, find_files, load_document
 from capscore.readers.documents import refuse_repeats
-from capscore.readers.files import File, find_files, read_json
-from capscore.readers.ids import canonical, examples, show, spelled_twice
-from capscore.readers.options import DEFAULTS, FilePath, ReadOptions
+from capscore.readers.ids import canonical, examples, refuse_two_spellings, show
+from capscore.readers.options import DEFAULTS, FilePath, ReadOptions, field_names
 
 Videos: TypeAlias = FilePath | Mapping[Any, Any]
 
@@ -75,7 +73,8 @@ def _document_with_times(path: FilePath, options: ReadOptions) -> Any:
     if others or file.piped:
         return None
     start = next(file.blocks(), b"").replace(b"\0", b"")  # In UTF-16 too
-    return read_json(path, options) if re.search(rb'"(timestamps?|segment)"', start) else None
+    names_times = re.search(rb'"(timestamps?|segment)"', start)
+    return load_document(path, "", options)[0] if names_times else None
 
 
 def _has_times(entry: Any) -> bool:
@@ -100,9 +99,7 @@ def _unwrapped(document: Any, name: str = "") -> Any:
 
 def read_events(given: Videos, name: str, options: ReadOptions, split: Any = None) -> Annotation:
     """Read a submission or references in ActivityNet Captions' layouts, or in YouCook2's."""
-    whole: Any = given
-    if isinstance(given, str | os.PathLike):
-        name, whole = File(os.fspath(given)).name, read_json(given, options)
+    whole, name = load_document(given, name, options)
     document = _unwrapped(whole, name)
     if not isinstance(document, Mapping) or not document:
         raise InputError(
@@ -110,11 +107,10 @@ def read_events(given: Videos, name: str, options: ReadOptions, split: Any = Non
             "events; `capscore score` takes captions without times."
         )
     refuse_repeats(document, name)
+    refuse_two_spellings(name, list(document))
     annotation = Annotation(name, {}, {}, whole.get("results") is document)
     for video, entry in _of_split(document, split, name).items():
         key = canonical(video)
-        if key in annotation.videos:
-            raise spelled_twice(name, key, video)
         try:
             annotation.videos[key] = _events(entry)
         except InputError as error:
@@ -124,7 +120,7 @@ def read_events(given: Videos, name: str, options: ReadOptions, split: Any = Non
     return annotation
 
 
-def _of_split(document: Mapping[Any, Any], split: str | None, name: str) -> Mapping[Any, Any]:
+def _of_split(document: Mapping[Any, Any], split: Any, name: str) -> Mapping[Any, Any]:
     if split is None:
         return document
     subsets = {
@@ -132,11 +128,13 @@ def _of_split(document: Mapping[Any, Any], split: str | None, name: str) -> Mapp
         for video, entry in document.items()
         if isinstance(entry, Mapping) and "subset" in entry
     }
-    if kept := {video: document[video] for video, own in subsets.items() if own == split}:
-        return kept
+    wanted = field_names(split)
+    absent = [one for one in wanted if one not in subsets.values()]
+    if not absent:
+        return {video: document[video] for video, own in subsets.items() if own in wanted}
     known = list(dict.fromkeys(map(str, subsets.values())))
     remedy = f"It has {examples(known)}." if known else "Leave --split out."
-    raise InputError(f'{name}: no video has the "subset" {split!r}. {remedy}')
+    raise InputError(f'{name}: no video has the "subset" {absent[0]!r}. {remedy}')
 
 
 def _events(entry: Any) -> list[Event]:

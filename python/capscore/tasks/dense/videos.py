@@ -9,7 +9,8 @@ from capscore.engine.evidence import Evidence, Survey
 from capscore.engine.plan import Plan
 from capscore.engine.samples import Found
 from capscore.errors import Doubt, InputError
-from capscore.readers.ids import examples, likely_cause
+from capscore.readers import pair_ids
+from capscore.readers.ids import examples
 from capscore.readers.options import ReadOptions
 from capscore.tasks.dense import checks, times
 from capscore.tasks.dense.checks import MOST_EVENTS
@@ -112,16 +113,9 @@ class Annotations:
         return videos, found
 
     def _about_unknown_videos(self, submission: Annotation) -> list[Doubt]:
-        unknown = [id_ for id_ in submission.videos if id_ not in self._videos]
-        if len(unknown) == len(submission.videos):
-            cause = likely_cause(unknown, self.ids)
-            advice = (
-                f"It looks as if {cause}." if cause else "Check that both are of the same split."
-            )
-            raise InputError(
-                f"no video of {submission.name} ({examples(unknown)}) is in the references "
-                f"({examples(self.ids)}). {advice}"
-            )
+        ids, names = list(submission.videos), (submission.name, "the references")
+        positions = pair_ids(ids, self.ids, names=names, allow_missing=True)
+        unknown = [id_ for id_, position in zip(ids, positions, strict=True) if position < 0]
         if not unknown:
             return []
         message = (
