@@ -11,7 +11,7 @@ from capscore.engine.evidence import (
     evidence_of_candidates,
     evidence_of_references,
     odd_items,
-    survey,
+    survey_of_text,
 )
 from capscore.engine.groups import By, Grouping, group_results, review_surveys
 from capscore.engine.paired import Paired
@@ -98,8 +98,10 @@ class Scorer:
                 paired = self._prepared.pair(batch, owners)
                 self._review(paired, candidates, remarks)
                 if groups:
-                    parts = ((label, paired.select(plan, own)) for label, own in groups.items())
-                    review_surveys(plan, {label: survey(plan, part) for label, part in parts})
+                    surveys = {
+                        name: survey_of_text(plan, paired, at) for name, at in groups.items()
+                    }
+                    review_surveys(plan, surveys)
                 paired = self._prepared.score(paired)
             sums = {label: Sums().add(paired.measure(plan, own)) for label, own in groups.items()}
             results = group_results(sums, plan.pooled, plan.signature, remarks)

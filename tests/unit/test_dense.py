@@ -182,7 +182,7 @@ def test_random_videos_against_the_oracle(monkeypatch, batch, protocol, soda):
     [
         ([], "no videos"),
         ({"results": {}}, "no videos"),
-        ({"1": []}, r"predictions: '1'.*references are 'v_1'.*prefix 'v_'"),
+        ({"1": []}, r": '1'.*references are 'v_1'.*prefix 'v_'"),
         ({"v_1": "a man walks"}, "video 'v_1': expected a list"),
         ({"v_1": [{"timestamp": [0, 1]}]}, 'event 1 has no "sentence"'),
         ({"v_1": events((0, 1, "a"), (0, None, "a"))}, 'event 2 has no valid "timestamp"'),

@@ -183,7 +183,11 @@ def test_given_graphs_are_paired_as_captions_are():
         ({1: [], "1": []}, {1: [[]]}, "candidates: 1 and '1' are the same id"),
         ({1: []}, {1: [[]], "1": [[]]}, "references: 1 and '1' are the same id"),
         ({"x": [("dog",)]}, {"x": [[("dog",)][0]]}, "item 'x': 'dog' is not a tuple"),
-        ({"x": [("dog",)]}, {"y": [[("dog",)]]}, "no references for 1 of the 1 ids in the candidates: 'x'"),
+        (
+            {"x": [("dog",)]},
+            {"y": [[("dog",)]]},
+            "no references for 1 of the 1 ids in the candidates: 'x'",
+        ),
         ([[("a", "b", "c", "d")]], [[[("dog",)]]], "item 0: .* one to three"),
         ([[("dog", 2)]], [[[("dog",)]]], "item 0"),
         ([[("\ud800",)]], [[[("dog",)]]], "item 0"),

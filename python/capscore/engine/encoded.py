@@ -37,6 +37,11 @@ class Encoded(NamedTuple):
         text = None if self.text is None else self.text.select(items)
         return Encoded(tokens, text, self.given.select(items))
 
+    def select_text(self, items: Sequence[int]) -> "Encoded":
+        """The text and the ids of some of the items, which are much quicker to take than tokens."""
+        text = None if self.text is None else self.text.select(items)
+        return Encoded([], text, Given([self.given.ids[item] for item in items], (), {}))
+
 
 def encode_references(
     plan: Plan, references: Sequence[Sequence[str]], ids: Sequence[Any] | None = None

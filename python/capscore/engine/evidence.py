@@ -89,6 +89,16 @@ def survey(plan: Plan, paired: Paired) -> Survey:
     return Survey(references, evidence_of_candidates(plan, paired))
 
 
+def survey_of_text(plan: Plan, paired: Paired, positions: Sequence[int]) -> Survey:
+    """Of the candidates at these positions and their items: enough for stops, without tokens."""
+    owners = paired.owners
+    items = positions if owners is None else list(dict.fromkeys(owners[at] for at in positions))
+    return Survey(
+        evidence_of_references(plan, paired.references.select_text(items)),
+        evidence_of_candidates_alone(plan, paired.candidates.select_text(positions)),
+    )
+
+
 def evidence_of_references(plan: Plan, references: Encoded) -> Evidence | None:
     if references.text is None:
         return None
@@ -150,11 +160,10 @@ def _evidence(plan: Plan, text: Text, side: Encoded, traits: dict[str, list[int]
             blank = [item for item, count in Counter(empty).items() if count == sizes[item]]
             found[f"empty under {tokenizer.name}"] = _found(empty, ids)
             found[f"blank under {tokenizer.name}"] = _found(blank, ids)
-    suspects = {
-        trait: Sample.of(text.select(items), [ids[item] for item in items])
-        for trait, items in traits.items()
-        if items
-    }
+    suspects = {}
+    for trait, items in traits.items():
+        if items:
+            suspects[trait] = Sample.of(text.select(items), [ids[item] for item in items])
     numbered, sample = isinstance(ids, range), Sample.of(text, ids)
     return Evidence(len(text), text.caption_count, numbered, tokens, found, sample, suspects)
 

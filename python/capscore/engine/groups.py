@@ -65,9 +65,8 @@ class Grouping:
 
     def divide(self, ids: Sequence[Any], column: Sequence[Any]) -> dict[Any, list[int]]:
         """The positions of each group's items among some. `column` is what `column` gave."""
-        labels: Iterable[Any] = (
-            column if self._field else map(self._labels.get, map(canonical, ids))
-        )
+        spellings = map(str if isinstance(ids, range) else canonical, ids)
+        labels: Iterable[Any] = column if self._field else map(self._labels.get, spellings)
         if self._by_position and not isinstance(ids, range):
             raise InputError("the items have ids, so by must be a field or a mapping from them.")
         if self._reordered and isinstance(ids, range):
@@ -76,15 +75,25 @@ class Grouping:
                 "be paired by index or in order. Call .tolist() to pair them in order."
             )
         groups: dict[Any, list[int]] = {}
+        checked: dict[str | int, list[int]] = {}
         for position, given in enumerate(labels):
-            label = tidy(given.item() if getattr(given, "ndim", None) == 0 else given)
-            if not isinstance(label, str | int | float) or label != label or label == "":
-                raise InputError(
-                    f"item {show(ids[position])} has {show(label)} for its group in "
-                    f"{self._field or 'by'!r}. Give every item one name or number."
-                )
-            groups.setdefault(label, []).append(position)
+            is_plain = type(given) is str or type(given) is int
+            members = checked.get(given) if is_plain else None
+            if members is None:
+                members = groups.setdefault(self._checked(given, ids[position]), [])
+                if is_plain:
+                    checked[given] = members
+            members.append(position)
         return groups
+
+    def _checked(self, given: Any, id_: Any) -> Any:
+        label = tidy(given.item() if getattr(given, "ndim", None) == 0 else given)
+        if not isinstance(label, str | int | float) or label != label or label == "":
+            raise InputError(
+                f"item {show(id_)} has {show(label)} for its group in {self._field or 'by'!r}. "
+                "Give every item one name or number."
+            )
+        return label
 
 
 def join_into(surveys: dict[Any, Survey], label: Any, more: Survey) -> None:

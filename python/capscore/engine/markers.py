@@ -6,8 +6,7 @@ from capscore._native import Needles, Text
 
 # A caption without any of these holds no marker. Looking for them first spares most the patterns.
 NEEDLES = Needles(
-    *("<", "[", "&lt;", "◁", "@@", "##", "▁", "Ġ", "__"),
-    *("seq", "eos", "EOS", "END", "-lsb-", "ASSISTANT:", "assistant\n"),
+    *"<[&@#◁▁Ġ", "__", "seq", "eos", "EOS", "END", "-lsb-", "ASSISTANT:", "assistant\n"
 )
 
 _SPECIAL = (

@@ -42,6 +42,11 @@ class Paired(NamedTuple):
         sides = self.references._replace(tokens=()), self.candidates._replace(tokens=())
         return _unpacked, (list(map(_native.pack, pairs)), *sides, self.owners, self.rows)
 
+    def without_text(self) -> "Paired":
+        """For when the doubts are decided, after which the text is only a burden."""
+        references, candidates = (side._replace(text=None) for side in self[:2])
+        return self._replace(references=references, candidates=candidates)
+
     def check_items(self, plan: Plan) -> None:
         """Let each metric that has yet to score the items refuse them, before any scores them."""
         if plan.reads_text:

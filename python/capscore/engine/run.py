@@ -14,7 +14,7 @@ from capscore._spool import Held, Spilled, Spool
 from capscore.batch import Batch, Given
 from capscore.engine import doubts
 from capscore.engine.encoded import Encoded, encode_candidates, encode_references
-from capscore.engine.evidence import Survey, join_surveys, survey
+from capscore.engine.evidence import Survey, join_surveys, survey, survey_of_text
 from capscore.engine.groups import Grouping, group_results, join_into, review_surveys
 from capscore.engine.paired import Paired
 from capscore.engine.plan import Plan
@@ -159,7 +159,7 @@ class Run:
         for piece in self.numbered() if grouping else ():
             paired = piece.load()
             for label, items in self._groups_of(piece, paired).items():
-                join_into(surveys, label, survey(plan, paired.select(plan, items)))
+                join_into(surveys, label, survey_of_text(plan, paired, items))
         return surveys
 
     def _groups_of(self, piece: Piece, paired: Paired) -> dict[Any, list[int]]:
@@ -203,7 +203,7 @@ class Run:
             return groups
         self.pieces = [self.measured_ahead(piece) for piece in self.numbered()]
         for piece in self.pieces:
-            paired = piece.load()
+            paired = piece.load().without_text()
             for label, items in self._groups_of(piece, paired).items():
                 if label not in groups:
                     groups[label] = Run(self.job, self._spool)

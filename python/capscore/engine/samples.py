@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from capscore._native import Needles, Text
+from capscore.readers.columns import take
 from capscore.readers.ids import examples
 
 # A share of a larger corpus is then known to within about two points in a hundred.
@@ -46,7 +47,9 @@ class Sample(NamedTuple):
     @classmethod
     def of(cls, text: Text, ids: Sequence[Any]) -> "Sample":
         sampled, positions, times, complete = text.sample(SAMPLED_ITEMS)
-        return cls(sampled, [ids[position] for position in positions], times, complete, len(text))
+        if len(positions) < len(ids):
+            ids = take(ids, positions)
+        return cls(sampled, ids, times, complete, len(text))
 
     @classmethod
     def join(cls, parts: Sequence["Sample"]) -> "Sample":

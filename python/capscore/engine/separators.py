@@ -5,7 +5,7 @@ import re
 from capscore._native import Needles
 
 # A caption without any of these holds no separator.
-NEEDLES = Needles("|", "｜", "&&", "###", "@@@", "\t", "/", "']", '"]')
+NEEDLES = Needles(*"|｜&#@\t/]")
 # Stands for the quotes and commas of a list that was printed.
 PRINTED_LIST = "', '"
 

@@ -16,7 +16,8 @@ impl PyNeedles {
     #[new]
     #[pyo3(signature = (*needles))]
     fn new(needles: Vec<PyBackedStr>) -> Self {
-        Self(Needles::new(needles.iter().map(|needle| &**needle)))
+        let needles: Vec<&str> = needles.iter().map(|needle| &**needle).collect();
+        Self(Needles::new(&needles))
     }
 }
 

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 
 use foldhash::quality::FixedState;
+use memchr::memchr3;
 use memchr::memmem::Finder;
 
 use crate::captions::Strings;
@@ -29,12 +30,33 @@ pub struct Sample {
 }
 
 /// Strings to look for, each of some characters that are not spaces.
-pub struct Needles(Vec<Finder<'static>>);
+pub struct Needles(Vec<Needle>);
+
+/// Three single bytes are found in one pass over the text.
+enum Needle {
+    Bytes([u8; 3]),
+    String(Box<Finder<'static>>),
+}
 
 impl Needles {
-    pub fn new<'a>(needles: impl Iterator<Item = &'a str>) -> Self {
-        let finder = |needle| Finder::new(needle).into_owned();
-        Self(needles.filter(|one| !one.is_empty()).map(finder).collect())
+    pub fn new(needles: &[&str]) -> Self {
+        let of_length = |length: fn(usize) -> bool| needles.iter().filter(move |x| length(x.len()));
+        let bytes: Vec<_> = of_length(|n| n == 1).map(|x| x.as_bytes()[0]).collect();
+        let threes = bytes
+            .chunks(3)
+            .map(|some| Needle::Bytes([0, 1, 2].map(|at| some[at % some.len()])));
+        let strings =
+            of_length(|n| n > 1).map(|x| Needle::String(Box::new(Finder::new(x).into_owned())));
+        Self(threes.chain(strings).collect())
+    }
+}
+
+impl Needle {
+    fn find(&self, text: &[u8]) -> Option<usize> {
+        match self {
+            Self::Bytes([a, b, c]) => memchr3(*a, *b, *c, text),
+            Self::String(finder) => finder.find(text),
+        }
     }
 }
 
@@ -80,9 +102,9 @@ impl Text {
     pub fn holding(&self, needles: &Needles) -> Vec<usize> {
         let (buffer, starts) = self.strings.run(0..self.strings.len());
         let mut found = Vec::new();
-        for finder in &needles.0 {
+        for needle in &needles.0 {
             let mut from = 0;
-            while let Some(ahead) = finder.find(&buffer.as_bytes()[from..]) {
+            while let Some(ahead) = needle.find(&buffer.as_bytes()[from..]) {
                 let caption = starts.partition_point(|&start| start <= from + ahead) - 1;
                 let item = self.groups.partition_point(|&first| first <= caption) - 1;
                 found.push(item);
@@ -96,7 +118,12 @@ impl Text {
 
     /// The items in which no caption is more than one word.
     pub fn of_single_words(&self) -> Vec<usize> {
-        let is_word = |caption: &str| caption.split_whitespace().nth(1).is_none();
+        let is_word = |caption: &str| {
+            !caption
+                .trim_ascii()
+                .bytes()
+                .any(|b| b.is_ascii_whitespace())
+        };
         let fits = |&item: &usize| self.captions(item).all(is_word);
         (0..self.items()).filter(fits).collect()
     }
@@ -187,6 +214,6 @@ mod tests {
     fn a_needle_is_found_once_for_each_item() {
         let strings = ["a <b>", "<c>", "d", "e #", "f<"].into_iter().collect();
         let text = Text::new(strings, Some(vec![0, 2, 3, 5]));
-        assert_eq!(text.holding(&Needles::new(["<", "#"].into_iter())), [0, 2]);
+        assert_eq!(text.holding(&Needles::new(&["<", "#", "f<"])), [0, 2]);
     }
 }

@@ -33,14 +33,15 @@ class _Marked(NamedTuple):
 
 def about_both_sides(plan: Plan, survey: Survey) -> Iterator[Doubt]:
     """Markers that both sides have are part of what published scores count, so they only remark."""
-    candidates = _Marked("candidates", survey.candidates.found, survey.candidates.items)
     references = None if survey.references is None else _in_references(survey.references)
-    if ANY in candidates.found:
+    if ANY in survey.candidates.found or (references is not None and ANY in references.found):
+        candidates = _Marked("candidates", survey.candidates.found, survey.candidates.items)
         yield from _about(candidates, references, _KINDS_COMPARED)
-    yield from _about_unknown_words("candidates", survey.candidates)
-    if survey.references is not None and references is not None:
-        if ANY in references.found:
+        if references is not None:
             yield from _about(references, candidates, _KINDS_OF_REFERENCES)
+    if survey.candidates.sample.text.holding(_UNKNOWN_WORD):
+        yield from _about_unknown_words("candidates", survey.candidates)
+    if survey.references is not None:
         yield from _about_unknown_words("references", survey.references)
 
 

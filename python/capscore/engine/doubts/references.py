@@ -43,10 +43,11 @@ def about_references(plan: Plan, references: Evidence) -> Iterator[Doubt]:
 
 def _about_missing(references: Evidence) -> Iterator[Doubt]:
     sample = references.sample
-    blank, items = references.most_found("blank"), references.items
-    if not references.tokens:
-        blank, items = sample.where(lambda item: not "".join(item).strip(_NO_WORD)), sample.size
-    if 2 * blank.times > items:
+    blank = references.most_found("blank")
+    if not references.tokens and references.having(SINGLE_WORDS):
+        short = references.suspects[SINGLE_WORDS]
+        blank = short.where(lambda item: not "".join(item).strip(_NO_WORD))
+    if 2 * blank.times > references.items:
         yield Doubt(
             BLANK,
             f"most items have only empty references ({blank.items}). A test split is often "
@@ -91,6 +92,8 @@ def _are_tokens(item: list[str]) -> bool:
 
 def about_joined_references(plan: Plan, survey: Survey) -> Iterator[Doubt]:
     """A separator that the candidates have too is part of what is scored."""
+    if survey.references is None or not _joined(survey.references).times:
+        return
     for doubt in about_joined_alone(survey.references):
         sample = survey.candidates.sample
         alike = sample.where(lambda item: find_separator(item[0]), NEEDLES)

@@ -6,7 +6,7 @@ from typing import get_args
 
 from capscore._formatting import distinct
 from capscore.engine import doubts
-from capscore.engine.evidence import Survey, evidence_of_candidates, survey
+from capscore.engine.evidence import Survey, evidence_of_candidates, survey_of_text
 from capscore.engine.lineup import Lineup, Measure
 from capscore.engine.measured import Measured
 from capscore.engine.paired import Paired
@@ -75,12 +75,11 @@ class Contest:
         doubts.review_systems(plan, doubts.about_references(plan, evidence), found)
 
     def _review_group(self, items: Sequence[int]) -> None:
-        plan, references = self.plan, self.prepared.references.select(items)
-        found = []
+        plan, found = self.plan, []
         for name, runs in self.paired.items():
             for paired, entry in zip(runs, self.aligned.systems[name], strict=True):
                 positions = [position for item in items for position in entry.positions_of(item)]
-                own = survey(plan, paired.select(plan, positions, references))
+                own = survey_of_text(plan, paired, positions)
                 found.append((name, doubts.stops_of_group(plan, own)))
         doubts.review_systems(plan, [], found)
 
