@@ -11,6 +11,8 @@ from capscore.tokenizers import Tokenizer
 __version__: str
 
 def available_threads() -> int: ...
+def all_are(values: Iterable[object], kind: type) -> bool:
+    """Whether each of the values is of exactly this type."""
 
 @final
 class Needles:

@@ -109,11 +109,15 @@ def _described(rows: Chunk, id_field: str, catalogue: Chunk, its_id: str) -> Chu
     def places() -> Column:
         return Index(_as_ids(catalogue.column(its_id))).find(_as_ids(rows.column(id_field)))
 
+    @cache
+    def has_gaps() -> bool:
+        return -1 in places()
+
     def column(field: Any) -> Any:
         if field not in catalogue.fields:
             return rows.column(field)
         values = compact(catalogue.column(field))
-        if -1 in places():
+        if has_gaps():
             return [None if place < 0 else values[place] for place in places()]
         return take(values, places())
 

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from itertools import chain, filterfalse, islice, pairwise
 from typing import Any
 
+from capscore._native import all_are
 from capscore.batch import Batch
 from capscore.errors import InputError, collecting, warn
 from capscore.readers import columns as sizes
@@ -123,11 +124,11 @@ def _plain_candidates(given: Any, paths: bool = True) -> tuple[Any, Sequence[str
         ids, captions = range(len(given)), given
     else:
         return None
-    kinds = set(map(type, captions))
-    if kinds == {list} and set(map(len, captions)) == {1}:
+    if not captions:
+        return None
+    if type(captions[0]) is list and all_are(captions, list) and set(map(len, captions)) == {1}:
         captions = [caption for (caption,) in captions]
-        kinds = set(map(type, captions))
-    return (ids, captions) if kinds == {str} else None
+    return (ids, captions) if all_are(captions, str) else None
 
 
 def _plain_batch(candidates: Any, references: Any) -> Batch | None:
@@ -143,7 +144,7 @@ def _plain_batch(candidates: Any, references: Any) -> Batch | None:
         if not tidy_column(list(known)):
             return None
         lists = list(map(known.get, ids))
-    if len(ids) != len(lists) or set(map(type, lists)) != {list}:
+    if len(ids) != len(lists) or not all_are(lists, list):
         return None
     return Batch(ids, captions, lists) if lists[0] and type(lists[0][0]) is str else None
 

@@ -119,9 +119,9 @@ def _closes_reasoning(completion: Any) -> bool:
 
 
 def _opens_reasoning(prompt: Any, completion: Any, trainer: Any) -> bool:
-    seen = prompt if isinstance(prompt, str) else _render(prompt, trainer)
+    seen = prompt if prompt is None or isinstance(prompt, str) else _render(prompt, trainer)
     if seen is None:
-        text = _with_usual_tags(text_of(completion))
+        text = text_of(completion)
         if _CLOSE in text and _OPEN not in text:
             warn(
                 "a completion closes reasoning that it did not open, and the reward cannot see "

@@ -225,6 +225,8 @@ def _without_blanks(references: Sequence[str]) -> Sequence[str]:
 
 
 def _is_missing(id_: Any) -> bool:
+    if isinstance(id_, (int, str)):
+        return False
     if isinstance(id_, float | np.floating):
         return math.isnan(id_)
     return id_ is None or type(id_).__name__ == "NAType"  # pandas' NA

@@ -6,7 +6,7 @@ use capscore_core::Error;
 use capscore_core::captions::{MAX_CAPTION_BYTES, MAX_REFERENCES, Strings, past_limit};
 use capscore_core::columns::Column;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyList, PyString};
+use pyo3::types::{PyBytes, PyDict, PyList, PyString, PyType};
 
 use crate::call::to_python;
 use crate::columns::PyColumn;
@@ -103,13 +103,37 @@ pub fn candidates(captions: &Bound<'_, PyAny>) -> PyResult<Strings> {
     Ok(strings)
 }
 
+/// Asks for the text of a short string, which follows its header in memory.
+#[inline]
+fn prefetch(string: &Bound<'_, PyAny>) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in [48, 112] {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch reads nothing, so any address will do.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(string.as_ptr().cast::<i8>().wrapping_add(offset)) }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = string;
+}
+
+/// Whether each of the values is of exactly this type.
+#[pyfunction]
+pub fn all_are(values: &Bound<'_, PyAny>, kind: &Bound<'_, PyType>) -> PyResult<bool> {
+    let mut all = true;
+    for_each(values, |_, value| {
+        all &= value.get_type_ptr() == kind.as_type_ptr();
+        Ok(())
+    })?;
+    Ok(all)
+}
+
 /// Touches the next items' strings, which lie scattered in memory. In a loop this short the
 /// processor waits for many of them at once, where the loop that copies them waits for each.
 fn fetch_ahead(items: &Bound<'_, PyAny>, first: usize) {
     if let Ok(items) = items.cast_exact::<PyList>() {
         for item in items.get_slice(first, first + ITEMS_FETCHED_TOGETHER) {
             if let Ok(captions) = item.cast_exact::<PyList>() {
-                captions.iter().for_each(drop);
+                captions.iter().for_each(|caption| prefetch(&caption));
             }
         }
     }

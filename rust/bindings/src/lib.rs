@@ -31,6 +31,7 @@ fn available_threads() -> usize {
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(available_threads, module)?)?;
+    module.add_function(wrap_pyfunction!(captions::all_are, module)?)?;
     bleu::register(module)?;
     chart::register(module)?;
     cider::register(module)?;

@@ -72,7 +72,7 @@ impl PyText {
     }
 
     fn is_ascii(&self) -> bool {
-        self.0.strings().buffer().is_ascii()
+        self.0.is_ascii()
     }
 
     fn joined(&self) -> &str {

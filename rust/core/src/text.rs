@@ -16,6 +16,7 @@ pub struct Text {
     strings: Strings,
     /// The first caption of each item, then the number of captions.
     groups: Vec<usize>,
+    is_ascii: bool,
 }
 
 /// Some distinct items of a text.
@@ -52,6 +53,13 @@ impl Needles {
 }
 
 impl Needle {
+    fn is_ascii(&self) -> bool {
+        match self {
+            Self::Bytes(_) => true,
+            Self::String(finder) => finder.needle().is_ascii(),
+        }
+    }
+
     fn find(&self, text: &[u8]) -> Option<usize> {
         match self {
             Self::Bytes([a, b, c]) => memchr3(*a, *b, *c, text),
@@ -65,7 +73,16 @@ impl Text {
     pub fn new(strings: Strings, groups: Option<Vec<usize>>) -> Self {
         let groups = groups.unwrap_or_else(|| (0..=strings.len()).collect());
         assert!(groups.is_sorted() && groups.last() == Some(&strings.len()));
-        Self { strings, groups }
+        let is_ascii = strings.buffer().is_ascii();
+        Self {
+            strings,
+            groups,
+            is_ascii,
+        }
+    }
+
+    pub fn is_ascii(&self) -> bool {
+        self.is_ascii
     }
 
     /// A text of items from any texts.
@@ -75,7 +92,7 @@ impl Text {
             text.captions(item).for_each(|one| strings.push(one));
             groups.push(strings.len());
         }
-        Self { strings, groups }
+        Self::new(strings, Some(groups))
     }
 
     pub fn strings(&self) -> &Strings {
@@ -102,7 +119,8 @@ impl Text {
     pub fn holding(&self, needles: &Needles) -> Vec<usize> {
         let (buffer, starts) = self.strings.run(0..self.strings.len());
         let mut found = Vec::new();
-        for needle in &needles.0 {
+        let may_be_there = |needle: &&Needle| !self.is_ascii || needle.is_ascii();
+        for needle in needles.0.iter().filter(may_be_there) {
             let mut from = 0;
             while let Some(ahead) = needle.find(&buffer.as_bytes()[from..]) {
                 let caption = starts.partition_point(|&start| start <= from + ahead) - 1;
@@ -130,7 +148,7 @@ impl Text {
 
     /// The items that hold a character outside ASCII.
     pub fn beyond_ascii(&self) -> Vec<usize> {
-        if self.strings.buffer().is_ascii() {
+        if self.is_ascii {
             return Vec::new();
         }
         let fits = |&item: &usize| !self.captions(item).all(str::is_ascii);
