@@ -4,10 +4,11 @@ import re
 
 from capscore._native import Needles, Text
 
-# A caption without any of these holds no marker. Looking for them first spares most the patterns.
-NEEDLES = Needles(
-    *"<[&@#◁▁Ġ", "__", "seq", "eos", "EOS", "END", "-lsb-", "ASSISTANT:", "assistant\n"
-)
+# A caption without any of these holds no marker. Looking for them first spares most the patterns,
+# and the needles, which are quicker to find but less exact, spare most even that.
+_SIGNS = (*"<[◁▁Ġ", "__", "EOS", "END", "-lsb-", "ASSISTANT:", "assistant\n")
+_CLUES = (*_SIGNS, "&lt;", "@@", "##", "tseq", "dseq", "fseq", " eos", "_eos")
+NEEDLES = Needles(*_SIGNS, *"&@#", "seq", "eos")
 
 _SPECIAL = (
     r"(?i:(?:<|&lt;) ?/? ?(?:s|[bes]os|eoc|sep|start|end|\w+_of_\w+) ?(?:>|&gt;))",
@@ -37,7 +38,10 @@ def marked_items(text: Text) -> dict[str, tuple[list[int], str]]:
     """For each kind of marker, the positions of the items that hold one, and the first one."""
     marked: dict[str, tuple[list[int], str]] = {}
     for position in text.holding(NEEDLES):
-        for kind, marker in find_markers("\n".join(text.captions(position))).items():
+        captions = "\n".join(text.captions(position))
+        if not any(clue in captions for clue in _CLUES):
+            continue
+        for kind, marker in find_markers(captions).items():
             marked.setdefault(kind, ([], marker))[0].append(position)
     return marked
 

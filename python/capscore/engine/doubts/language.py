@@ -1,7 +1,6 @@
 """References in another language, for metrics that rest on English word lists."""
 
 import re
-import string
 from collections.abc import Callable, Iterator
 
 from capscore.engine.doubts.script import UNSPACED
@@ -24,7 +23,7 @@ _NOT_ENGLISH = frozenset(
     che su sul sulla della uno um uma na da com em ein eine einem einer einen der das und mit im
     auf ist een het op och og på med ett""".split()  # noqa: SIM905
 )
-_PUNCTUATION = string.punctuation + "‘’“”„«»¿¡"
+_PUNCTUATION = """.,;:!?'"()[]-‘’“”„«»¿¡"""
 _FIRST_GREEK, _LATIN_ADDITIONS = "\u0370", ("\u1e00", "\u1eff")
 
 
