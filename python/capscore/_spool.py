@@ -9,7 +9,7 @@ from capscore.errors import ResourceError
 
 Value = TypeVar("Value")
 
-ROOM = 160 << 20
+ROOM = 80 << 20
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from capscore.engine import doubts
+from capscore.engine.doubts.references import about_own_file
 from capscore.engine.evidence import (
     Survey,
     evidence_of_candidates,
@@ -103,12 +104,18 @@ class Scorer:
                     }
                     review_surveys(plan, surveys)
                 paired = self._prepared.score(paired)
-            sums = {label: Sums().add(paired.measure(plan, own)) for label, own in groups.items()}
-            results = group_results(sums, plan.pooled, plan.signature, remarks)
+            results = self._of_groups(paired, groups, remarks) if groups else {}
         is_whole = not unused and len(batch) == items
         signature = plan.signature if is_whole else self._signature_of_subset
         whole = Sums(threads=plan.threads).add(paired.measured(plan))
         return whole.result(signature, remarks, unused, results)
+
+    def _of_groups(
+        self, paired: Paired, groups: dict[Any, list[int]], remarks: list[str]
+    ) -> dict[Any, Result]:
+        plan = self._plan
+        sums = {label: Sums().add(paired.measure(plan, own)) for label, own in groups.items()}
+        return group_results(sums, plan.pooled, plan.signature, remarks)
 
     def _references_with(self, fields: Sequence[str]) -> ReferenceSet:
         """The references, read again if a field is wanted that was not asked for at first."""
@@ -146,7 +153,7 @@ class Scorer:
             of_references = [one for one in self._doubts if not one.allow] + stops
         both = Survey(evidence, evidence_of_candidates(plan, paired))
         found = [
-            *doubts.about_sources(both, NOTHING, (candidates, self._source)),
+            *about_own_file(both, candidates, self._source),
             *doubts.about_candidates(plan, both),
             *of_references,
         ]

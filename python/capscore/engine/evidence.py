@@ -171,6 +171,8 @@ def _evidence(plan: Plan, text: Text, side: Encoded, traits: dict[str, list[int]
 def _copies(paired: Paired) -> list[int]:
     """The candidates that are among their own references, under any tokenizer or as they are."""
     references, candidates, owners, _ = paired
+    if len(candidates.tokens) == 1:
+        return candidates.tokens[0].copies(references.tokens[0], owners)
     if candidates.tokens:
         pairs = zip(candidates.tokens, references.tokens, strict=True)
         return sorted({at for ours, theirs in pairs for at in ours.copies(theirs, owners)})

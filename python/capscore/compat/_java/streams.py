@@ -1,11 +1,16 @@
 """Text in and out as Java's tools have it: UTF-8 in any locale, with U+FFFD for a bad byte."""
 
 import io
+import os
+import select
 import sys
+import time
 from functools import cache
-from typing import TextIO
+from typing import Any, TextIO
 
 from capscore.errors import InputError
+
+_SECONDS_AWAKE = 0.0005
 
 
 class UnansweredError(InputError):
@@ -30,7 +35,22 @@ def write(stream: TextIO, text: str) -> None:
     stream.buffer.flush()
 
 
+class _Awake(io.FileIO):
+    """Stays awake for a moment before it waits for input.
+
+    A caller asks its next question at once, and waking an idle core takes longer than answering.
+    """
+
+    def readinto(self, buffer: Any, /) -> int | None:
+        until = time.perf_counter() + _SECONDS_AWAKE
+        while not select.select([self], [], [], 0)[0] and time.perf_counter() < until:
+            os.sched_yield()
+        return super().readinto(buffer)
+
+
 @cache
 def questions() -> TextIO:
     """Standard input, in which CR ends a line too."""
-    return io.TextIOWrapper(sys.stdin.buffer, "utf-8", "replace")
+    kind = _Awake if os.name == "posix" else io.FileIO
+    raw = kind(sys.stdin.fileno(), closefd=False)
+    return io.TextIOWrapper(io.BufferedReader(raw), "utf-8", "replace")

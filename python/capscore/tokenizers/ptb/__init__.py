@@ -12,6 +12,8 @@ from operator import not_
 from capscore.tokenizers.base import Tokenizer
 from capscore.tokenizers.ptb.words import BEFORE_NUMBER, CONTRACTIONS, SPECIAL
 
+# So few are done one by one sooner than the steps for many are set up.
+_FEW_CHUNKS = 32
 _CACHED_LENGTH = 64
 
 _simple = re.compile(
@@ -24,6 +26,12 @@ _reaches_out = re.compile(r"<[A-Za-z!?/]|\s|^(?:\d{3}|\d\d-\d{3}|\d+(?:\\?/|⁄)
 
 def chunks(texts: list[str]) -> list[str | None]:
     """Each chunk's tokens, or None where they could depend on its neighbours."""
+    if len(texts) <= _FEW_CHUNKS:
+        return [
+            word if text.isascii() and word.isalpha() and word not in SPECIAL else _chunk(text)
+            for text in texts
+            for word in [text.lower()]
+        ]
     joined = "\n".join([*texts, ""]).lower()
     words = joined.replace(".\n", "\n").replace(",\n", "\n").split("\n")
     words.pop()
