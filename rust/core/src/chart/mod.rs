@@ -1,7 +1,7 @@
 //! SPICE's parser: the trees of Stanford's `englishPCFG` grammar, exactly as CoreNLP 3.6 gives them.
 //!
 //! `plain` defines the result. The fast parser gets the same in two passes: `fill` bounds every
-//! score in 16 bits, for many sentences at once, and `replay` scores the few nodes that can win.
+//! score in 8 or 16 bits, for many sentences at once, and `replay` scores the few nodes that can win.
 
 mod batches;
 mod fill;
@@ -9,10 +9,13 @@ mod java;
 mod layout;
 mod lists;
 mod margins;
+mod odd;
 mod plain;
 mod program;
 mod recipes;
+mod repeats;
 mod replay;
+mod room;
 mod rules;
 mod source;
 mod spelling;
@@ -91,6 +94,12 @@ impl Grammar {
         .concat();
         let [version, checksum] = [FORMAT_VERSION, crc32fast::hash(&body)].map(u32::to_le_bytes);
         Some([&MAGIC[..], &version, &checksum, &body].concat())
+    }
+
+    /// The first program that has all of a word's tags.
+    fn first_program(&self, word: &Word) -> usize {
+        let programs = word.tags.iter().map(|tag| self.first_programs[at(tag.0)]);
+        programs.max().map_or(0, usize::from)
     }
 
     fn program(&self, number: usize) -> &Program {

@@ -85,6 +85,27 @@ fn the_fast_parser_gives_the_plain_trees() {
 }
 
 #[test]
+fn text_that_loops_gives_the_plain_trees() {
+    for seed in 0..60 {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut below = |count: usize| random.next_u32() as usize % count;
+        let grammar = random_grammar(&mut below, [1.0, 8.0, 40.0][seed as usize % 3]);
+        let mut sentences = Vec::new();
+        for length in [7, 18, 30, 64] {
+            let turn: Vec<_> = (0..=below(4)).map(|_| WORDS[below(WORDS.len())]).collect();
+            let mut words: Vec<_> = turn.into_iter().cycle().take(length).collect();
+            for _ in 0..below(3) {
+                words[below(length)] = WORDS[below(WORDS.len())];
+            }
+            sentences.push(words);
+        }
+        let plain = grammar.parse(&sentences, true, Workers::new(1)).unwrap();
+        let fast = grammar.parse(&sentences, false, Workers::new(1));
+        assert_eq!(fast.unwrap(), plain, "seed {seed}");
+    }
+}
+
+#[test]
 fn empty_and_overlong_sentences_are_refused() {
     let grammar = random_grammar(&mut |_| 0, 1.0);
     for length in [0, MAX_TOKENS + 1] {
