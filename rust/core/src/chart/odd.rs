@@ -19,8 +19,6 @@ const UNSHIFTED: usize = 190;
 const COARSEST: u32 = 5;
 /// With this shift every cost is 0, so the chart tells only whether there is a tree.
 const RECOGNISING: u32 = 16;
-/// Prose seldom has this many words twice.
-const LOOP: usize = 12;
 const WINDOW: usize = 24;
 const WINDOW_SHIFT: u32 = 2;
 /// The ends of a window are cheap, so the words of a long sentence cost up to this much more.
@@ -38,7 +36,7 @@ pub fn is_foreseen(
     room: &mut Room,
     workers: Workers,
 ) -> Result<bool> {
-    if text.len() < LONG || Repeats::new(text).longest() < LOOP {
+    if text.len() < LONG || !Repeats::new(text).is_loop() {
         return Ok(false);
     }
     let needed = needed_shift(grammar, words, room, workers)?;

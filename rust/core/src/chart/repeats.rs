@@ -2,6 +2,9 @@
 
 use super::tree::Node;
 
+/// Prose seldom has this many words twice.
+const LOOP: u16 = 12;
+
 /// For each place, the earliest one from which most words are the same, and how many those are.
 pub struct Repeats(Vec<(u16, u16)>);
 
@@ -24,9 +27,8 @@ impl Repeats {
         Self(longest)
     }
 
-    /// The length of the longest run that stands twice.
-    pub fn longest(&self) -> usize {
-        self.0.iter().map(|run| run.1.into()).max().unwrap_or(0)
+    pub fn is_loop(&self) -> bool {
+        self.0.iter().any(|run| run.1 >= LOOP)
     }
 
     /// The same state over the first run of the same words.
