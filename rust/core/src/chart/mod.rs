@@ -57,6 +57,8 @@ pub struct Grammar {
     stored: Vec<Vec<u8>>,
     #[serde(skip)]
     programs: [OnceLock<Program>; FULL + 1],
+    #[serde(skip)]
+    spare: room::Spare,
 }
 
 impl Grammar {
@@ -86,6 +88,7 @@ impl Grammar {
             first_programs,
             stored: Vec::new(),
             programs: Default::default(),
+            spare: Default::default(),
         };
         let body = [
             postcard::to_allocvec(&(grammar, sizes)).ok()?,

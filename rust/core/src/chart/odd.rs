@@ -84,7 +84,7 @@ pub fn parse(
             return Ok(tree);
         }
     }
-    *room = Room::default();
+    room.leave();
     grammar.parse_plainly(text, workers)
 }
 
