@@ -1,4 +1,4 @@
-"""`capscore data`: fetch, import or inspect the lexicon and SPICE's grammar."""
+"""`capscore data`: fetch, import or inspect the data of METEOR, SPICE and CHAIR."""
 
 import argparse
 import os
@@ -10,7 +10,7 @@ from capscore import resources
 from capscore._native import Lexicon
 from capscore.cli.common import print_json
 from capscore.errors import ResourceError
-from capscore.resources import building, sources, stanford, wordnet
+from capscore.resources import building, sources, stanford, synonyms, wordnet
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,12 +20,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     fetch = actions.add_parser(
         "fetch", help="fill the cache from an installed pycocoevalcap, or download (106 MB)"
     )
+    fetch.add_argument("--chair", action="store_true", help="fetch CHAIR's synonyms instead (4 MB)")
     local = actions.add_parser("import", help="fill the cache from a local copy, with no network")
     local.add_argument(
         "path",
         type=Path,
         metavar="PATH",
-        help=f"{sources.WHEEL}, {stanford.FILE}, {stanford.JAR}, or a pycocoevalcap folder",
+        help=f"{sources.WHEEL}, {stanford.FILE}, {stanford.JAR}, or a pycocoevalcap folder; "
+        f"for CHAIR, {synonyms.WHEEL_FILE} or synonyms.txt",
     )
     for command in parser, status, fetch, local:
         command.add_argument(
@@ -34,19 +36,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.action == "fetch":
+    if args.action == "fetch" and args.chair:
+        synonyms.load(patient=True)
+    elif args.action == "fetch":
         _fetch()
     elif args.action == "import":
         _import(args.path)
     lexicon = _inspect(resources.lexicon_path(), Lexicon.open)
     grammar = _inspect(resources.grammar_path(), resources.open_grammar)
+    words = _inspect(synonyms.path(), synonyms.open_cached)
     installed = next(sources.installed(), None)
     if args.json:
         found = {"pycocoevalcap": installed, "wordnet": wordnet.find()}
-        print_json({**lexicon, "grammar": grammar, **found})
+        print_json({**lexicon, "grammar": grammar, "synonyms": words, **found})
         return 0
     print(f"cache:          {resources.cache_folder()}")
-    for label, fields in ("lexicon:", lexicon), ("grammar:", grammar):
+    for label, fields in ("lexicon:", lexicon), ("grammar:", grammar), ("CHAIR's words:", words):
         problem = f" ({fields['problem']})" if fields["problem"] else ""
         print(f"{label:16}{fields['state']}{problem}")
     print(f"pycocoevalcap:  {installed or 'not installed'}")
@@ -69,9 +74,13 @@ def _fetch() -> None:
 
 
 def _import(path: Path) -> None:
-    """Take whichever of the two `path` holds."""
+    """Take whichever of the three `path` holds."""
     problems = []
-    steps: list[Any] = [(sources.read, building.lexicon), (stanford.read, building.grammar)]
+    steps: list[Any] = [
+        (sources.read, building.lexicon),
+        (stanford.read, building.grammar),
+        (synonyms.read, synonyms.save),
+    ]
     for read, build in steps:
         try:
             contents = read(path)
@@ -83,7 +92,8 @@ def _import(path: Path) -> None:
         raise ResourceError(
             f"{' '.join(dict.fromkeys(problems))} For the lexicon, give the file that `python -m "
             "pip download --no-deps pycocoevalcap==1.2` saves, or a folder that it was unpacked "
-            f"into. For SPICE's grammar, give {stanford.FILE} from another machine's cache."
+            f"into. For SPICE's grammar, give {stanford.FILE} from another machine's cache. "
+            f"For CHAIR, give {synonyms.WHEEL_FILE}."
         )
 
 

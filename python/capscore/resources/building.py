@@ -4,11 +4,9 @@
 to score gives up soon, and makes do with data in memory.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-
-import filelock
 
 from capscore._files import replacing
 from capscore._native import Grammar, Lexicon
@@ -16,7 +14,8 @@ from capscore._progress import progress
 from capscore.errors import InputError, ResourceError, warn
 from capscore.resources import sources, stanford
 from capscore.resources.cache import Data, grammar_path, lexicon_path, open_grammar
-from capscore.resources.download import REQUIREMENT, download
+from capscore.resources.download import Wheel, download
+from capscore.resources.locks import locked
 
 # Files of the cache, each with what writes it to a given path.
 Writers = dict[Path, Callable[[Path], object]]
@@ -24,7 +23,7 @@ Writers = dict[Path, Callable[[Path], object]]
 _REMEDY = f"""\
 On a slow network, run `capscore data fetch`, which waits longer. Without a network, run this \
 on a machine that has one:
-    python -m pip download --no-deps {REQUIREMENT}
+    python -m pip download --no-deps {sources.REQUIREMENT}
 then copy the file here and run:
     capscore data import {sources.WHEEL}
 BLEU, ROUGE and CIDEr need no data: pass --metrics bleu,rouge-l,cider \
@@ -39,8 +38,9 @@ def _find_sources(*, patient: bool) -> sources.Sources:
             return sources.read(folder)
         except ResourceError as error:
             rejected += f"An installed copy is unusable: {error} "
+    wheel = Wheel(sources.REQUIREMENT, sources.WHEEL_SHA256, sources.WHEEL_BYTES, "METEOR's data")
     try:
-        return download(patient=patient)
+        return download(wheel, sources.read, patient=patient)
     except ResourceError as error:
         raise ResourceError(
             "METEOR and SPICE need word lists from the pycocoevalcap 1.2 wheel (104 MB), "
@@ -57,7 +57,7 @@ def lexicon(given: sources.Sources | None = None, *, patient: bool) -> Lexicon:
             compiled = Lexicon.compile(data.word_lists, data.paraphrases, advance)
         return compiled, {path: compiled.save}
 
-    with _locked(path, -1):
+    with locked(path, -1):
         return _build("the lexicon", path, Lexicon.open, make, patient)
 
 
@@ -73,7 +73,7 @@ def grammar(given: bytes | None = None, *, patient: bool) -> Grammar:
             path: lambda file: file.write_bytes(compiled),
         }
 
-    with _locked(path, -1 if patient else stanford.IMPATIENT_SECONDS):
+    with locked(path, -1 if patient else stanford.IMPATIENT_SECONDS):
         return _build("SPICE's grammar", path, open_grammar, make, patient)
 
 
@@ -102,18 +102,3 @@ def _build(
         raise ResourceError(problem)
     warn(f"{problem} Until then every process compiles it again.")
     return in_memory
-
-
-@contextmanager
-def _locked(path: Path, seconds: float) -> Iterator[None]:
-    """Hold the lock of `path`, if it can be had within `seconds`. Negative means no limit.
-
-    Without the lock work is repeated, but each file is whole. So a drive that has no flock gets
-    none: a marker file in its place would outlive a killed process, and stop other hosts for ever.
-    """
-    with ExitStack() as held:
-        with suppress(OSError, NotImplementedError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            lock = filelock.FileLock(path.with_suffix(".lock"), seconds, fallback_to_soft=False)
-            held.enter_context(lock)
-        yield

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from capscore._native import Grammar, Lexicon
 
-# The lexicon or the grammar.
+# What is downloaded or compiled, such as the lexicon.
 Data = TypeVar("Data")
 
 

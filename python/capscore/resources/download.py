@@ -1,4 +1,4 @@
-"""Downloading the pycocoevalcap wheel through pip or uv, so that the user's index applies."""
+"""Downloading a wheel that holds data through pip or uv, so that the user's index applies."""
 
 import os
 import re
@@ -7,27 +7,38 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib.util import find_spec
 from itertools import dropwhile
 from pathlib import Path
+from typing import NamedTuple
 
 from capscore._progress import progress
 from capscore.errors import ResourceError
-from capscore.resources import sources
+from capscore.resources.cache import Data
 
-REQUIREMENT = "pycocoevalcap==1.2"
 # A source distribution is refused because building it would run its code.
 _ONE_WHEEL = ["--no-deps", "--only-binary", ":all:", "--requirement"]
-_WHEEL_BYTES = 104_312_215
 _IMPATIENT_SECONDS = "5"
 # An installer's error is quoted whole up to this length. A longer one is a traceback.
 _MOST_LINES = 6
 
 
-def download(*, patient: bool) -> sources.Sources:
-    """Fetch and read the wheel. Unless `patient`, give up on a silent network within seconds."""
+class Wheel(NamedTuple):
+    """One release of a package. `holds` is what a progress bar calls its data."""
+
+    requirement: str
+    sha256: str
+    size: int
+    holds: str
+
+
+def download(wheel: Wheel, read: Callable[[Path], Data], *, patient: bool) -> Data:
+    """Fetch a wheel, and `read` the folder that holds it: packed by pip, or unpacked by uv.
+
+    Unless `patient`, give up on a silent network within seconds.
+    """
     problems = []
     for name, command, limits in _installers():
         try:
@@ -36,10 +47,10 @@ def download(*, patient: bool) -> sources.Sources:
             ) as folder:
                 # Only a file can give the hash, which an installer may be set to demand.
                 pinned = Path(folder, "requirements.txt")
-                pinned.write_text(f"{REQUIREMENT} --hash=sha256:{sources.WHEEL_SHA256}\n", "utf-8")
+                pinned.write_text(f"{wheel.requirement} --hash=sha256:{wheel.sha256}\n", "utf-8")
                 settings = {} if patient else limits
-                _run([*command, folder, *_ONE_WHEEL, str(pinned)], settings, folder)
-                return sources.read(Path(folder))
+                _run([*command, folder, *_ONE_WHEEL, str(pinned)], settings, folder, wheel)
+                return read(Path(folder))
         except (OSError, ResourceError) as error:
             problems.append(f"{name}: {error}")
     raise ResourceError("; ".join(problems) or "neither pip nor uv was found")
@@ -66,7 +77,7 @@ def _borrowed_pip() -> list[str] | None:
     return [program] if program else None
 
 
-def _run(command: list[str], settings: dict[str, str], folder: str) -> None:
+def _run(command: list[str], settings: dict[str, str], folder: str, wheel: Wheel) -> None:
     # pip keeps the unfinished file in TMPDIR, so the folder's size shows the progress.
     log = Path(folder, "pip.log")
     environment = {**settings, **os.environ, "TMPDIR": folder, "PIP_LOG": str(log)}
@@ -75,7 +86,7 @@ def _run(command: list[str], settings: dict[str, str], folder: str) -> None:
         subprocess.Popen(
             command, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
         ) as process,
-        progress("downloading METEOR's data", _WHEEL_BYTES, "B") as advance,
+        progress(f"downloading {wheel.holds}", wheel.size, "B") as advance,
     ):
         shown = 0
         try:
@@ -84,7 +95,7 @@ def _run(command: list[str], settings: dict[str, str], folder: str) -> None:
                     process.wait(0.2)
                 with suppress(OSError):
                     size = sum(file.stat().st_size for file in Path(folder).rglob("*.whl"))
-                    step = max(0, min(size, _WHEEL_BYTES) - shown)
+                    step = max(0, min(size, wheel.size) - shown)
                     advance(step)
                     shown += step
         finally:

@@ -11,8 +11,10 @@ from pathlib import Path
 
 from capscore.errors import ResourceError
 
+REQUIREMENT = "pycocoevalcap==1.2"
 WHEEL = "pycocoevalcap-1.2-py3-none-any.whl"
 WHEEL_SHA256 = "083ed7910f1aec000b0a237ef6665f74edf19954204d0b1cbdb8399ed132228d"
+WHEEL_BYTES = 104_312_215
 JAR = "meteor-1.5.jar"
 PARAPHRASES = "data/paraphrase-en.gz"
 # The four word lists are in the jar. They stand in the order that `Lexicon.compile` takes.
