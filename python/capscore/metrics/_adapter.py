@@ -10,7 +10,7 @@ from typing import Any, NoReturn, cast
 from capscore._native import Formula, Rows
 from capscore.batch import Given
 from capscore.errors import CapscoreError, InputError, ItemError, NamingItems
-from capscore.metrics.base import Metric, Pool
+from capscore.metrics.base import Pool, RawTextMetric
 from capscore.metrics.column import Column
 from capscore.metrics.text import TextBatch, TextMetric
 from capscore.result import Key
@@ -20,15 +20,12 @@ _LARGEST = 1e290
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Adapted(Metric):
+class Adapted(RawTextMetric):
     """`known` holds the keys, once they are known. Copies made for counts share it."""
 
     metric: TextMetric
     counts: Counter[Any] | None = None
     known: list[str] = field(default_factory=list)
-
-    reads_text = True
-    is_slow = True
 
     @classmethod
     def of(cls, metric: TextMetric) -> "Adapted":

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -30,6 +30,18 @@ class Outline(NamedTuple):
     documents: int
     candidate_length: float
     reference_length: float
+
+
+class Portion(NamedTuple):
+    """Some candidates of a call, with the other arguments of `Metric.statistics`.
+
+    `source` is what messages call their shard or system, if the call has several.
+    """
+
+    prepared: Any
+    candidates: Any
+    items: Sequence[int] | None
+    source: str = ""
 
 
 class Pool(Protocol):
@@ -65,6 +77,9 @@ class Metric(ABC):
     reads_text: ClassVar[bool] = False
     # Whether it takes so long that the other metrics should first have their chance to refuse.
     is_slow: ClassVar[bool] = False
+    # Whether it sends the text elsewhere, perhaps for money. It then scores last, when nothing else
+    # can stop the call, and gets all the call's candidates at once, through `statistics_of_all`.
+    is_costly: ClassVar[bool] = False
     # Whether it splits its tokens further by itself, so that raw text does it no harm.
     takes_raw_text: ClassVar[bool] = False
     # Whether its kernel lets an empty candidate match an empty reference.
@@ -100,6 +115,11 @@ class Metric(ABC):
         return True
 
     @property
+    def takes_references(self) -> bool:
+        """Whether it reads any references that there are, even if it needs none."""
+        return self.needs_references
+
+    @property
     def pool(self) -> Pool | None:
         """What counts on the whole corpus for it, if an item's score depends on the others.
 
@@ -129,7 +149,7 @@ class Metric(ABC):
 
     def settings(self) -> dict[str, object]:
         """Everything that the numbers depend on, apart from the tokenizer."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {one.name: getattr(self, one.name) for one in fields(self)}
         del values["name"], values["tokenizer"]
         return values
 
@@ -168,6 +188,12 @@ class Metric(ABC):
         Candidate `n` is scored against reference item `items[n]`, or item `n` without `items`.
         """
 
+    def statistics_of_all(self, portions: Sequence[Portion], threads: int) -> list[Rows]:
+        """The `statistics` of each portion. A costly metric takes them in one round."""
+        return [
+            self.statistics(one.prepared, one.candidates, one.items, threads) for one in portions
+        ]
+
     @property
     @abstractmethod
     def formula(self) -> Formula:
@@ -177,12 +203,30 @@ class Metric(ABC):
     def explain(self, prepared: Any, candidates: Corpus, item: int) -> dict[str, Any]:
         """How the only caption in `candidates` scores against `item`, ready for JSON.
 
-        `"kind"` names the layout of the rest.
+        `"kind"` names the layout of the rest. `"marks"`, if it is there, lists words to point out,
+        each as `{"start": int, "end": int, "note": str}`. The offsets count characters in the
+        candidate as it was given.
         """
 
     def describe(self, part: dict[str, Any]) -> Lines:
         """What `explain` gave, in words: first a summary, without a label, and then details."""
         yield from ()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RawTextMetric(Metric):
+    """A metric that reads the text as it was given. Each is equal only to itself."""
+
+    tokenizer: None = field(default=None, init=False, repr=False)
+
+    reads_text = True
+    is_slow = True
+
+    def __eq__(self, other: object) -> bool:
+        return other is self
+
+    def __hash__(self) -> int:
+        return id(self)
 
 
 def set_orders(metric: Any) -> None:
