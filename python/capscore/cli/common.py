@@ -12,7 +12,7 @@ from capscore import tokenizers
 from capscore._formatting import counted, printable
 from capscore.errors import Allow, InputError
 from capscore.metrics.base import Metric
-from capscore.metrics.registry import DEFAULT, NAMED, resolve
+from capscore.metrics.registry import DEFAULT, FROM_FILES, NAMED, resolve
 from capscore.result import Key, Result, fold, item_count, scale_note
 from capscore.writers import check_not_an_input
 
@@ -20,13 +20,26 @@ from capscore.writers import check_not_an_input
 def add_scoring_arguments(
     parser: argparse.ArgumentParser, default: Sequence[str] = DEFAULT
 ) -> None:
-    """Add the flags that `scoring_options` reads."""
+    """Add the flags that `scoring_options` and `chosen_metrics` read."""
     parser.add_argument(
         "--metrics",
         metavar="NAMES",
-        help=f"separated by commas, from: {', '.join(NAMED)}, column:FIELD, "
+        help=f"separated by commas, from: {', '.join([*NAMED, *FROM_FILES])}, column:FIELD, "
         f"package.module:Name; NAME@TOKENIZER gives one its own tokenizer "
         f"(default: {','.join(default)})",
+    )
+    parser.add_argument(
+        "--objects",
+        action="append",
+        metavar="FILE",
+        help="for chair: COCO's instances, or JSON that lists each id's categories (repeatable)",
+    )
+    parser.add_argument(
+        "--judge",
+        action="append",
+        metavar="FILE",
+        help="for judge: TOML or JSON with the prompt, model, base_url and other arguments of "
+        "capscore.metrics.Judge (repeatable)",
     )
     parser.add_argument(
         "--tokenizer",
@@ -96,16 +109,17 @@ def add_df_argument(parser: argparse.ArgumentParser) -> None:
 def chosen_metrics(
     args: argparse.Namespace, *, shows_images: bool = False
 ) -> Sequence[Metric] | None:
-    """What `--metrics` stands for, with any `--df` and `--images`, or None for the default."""
+    """What `--metrics` stands for, with the files of other flags, or None for the default."""
     images, df = getattr(args, "images", None), getattr(args, "df", None)
     if images is not None and not shows_images and "clipscore" not in fold(args.metrics or ""):
         raise InputError("--images is for CLIPScore. Add it to --metrics, or leave --images out.")
-    if args.metrics is None and df is None:
+    wanted = _with_files(args)
+    if wanted is None and df is None:
         return None
     # As under `python -m`, a module in the working folder can be named. It hides no package.
     if ":" in (args.metrics or "") and os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
-    metrics = resolve(args.metrics, images)
+    metrics = resolve(wanted, images)
     if df is None:
         return metrics
     from capscore.frequencies import DocumentFrequencies
@@ -117,6 +131,34 @@ def chosen_metrics(
         check_not_an_input([args.output], [df])
     table = DocumentFrequencies.load(df)
     return [one.with_counts(table) if isinstance(one.pool, NgramPool) else one for one in metrics]
+
+
+def _with_files(args: argparse.Namespace) -> list[str | Metric] | None:
+    """The names in `--metrics`, with an object for each that needs a file and has been given it."""
+    names = [name.strip() for name in (args.metrics or "").split(",") if name.strip()]
+    made: dict[str, list[Metric]] = {}
+    for name, (flag, _) in FROM_FILES.items():
+        files = getattr(args, flag.removeprefix("--"))
+        if not files:
+            continue
+        if name not in map(str.lower, names):
+            raise InputError(f"{flag} is for {name}. Add that to --metrics, or leave {flag} out.")
+        if getattr(args, "output", None):
+            check_not_an_input([args.output], files)
+        made[name] = _of_files(name, files)
+    if args.metrics is None:
+        return None
+    return [one for name in names for one in made.get(name.lower(), [name])]
+
+
+def _of_files(name: str, files: list[str]) -> list[Metric]:
+    if name == "chair":
+        from capscore.metrics.chair import Chair
+
+        return [Chair(files)]
+    from capscore.metrics.judge.settings import read_judge
+
+    return list(map(read_judge, files))
 
 
 def print_scores(result: Result, keys: Sequence[Key], noun: str = "item") -> None:

@@ -1,7 +1,9 @@
 from .base import Metric as Metric
 from .bleu import Bleu as Bleu
+from .chair import Chair as Chair
 from .cider import Cider as Cider
 from .column import Column as Column
+from .judge import Judge as Judge
 from .length import Length as Length
 from .meteor import Meteor as Meteor
 from .meteor import Meteor2005 as Meteor2005

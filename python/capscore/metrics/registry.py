@@ -15,6 +15,11 @@ ENTRY_POINTS = "capscore.metrics"
 DEFAULT = ("bleu", "meteor", "rouge-l", "cider", "spice")
 # These need `capscore[neural]`, and download a model.
 NEURAL = ("BertScore", "Sbert", "ClipScore", "RefClipScore")
+# These have no defaults to be named by. Each is given with its flag, and its class in Python.
+FROM_FILES = {
+    "chair": ("--objects", "Chair(objects=...)"),
+    "judge": ("--judge", "Judge(prompt, model=..., base_url=...)"),
+}
 
 
 def _google_rouge(stem: bool) -> dict[str, tuple[str, dict[str, object]]]:
@@ -161,7 +166,10 @@ def _registered(given: str, name: str) -> tuple[str, str]:
     points = {one.name.lower().replace("_", "-"): one for one in entry_points(group=ENTRY_POINTS)}
     if name in points and "@" not in given:
         return points[name].module, points[name].attr
-    known = [*NAMED, *points]
+    if name in FROM_FILES:
+        flag, call = FROM_FILES[name]
+        raise InputError(f"{name} needs {flag} FILE. In Python, give capscore.metrics.{call}.")
+    known = [*NAMED, *FROM_FILES, *points]
     guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, known, 1))
     raise InputError(
         f"unknown metric {given!r}.{guess} Choose from: {', '.join(known)}, column:FIELD, "
