@@ -30,7 +30,8 @@ class Explanation:
         candidate: The caption.
         references: What it was scored against.
         scores: Its scores by key, as in `Result.per_item`.
-        metrics: For each metric, its `scores` and their parts; `kind` names the layout.
+        metrics: For each metric, its `scores` and their parts; `kind` names the layout. Any `marks`
+            point out words of the candidate, each by `start`, `end` and a `note`.
         signature: One line that pins every setting that a number depends on.
         warnings: The remarks about the input.
     """
@@ -76,7 +77,7 @@ def explain(
 
     `references` are the captions to score it against. With `item`, they are a whole set's
     references in any form that `score` takes, and `item` is the candidate's id in that set, whose
-    document frequencies CIDEr then uses.
+    document frequencies CIDEr then uses. They may be empty if no metric needs any.
     """
     if not isinstance(candidate, str):
         raise InputError(f"explain takes one caption, not a {type(candidate).__name__}")
@@ -105,7 +106,15 @@ def explain(
 
 def _find(plan: Plan, references: Any, item: object, read: ReadOptions | None) -> tuple[Batch, int]:
     """All the items, and the position of the one to explain."""
-    if item is not None:
+    if isinstance(references, list | tuple) and not references:
+        if plan.needs_references:
+            raise InputError(
+                "references must be a list of one or more captions. On the command line, give "
+                "--reference, or --corpus and --id."
+            )
+        refuse_unused_options(read, "a caption without references")
+        corpus, position = Batch([0 if item is None else item], (), [[]]), 0
+    elif item is not None:
         known = load_references(references, read, alone=True, columns=plan.columns)
         corpus = Batch(known.ids, (), known.captions, known.columns)
         position = _position(known, item)

@@ -1,7 +1,8 @@
 """An explanation laid out for a terminal. Each metric words its own part."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from capscore._formatting import printable
@@ -36,6 +37,21 @@ def _scores(metric: Metric, part: Part) -> str:
     return "   ".join(f"{key.name} {key.show(part['scores'][key.name])}" for key in keys)
 
 
+def _marks(candidate: str, part: Part) -> Iterator[str]:
+    """The candidate with its marked words in brackets, and then each one's note."""
+    marks = sorted(part.get("marks", ()), key=lambda mark: (mark["start"], mark["end"]))
+    if not marks:
+        return
+    starts, ends = (Counter(mark[edge] for mark in marks) for edge in ("start", "end"))
+    pieces = (
+        "[[" * starts[place] + letter + "]]" * ends[place + 1]
+        for place, letter in enumerate(candidate)
+    )
+    yield _paragraph("".join(pieces), "marked")
+    notes = (f"[[{candidate[mark['start'] : mark['end']]}]] {mark['note']}" for mark in marks)
+    yield from (_paragraph(note, " ") for note in dict.fromkeys(notes))
+
+
 def account(
     candidate: str, references: Sequence[str], parts: Iterable[tuple[Metric, Part]], signature: str
 ) -> str:
@@ -49,5 +65,6 @@ def account(
         if shown is not part:
             lines += [_paragraph(_NO_FREQUENCIES), _paragraph(_scores(metric, shown), "unweighted")]
         lines += (_paragraph(text, label) for label, text in metric.describe(shown))
+        lines += _marks(candidate, part)
         keys += (key for key in metric.outputs if not key.detail)
     return "\n".join([*lines, "", f"Scores {scale_note(keys)}.", signature])
