@@ -122,6 +122,7 @@ def _group_surveys(first: int, held: _Held) -> dict[Any, Survey]:
 def _divide(first: int, held: _Held) -> _Held:
     run = held.whole(first)
     with collecting() as messages:
+        run.measure_costly()
         groups = run.divide()
     return _Held({_WHOLE: run, **groups}, warnings=messages)
 

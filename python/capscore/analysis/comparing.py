@@ -80,6 +80,7 @@ def compare(
         fields=design.fields,
         keys=design.keys,
         options=options,
+        before_paying=design.check,
     )
     with recording() as remarks:
         task = choose(references, read, options)

@@ -50,6 +50,12 @@ class Design:
     def groups(self, lineup: Lineup) -> dict[Any, list[int]]:
         return lineup.groups(self._groups)
 
+    def check(self, lineup: Lineup, keys: Sequence[Key]) -> None:
+        """Raise what `find` would for its options, without measuring anything."""
+        self.groups(lineup)
+        self._unit_of_each_item(lineup)
+        self._shown(keys)
+
     def find(self, lineup: Lineup, noun: str, remarks: list[str]) -> Findings:
         """Measure and resample the lineup, whole and in groups. `remarks` must be recording."""
         groups, units = self.groups(lineup), self._unit_of_each_item(lineup)

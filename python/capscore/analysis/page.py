@@ -93,6 +93,7 @@ def report(
         fields=design.fields,
         keys=design.keys,
         options=options,
+        before_paying=design.check,
     )
     pictures = None if images is None else Pictures(images)
     # A folder that cannot be written is reported before the work.
@@ -205,8 +206,8 @@ def _explanations(contest: Contest) -> list[str]:
     prepared, aligned, ids = contest.prepared, contest.aligned, contest.aligned.items.ids
     plan, skipped = prepared.plan, {}
 
-    def explained(item: int, caption: str) -> list[dict[str, Any]]:
-        candidate, parts = prepared.pair(Batch([ids[item]], [caption], ())).candidates, []
+    def explained(item: int, batch: Batch) -> list[dict[str, Any]]:
+        candidate, parts = prepared.pair(batch.select([item])).candidates, []
         for number, metric in enumerate(plan.metrics):
             try:
                 parts.append(_for_page(metric, prepared.explain(number, candidate, item)))
@@ -215,11 +216,11 @@ def _explanations(contest: Contest) -> list[str]:
                 parts.append({"kind": "text", "summary": f"Not explained: {problem}"})
         return parts
 
-    texts, blocks = [runs[0].batch.candidates for runs in aligned.systems.values()], []
+    batches, blocks = [runs[0].batch for runs in aligned.systems.values()], []
     with progress("Explaining", len(ids), "item") as advance:
         for start in range(0, len(ids), _BLOCK):
             items = range(start, min(start + _BLOCK, len(ids)))
-            block = [[explained(item, own[item]) for own in texts] for item in items]
+            block = [[explained(item, own) for own in batches] for item in items]
             blocks.append(b64encode(zlib.compress(_json(block).encode())).decode())
             advance(len(block))
     if skipped:

@@ -50,6 +50,8 @@ def encode_references(
         references = [list(one) if isinstance(one, Iterator) else one for one in references]
     given = Given(range(len(references)) if ids is None else ids, references, {})
     if not plan.needs_references:
+        if plan.references_to_read:  # An item may have none, but those that it has must be text.
+            Text([[""] if isinstance(one, list | tuple) and not one else one for one in references])
         return Encoded([], None, given)
     return _encode(plan, Text(references), [None] * len(plan.tokenizers), given)
 

@@ -9,7 +9,7 @@ from capscore.engine.encoded import Encoded
 from capscore.engine.measured import Measured, Series
 from capscore.engine.plan import Plan
 from capscore.errors import NamingItems
-from capscore.metrics.base import Metric
+from capscore.metrics.base import Metric, Portion
 
 
 class Paired(NamedTuple):
@@ -114,6 +114,25 @@ class Paired(NamedTuple):
         """All the candidates, or those at `positions` as a corpus of their own."""
         chosen = self if positions is None else self.select(plan, positions)
         return chosen.scored(plan, plan.metrics).measured(plan)
+
+
+def with_costly_rows(plan: Plan, parts: Sequence[tuple[Paired, str]]) -> list[Paired]:
+    """Each part, given with its source, with the rows of the costly metrics, all taken at once."""
+    rows = [list(paired.rows) for paired, _ in parts]
+    for number in plan.costly:
+        metric, reading = plan.metrics[number], plan.readings[number]
+        portions = [
+            Portion(
+                metric.prepare(paired.references.for_metric(reading), plan.threads),
+                paired.candidates.for_metric(reading),
+                paired.owners,
+                source,
+            )
+            for paired, source in parts
+        ]
+        for own, taken in zip(rows, metric.statistics_of_all(portions, plan.threads), strict=True):
+            own[number] = taken
+    return [paired._replace(rows=own) for (paired, _), own in zip(parts, rows, strict=True)]
 
 
 def _zeroed(rows: Rows, positions: Sequence[int]) -> Rows:

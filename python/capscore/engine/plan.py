@@ -9,6 +9,7 @@ from capscore._threads import count_threads
 from capscore.errors import Allow, InputError
 from capscore.metrics import registry
 from capscore.readers import ReadOptions
+from capscore.readers.chunks import NeedReferences
 from capscore.result import Key, fold
 from capscore.signature import Signature
 from capscore.tokenizers import Tokenizer
@@ -25,6 +26,7 @@ class Plan:
         tokenizers: Those in use. Each goes over the text once.
         readings: For each metric, the number of its tokenizer, or None if it reads the text.
         order: The metrics' numbers, the slow ones last.
+        costly: The numbers of those that score only when nothing else can stop the call.
         columns: The other fields of the input that the metrics read.
         allowed: The kinds of stop that the caller has lifted.
         mends_text: False if the text is to be scored exactly as pycocoevalcap would.
@@ -46,7 +48,9 @@ class Plan:
         self.allowed = _checked_kinds(allow)
         self.mends_text = "script" not in self.allowed
         self._assign_tokenizers()
-        self.order = sorted(range(len(self.metrics)), key=lambda n: self.metrics[n].is_slow)
+        expense = [(metric.is_costly, metric.is_slow) for metric in self.metrics]
+        self.order = sorted(range(len(expense)), key=expense.__getitem__)
+        self.costly = [number for number in self.order if self.metrics[number].is_costly]
         self.reads_text = None in self.readings
         self.columns = tuple({name: None for metric in self.metrics for name in metric.columns})
         self.needs_references = any(metric.needs_references for metric in self.metrics)
@@ -81,6 +85,13 @@ class Plan:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_formulas": None}  # They do not pickle.
+
+    @property
+    def references_to_read(self) -> NeedReferences:
+        """What to tell the readers."""
+        if not self.needs_references and any(one.takes_references for one in self.metrics):
+            return "optional"
+        return self.needs_references
 
     @property
     def formulas(self) -> Sequence[Formula]:

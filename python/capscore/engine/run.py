@@ -16,7 +16,7 @@ from capscore.engine import doubts
 from capscore.engine.encoded import Encoded, encode_candidates, encode_references
 from capscore.engine.evidence import Survey, join_surveys, survey, survey_of_text
 from capscore.engine.groups import Grouping, group_results, join_into, review_surveys
-from capscore.engine.paired import Paired
+from capscore.engine.paired import Paired, with_costly_rows
 from capscore.engine.plan import Plan
 from capscore.engine.samples import Found
 from capscore.engine.sums import Sums
@@ -58,7 +58,7 @@ class Job:
         """What to ask of the readers."""
         grouped = self.grouping.columns if self.grouping else ()
         columns = tuple(dict.fromkeys((*self.plan.columns, *(self.keep or ()), *grouped)))
-        return {"columns": columns, "need_references": self.plan.needs_references}
+        return {"columns": columns, "need_references": self.plan.references_to_read}
 
     @property
     def pools(self) -> dict[PoolKey, Pool]:
@@ -184,11 +184,19 @@ class Run:
         return {"id": list(ids), "candidate": captions, **kept}
 
     def measured_ahead(self, piece: Piece) -> Piece:
-        """The piece with the rows of the metrics that need no other item."""
+        """The piece with the rows of the metrics that need no other item, and cost nothing."""
         plan = self.job.plan
-        metrics = [None if metric.pools_references else metric for metric in plan.metrics]
+        metrics = [None if one.pools_references or one.is_costly else one for one in plan.metrics]
         rows = piece.load().scored(plan, metrics, piece.source).rows
         return piece._replace(paired=self._keep(piece.paired.get()._replace(rows=rows)))
+
+    def measure_costly(self) -> None:
+        """Once the doubts are decided, take the costly metrics' rows of all the pieces together."""
+        if self.job.plan.costly:
+            pieces = [self.measured_ahead(piece) for piece in self.numbered()]
+            parts = with_costly_rows(self.job.plan, [(one.load(), one.source) for one in pieces])
+            pairs = zip(pieces, parts, strict=True)
+            self.pieces = [piece._replace(paired=self._keep(paired)) for piece, paired in pairs]
 
     def part_of(self, piece: Piece, paired: Paired, items: Sequence[int]) -> Piece:
         """A piece of some of the items of another, which has loaded as `paired`."""
@@ -260,6 +268,7 @@ class Run:
         self.check_items()
         if output is not None:
             output.expect(*self.written(output))
+        self.measure_costly()
         groups = {label: run.add_up() for label, run in self.divide().items()}
         whole = self.add_up(output.write if output else None)
         results = group_results(groups, plan.pooled, plan.signature, remarks)

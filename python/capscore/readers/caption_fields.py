@@ -4,6 +4,7 @@ An option wins, then a name of that side, then the layout's own field, then a na
 use. If another field could as well hold the captions, the reading stops.
 """
 
+from contextlib import suppress
 from itertools import chain
 from typing import Any, Literal, NamedTuple
 
@@ -22,6 +23,10 @@ from capscore.readers.values import dig
 Naming = Literal["references", "layout", "neutral", "bare", "none", "candidates"]
 
 _WORDS_OF = {"candidates": names.CANDIDATE, "references": names.REFERENCE}
+
+
+class _NoFieldError(InputError):
+    """No field holds one of the sides."""
 
 
 class CaptionFields(NamedTuple):
@@ -44,7 +49,10 @@ class CaptionChooser:
     def choose(self) -> CaptionFields:
         samples = self.lookup.shown
         own_path = self.layout.references.split(".")
-        if self.role in ("candidates", "alone"):
+        if self.role == "optional":
+            with suppress(_NoFieldError):
+                return CaptionChooser(self.lookup, self.layout, "both").choose()
+        if self.role in ("candidates", "alone", "optional"):
             return CaptionFields(self._candidate(samples, []), [])
         if self.role == "references":
             references = self._references(samples, [], own_path)
@@ -199,7 +207,7 @@ class CaptionChooser:
                 f"no field is known to hold the references; {fields}. Name it with "
                 "--reference-field, or with --caption-field if the candidates' has the same name."
             )
-        return self.lookup.error(message, "caption_field", "reference_field")
+        return _NoFieldError(*self.lookup.error(message, "caption_field", "reference_field").args)
 
     def _several(self, what: str, paths: list[Path]) -> InputError:
         option = "reference_field" if what == "references" else "caption_field"

@@ -6,8 +6,12 @@ from dataclasses import dataclass, field
 from itertools import chain, islice, repeat
 from typing import Any, Literal, NamedTuple
 
-# What an input is read for: one side, both sides, or candidates that need no references.
-Role = Literal["candidates", "references", "both", "alone"]
+# What an input is read for: one side, both sides, candidates that need no references, or
+# candidates with any references that stand beside them.
+Role = Literal["candidates", "references", "both", "alone", "optional"]
+# Whether an input that is given without references must hold them, and the role that it then has.
+NeedReferences = bool | Literal["optional"]
+ROLE_BY_NEED: dict[NeedReferences, Role] = {True: "both", False: "alone", "optional": "optional"}
 # The roles of an input that is paired with another.
 PAIRED = ("candidates", "references")
 

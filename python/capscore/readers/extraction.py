@@ -74,6 +74,8 @@ def extract(
         if choice:
             extractor = _Extractor(raw, chunk, choice, options, spellings)
             items = extractor.items(several, role in PAIRED, start)
+            if role == "optional":  # Other chunks or shards may have some.
+                items.values.setdefault(REFERENCES, [[] for _ in range(items.size)])
             start += len(extractor.places)
             if columns:
                 items.notes = items.notes._replace(fields=samples.listed())

@@ -155,7 +155,7 @@ class Keys:
 
     def of_rows(self, role: Role) -> list[Any]:
         """The keys of the parts that could hold the rows: none, if the values are columns."""
-        are_columns = role == "both" and self.have_both_sides
+        are_columns = role in ("both", "optional") and self.have_both_sides
         if not self.of_lists and (are_columns or (self.have_a_column_of_ids and not self.named)):
             return []
         if self.have_both_sides:

@@ -34,7 +34,8 @@ def read_memory(
 
         return read_frame(given, name, role)
     ids, values = _ids_and_values(given, name)
-    if _holds_records(given, values) or (role == "both" and ids and _may_be_columns(given)):
+    may_hold_both = role in ("both", "optional")
+    if _holds_records(given, values) or (may_hold_both and ids and _may_be_columns(given)):
         from capscore.readers.documents import read_document
 
         return read_document(values if ids is None else dict(given), name, role, options)

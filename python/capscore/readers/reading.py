@@ -12,7 +12,7 @@ from capscore.batch import Batch
 from capscore.errors import InputError, collecting, warn
 from capscore.readers import columns as sizes
 from capscore.readers.batches import check_references, to_batch
-from capscore.readers.chunks import KEY, Role
+from capscore.readers.chunks import KEY, ROLE_BY_NEED, NeedReferences
 from capscore.readers.columns import Store, compact, take
 from capscore.readers.ids import canonical, tidy_column
 from capscore.readers.inputs import (
@@ -78,7 +78,7 @@ def read_items(
     options: ReadOptions | None = None,
     *,
     columns: Sequence[str] = (),
-    need_references: bool = True,
+    need_references: NeedReferences = True,
 ) -> Stream:
     """Read both sides and pair them. Without `references`, `candidates` holds both.
 
@@ -89,11 +89,11 @@ def read_items(
         sides: Any = candidates, references
         others = partial(filterfalse, sides[0].__contains__, sides[1])
         return Stream([batch], True, len(sides[1]) - len(batch), others)
-    role: Role = "both" if need_references else "alone"
+    role = ROLE_BY_NEED[need_references]
     request = Request(role, options or DEFAULTS, columns)
     if not are_files(candidates, captions=True):
         return _whole(candidates, references, request)
-    if references is None and need_references:
+    if references is None and role == "both":
         return _streamed(candidates, request)
     return _whole(candidates, references, request._replace(store=Store()))
 
@@ -104,13 +104,13 @@ def load_items(
     options: ReadOptions | None = None,
     *,
     columns: Sequence[str] = (),
-    need_references: bool = True,
+    need_references: NeedReferences = True,
 ) -> tuple[Batch, int]:
     """All the items of `read_items` at once, and the number of unused references."""
     batch = None if options or columns else _plain_batch(candidates, references)
     if batch:
         return batch, len(references) - len(batch)  # type: ignore[arg-type]
-    role: Role = "both" if need_references else "alone"
+    role = ROLE_BY_NEED[need_references]
     stream = _whole(candidates, references, Request(role, options or DEFAULTS, columns))
     return next(iter(stream)), stream.unused
 

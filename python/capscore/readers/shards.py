@@ -15,6 +15,7 @@ from capscore.batch import Batch
 from capscore.errors import InputError, collecting
 from capscore.readers import columns as sizes
 from capscore.readers.batches import to_batch
+from capscore.readers.chunks import ROLE_BY_NEED, NeedReferences
 from capscore.readers.files import File, find_files
 from capscore.readers.ids import comparable
 from capscore.readers.inputs import (
@@ -137,12 +138,16 @@ def _within(rows: list[int], span: range) -> list[int]:
 
 
 def find_shards(
-    source: Any, options: ReadOptions, *, columns: Sequence[str] = (), need_references: bool = True
+    source: Any,
+    options: ReadOptions,
+    *,
+    columns: Sequence[str] = (),
+    need_references: NeedReferences = True,
 ) -> list[Shard]:
     """A shard for each file of a path, pattern, folder or URL, or of a list of those."""
     files = find_files(source)
     name = name_of(source, [file.name for file in files])
-    request = Request("both" if need_references else "alone", options, columns)
+    request = Request(ROLE_BY_NEED[need_references], options, columns)
     return [Shard(file, number, name, request) for number, file in enumerate(files)]
 
 

@@ -77,6 +77,11 @@ class TextReward:
             plan, [*doubts.about_references(plan, evidence), *about_joined_alone(evidence)]
         )
         refuse_one_document(mix, captions)
+        for metric, weight in mix.items():
+            if weight > 0 > metric.outputs[len(metric.keys) - 1].better:
+                warn(
+                    f"a lower {metric.keys[-1]} is better. To reward that, give a negative weight."
+                )
         self._prepared = prepared.ready()
         # Each metric's lowest weighted score so far. It starts at the worse end of 0 to 1.
         self._lowest = [min(weight, 0.0) for weight in self._weights]

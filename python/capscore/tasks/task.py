@@ -13,7 +13,7 @@ from capscore.engine.sums import Sums
 from capscore.errors import InputError, recording
 from capscore.metrics.registry import Metrics
 from capscore.readers import ReadOptions
-from capscore.result import Result
+from capscore.result import Key, Result
 from capscore.writers import Output, kept_fields
 
 # The name of a system that is scored alone, which messages then leave out.
@@ -29,6 +29,8 @@ class Request:
         fields: The fields that the lineup's items must have, for groups and outputs.
         keys: The only keys that are wanted, if the caller named any.
         options: Those of the task's own options that the caller gave.
+        before_paying: Raises what would stop the call later, given the lineup and all its keys. It
+            is called before a costly metric scores.
     """
 
     systems: Mapping[str, Sequence[Any]]
@@ -42,6 +44,7 @@ class Request:
     fields: Sequence[str] = ()
     keys: Sequence[str] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
+    before_paying: Callable[[Lineup, Sequence[Key]], None] = lambda lineup, keys: None
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ TEXT_RULES: Sequence[Callable[[Plan, Survey], Iterable[Doubt]]] = (
 )
 # These hold only where the items are a test set, and not one caption or a video's events.
 CORPUS_RULES: Sequence[Callable[[Plan, Survey], Iterable[Doubt]]] = (
+    language.about_candidates,
     remarks.about_empty_candidates,
     remarks.about_lengths,
     remarks.about_repeats,

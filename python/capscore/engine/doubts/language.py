@@ -1,12 +1,13 @@
-"""References in another language, for metrics that rest on English word lists."""
+"""Text in another language, for metrics that rest on English word lists."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from capscore.engine.doubts.script import UNSPACED
-from capscore.engine.evidence import BEYOND_ASCII, SINGLE_WORDS, Evidence
+from capscore.engine.evidence import BEYOND_ASCII, SINGLE_WORDS, Evidence, Survey
 from capscore.engine.plan import Plan
 from capscore.errors import Doubt
+from capscore.metrics.base import Metric
 
 _CHARACTERS_PER_CAPTION = 200
 # Fewer unknown words than this may well be names.
@@ -29,20 +30,30 @@ _FIRST_GREEK, _LATIN_ADDITIONS = "\u0370", ("\u1e00", "\u1eff")
 
 def about_references(plan: Plan, references: Evidence) -> Iterator[Doubt]:
     """Candidates are not asked: a system that writes another language has earned its low score."""
-    tests = {metric.name: metric.english_words() for metric in plan.metrics}
+    return _about("references", references, plan.metrics)
+
+
+def about_candidates(plan: Plan, survey: Survey) -> Iterator[Doubt]:
+    """For a metric that reads them alone. CHAIR finds no fault in text that it cannot read."""
+    alone = [metric for metric in plan.metrics if not metric.needs_references]
+    return _about("candidates", survey.candidates, alone)
+
+
+def _about(side: str, evidence: Evidence, metrics: Sequence[Metric]) -> Iterator[Doubt]:
+    tests = {metric.name: metric.english_words() for metric in metrics}
     english = {name: test for name, test in sorted(tests.items()) if test is not None}
     if not english:
         return
-    answers = references.having(SINGLE_WORDS) - references.having(BEYOND_ASCII)
-    if 2 * answers > references.items:
+    answers = evidence.having(SINGLE_WORDS) - evidence.having(BEYOND_ASCII)
+    if 2 * answers > evidence.items:
         return
-    sample = references.sample
+    sample = evidence.sample
     captions = [min(item)[:_CHARACTERS_PER_CAPTION] for item in sample.text.tolist()]
     if is_foreign(captions, next(iter(english.values()))):
         first = sample.tally(range(len(captions)))
         yield Doubt(
             "language",
-            f"the references do not look like English ({first.items}), but "
+            f"the {side} do not look like English ({first.items}), but "
             f"{' and '.join(english)} can use only English stems, synonyms and grammar. Choose "
             "--metrics bleu,rouge-l,cider, which work in any language.",
             "language",

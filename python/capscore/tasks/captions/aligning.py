@@ -136,7 +136,7 @@ class _Reader:
     def _both_sides(self, given: Candidates, options: ReadOptions) -> Batch:
         """If an item may have several candidates, the items are read first, and then all those."""
         once = replace(options, duplicates="first") if self._several else options
-        needed = self._plan.needs_references
+        needed = self._plan.references_to_read
         items, _ = load_items(given, None, once, columns=self._columns, need_references=needed)
         if not self._several:
             return items

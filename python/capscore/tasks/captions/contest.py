@@ -9,7 +9,7 @@ from capscore.engine import doubts
 from capscore.engine.evidence import Survey, evidence_of_candidates, survey_of_text
 from capscore.engine.lineup import Lineup, Measure
 from capscore.engine.measured import Measured
-from capscore.engine.paired import Paired
+from capscore.engine.paired import Paired, with_costly_rows
 from capscore.engine.plan import Plan
 from capscore.engine.prepared import Prepared
 from capscore.engine.samples import Found
@@ -48,6 +48,10 @@ class Contest:
         self._last_group: tuple[Sequence[int], Prepared] | None = None
         self._review(request)
         self._take_rows()
+        if plan.costly:
+            keys = [key for metric in plan.metrics for key in metric.outputs]
+            request.before_paying(self.lineup(), keys)
+            self._take_costly_rows()
 
     def _pair(self, name: str, entry: Entry) -> Paired:
         is_uneven = len(entry.owners) > len(self.aligned.items)
@@ -86,7 +90,7 @@ class Contest:
     def _take_rows(self) -> None:
         """Metric by metric, so that a quick one refuses any system before a slow one has begun."""
         plan = self.plan
-        for number in plan.order:
+        for number in (number for number in plan.order if number not in plan.costly):
             metric, state = plan.metrics[number], self.prepared.state(number)
             for name, runs in self.paired.items():
                 for run, paired in enumerate(runs):
@@ -94,6 +98,11 @@ class Contest:
                     with NamingItems(paired.candidates.given.ids, f"system {name!r}"):
                         rows[number] = paired.take_rows(plan, number, metric, state)
                     runs[run] = paired._replace(rows=rows)
+
+    def _take_costly_rows(self) -> None:
+        parts = [(one, f"system {name!r}") for name, runs in self.paired.items() for one in runs]
+        taken = iter(with_costly_rows(self.plan, parts))
+        self.paired = {name: [next(taken) for _ in runs] for name, runs in self.paired.items()}
 
     def lineup(self) -> Lineup:
         systems: dict[str, list[Measure]] = {}
