@@ -1,11 +1,14 @@
 """Measuring systems' captions against references that are prepared once."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import get_args
 
 from capscore._formatting import distinct
+from capscore._native import Text
 from capscore.engine import doubts
+from capscore.engine.encoded import Encoded, tokenized
 from capscore.engine.evidence import Survey, evidence_of_candidates, survey_of_text
 from capscore.engine.lineup import Lineup, Measure
 from capscore.engine.measured import Measured
@@ -15,12 +18,14 @@ from capscore.engine.prepared import Prepared
 from capscore.engine.samples import Found
 from capscore.errors import InputError, NamingItems
 from capscore.metrics.base import Metric
+from capscore.metrics.cider import Cider
 from capscore.metrics.registry import Metrics, resolve
 from capscore.result import fold
 from capscore.tasks.captions.aligning import Entry, align
 from capscore.tasks.captions.human import Human
 from capscore.tasks.captions.several import Several, one_row_each
 from capscore.tasks.task import Request
+from capscore.tokenizers import Tokenizer
 
 
 class Contest:
@@ -144,6 +149,48 @@ class Contest:
             references = self.prepared.references.select(items)
             self._last_group = items, Prepared(self.plan, references)
         return self._last_group[1]
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        """What `tokens` uses: the call's tokenizer, unless the metrics use only their own."""
+        plan = self.plan
+        is_unused = plan.tokenizers and plan.tokenizer not in plan.tokenizers
+        return plan.tokenizers[0] if is_unused else plan.tokenizer
+
+    def tokens(self, name: str) -> list[list[str]]:
+        """The tokens of each candidate of a system that has one run."""
+        (paired,) = self.paired[name]
+        captions = [[caption] for caption in paired.candidates.given.captions]
+        return self._tokens(paired.candidates, captions)
+
+    def reference_tokens(self) -> list[list[str]]:
+        """The tokens of each reference, item after item."""
+        captions = [own for own in self.aligned.items.references if own]
+        return self._tokens(self.prepared.references, captions) if captions else []
+
+    def _tokens(self, side: Encoded, captions: Sequence[Sequence[str]]) -> list[list[str]]:
+        if side.tokens:
+            return side.tokens[self.plan.tokenizers.index(self.tokenizer)].tokens()
+        return tokenized(Text(captions), self.tokenizer, self.plan.threads).tokens()
+
+    def without_length_penalty(self) -> dict[str, Measured]:
+        """Each system's only run, measured by just the CIDErs that have a penalty, without it."""
+        plan = self.plan
+        rows = {name: list(paired.rows) for name, (paired,) in self.paired.items()}
+        numbers = []
+        for number, metric in enumerate(plan.metrics):
+            if isinstance(metric, Cider) and metric.sigma is not None:
+                numbers.append(number)
+                lenient = replace(metric, sigma=None)
+                references = self.prepared.references.for_metric(plan.readings[number])
+                state = lenient.prepare(references, plan.threads)
+                for name, (paired,) in self.paired.items():
+                    rows[name][number] = paired.take_rows(plan, number, lenient, state)
+        found = {}
+        for name, (paired,) in self.paired.items():
+            ids, series = paired._replace(rows=rows[name]).measured(plan)
+            found[name] = Measured(ids, [series[number] for number in numbers])
+        return found
 
 
 def _check_options(request: Request) -> None:
