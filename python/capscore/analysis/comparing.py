@@ -23,6 +23,8 @@ def compare(
     references: References | None = None,
     metrics: Metrics = None,
     *,
+    baseline: str | None = None,
+    best_by: str | None = None,
     keys: Keys = None,
     by: By | None = None,
     resample_by: By | None = None,
@@ -42,11 +44,15 @@ def compare(
     allow: Allowed = None,
     complete: bool = False,
 ) -> Comparison:
-    """Give each system's scores confidence intervals, and test them against the first system's.
+    """Give each system's scores confidence intervals, and test them against the baseline's.
 
     `systems` maps names to candidates in any form that `score` takes, or lists candidates. One
     system alone gets its intervals. All must have the same items, in any order; with `common`,
     only the items that all have are used. The arguments not named here are those of `score`.
+
+    `baseline` is a system's name, by default the first, or `"best"`: the best by the key `best_by`,
+    which is CIDEr or else the first key. With a `baseline`, names that differ only in a number are
+    put in its order, and a lone pattern or folder has a system in each file.
 
     `keys` chooses the scores to show and test. `resample_by`, a field or a mapping like `by`, says
     which items belong together, as those of one video do. With `runs`, a system is a list, pattern
@@ -56,9 +62,10 @@ def compare(
     with its `protocol`, `soda` and `thresholds`, and scene graphs as by `score_graphs`.
     """
     resampling = Resampling(resamples, confidence, seed)
-    design = Design(keys, by, resample_by, resampling, threads)
+    design = Design(keys, by, resample_by, resampling, threads, baseline, best_by)
     only_human = human and references is not None and isinstance(systems, Sequence) and not systems
-    named = {} if only_human and not runs else name_runs(systems, runs)
+    named = {} if only_human and not runs else name_runs(systems, runs, apart=baseline is not None)
+    design.baseline.check(named)
     resampling.check(len(named))
     options = given_options(
         several=several,

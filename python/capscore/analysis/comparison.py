@@ -9,14 +9,15 @@ from capscore._formatting import finite, html_table
 from capscore.analysis import latex, tables
 from capscore.analysis.findings import Estimate, Findings
 from capscore.analysis.published import Published
-from capscore.result import Result
+from capscore.errors import InputError
+from capscore.result import Key, Keyed, Result
 
 
 class Comparison(Mapping[str, Mapping[str, Estimate]]):
     """Estimates by system and then by key: `comparison["ours"]["CIDEr"].p`.
 
-    The baseline is first. Keys are found as in a `Result`, secondary ones included. Printing gives
-    a table. The methods that make tables share their options: `details` adds the secondary values,
+    Keys are found as in a `Result`, secondary ones included. Printing gives a table.
+    The methods that make tables share their options: `details` adds the secondary values,
     `compact` gives each system one row of scores alone, and `published` adds rows of numbers as
     papers print them, `{name: {key: number}}` or a file.
     """
@@ -34,6 +35,22 @@ class Comparison(Mapping[str, Mapping[str, Estimate]]):
 
     def __len__(self) -> int:
         return len(self._findings.estimates)
+
+    @property
+    def baseline(self) -> str:
+        """The name of the system that the others are tested against."""
+        return self._findings.baseline
+
+    def tied(self, key: str | None = None) -> list[str]:
+        """The baseline and the systems that are not significantly worse on a key.
+
+        The key may be left out if it chose the best, or is the only one.
+        """
+        found = self._findings
+        if key is None and found.best_by is None and len(found.keys) > 1:
+            raise InputError(f"tied needs a key. Choose from {', '.join(found.keys)}.")
+        named = Keyed[Key](found.keys, found.scales)[key or found.best_by or found.keys[0]]
+        return found.tied(named.name)
 
     @property
     def results(self) -> Mapping[str, Result]:
@@ -84,6 +101,9 @@ class Comparison(Mapping[str, Mapping[str, Estimate]]):
         groups = {str(name): own._document(details) for name, own in self.groups.items()}
         return {
             "systems": systems,
+            "baseline": found.baseline,
+            **({"best_by": found.best_by} if found.best_by else {}),
+            "tied": {key: found.tied(key) for key in found.keys},
             "items": found.items,
             "confidence": self.confidence,
             "signature": self.signature,

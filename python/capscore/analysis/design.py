@@ -7,15 +7,17 @@ from typing import Any, TypeAlias
 
 from capscore._formatting import counted
 from capscore._threads import count_threads
+from capscore.analysis.baseline import Baseline, p_against_winner
 from capscore.analysis.findings import Findings
 from capscore.analysis.significance import MOST_RESAMPLES, Estimated, Resampler, Resampling, holm
 from capscore.engine.doubts import about_system, review_groups
 from capscore.engine.groups import By, Grouping
 from capscore.engine.lineup import Lineup
+from capscore.engine.measured import Measured
 from capscore.engine.sums import Sums
 from capscore.errors import InputError, warn
 from capscore.readers.ids import examples
-from capscore.result import Key, Keyed
+from capscore.result import Key, Keyed, Result
 
 Keys: TypeAlias = str | Iterable[str] | None
 
@@ -23,11 +25,12 @@ _FEWEST_UNITS = 10
 
 
 class Design:
-    """Which keys are tested, in which groups, and how the items are resampled.
+    """Which keys are tested against which system, in which groups, and how the items are resampled.
 
     Attributes:
         keys: The keys as the caller spelled them, or none for all the main ones.
         fields: The fields that the items must have.
+        baseline: Its `check` refuses a wrong name before any system is read.
     """
 
     def __init__(
@@ -37,7 +40,10 @@ class Design:
         resample_by: By | None,
         resampling: Resampling,
         threads: int | None,
+        baseline: str | None = None,
+        best_by: str | None = None,
     ) -> None:
+        self.baseline = Baseline(baseline, best_by)
         listed = keys.split(",") if isinstance(keys, str) else keys
         self.keys = [str(key).strip() for key in listed] if isinstance(listed, Iterable) else []
         if keys is not None and not self.keys:
@@ -59,44 +65,49 @@ class Design:
     def find(self, lineup: Lineup, noun: str, remarks: list[str]) -> Findings:
         """Measure and resample the lineup, whole and in groups. `remarks` must be recording."""
         groups, units = self.groups(lineup), self._unit_of_each_item(lineup)
+        rivals = [name for name in lineup.systems if name not in lineup.untested]
+        self.baseline.check(rivals)
+        names = self.baseline.in_order(lineup.systems)
+        measured = _measure(lineup, names, None)
+        every = measured[names[0]][0].keys
+        scales = {key.name: key for key in every}
+        keys, details = self._shown(every)
+        best_by = self.baseline.deciding_key([scales[key] for key in keys])
+        baseline = self.baseline.choose(measured, lineup.untested, best_by)
+
         corpora = [None, *groups.values()]
         resamplers = [Resampler(self._resampling, self._threads, _of(units, c)) for c in corpora]
-        estimated = [
-            resampler.estimate(
-                {
-                    name: [measure(items) for measure in runs]
-                    for name, runs in lineup.systems.items()
-                },
-                lineup.untested,
+        estimated = []
+        for resampler, items in zip(resamplers, corpora, strict=True):
+            runs = measured if items is None else _measure(lineup, names, items)
+            # A resampler takes the first system for the baseline.
+            estimated.append(
+                resampler.estimate({baseline: runs[baseline], **runs}, lineup.untested)
             )
-            for resampler, items in zip(resamplers, corpora, strict=True)
-        ]
         review_groups(lineup.pooled, {label: len(items) for label, items in groups.items()})
-        own_remarks = {name: _remarks_on(name, lineup.systems, remarks) for name in lineup.systems}
 
-        every = next(iter(estimated[0].systems.values())).keys
-        keys, details = self._shown(every)
-        _correct(estimated, lineup, keys, details)
+        for family in keys, details:
+            self._correct(estimated, resamplers, rivals, baseline, family)
         signature = (
             lineup.signature.with_methods([self._resampling.method])
             .with_setting("by", self._groups and self._groups.name)
             .with_setting("resample-by", self._units and self._units.name)
             .with_setting("keys", ",".join(keys) if self.keys else None)
+            .with_setting("best-by", best_by and best_by.name)
         )
         whole, *parts = (
             Findings(
                 estimates={
-                    name: Keyed(keys, {key: own[key] for key in keys + details})
-                    for name, own in one.estimates.items()
+                    name: Keyed(keys, {key: one.estimates[name][key] for key in keys + details})
+                    for name in names
                 },
-                results={
-                    name: Sums().add(system).result(lineup.signature, own_remarks[name], unused)
-                    for name, system in one.systems.items()
-                },
+                results=_results(lineup, names, one, remarks, unused),
+                baseline=baseline,
+                best_by=best_by.name if best_by else None,
                 keys=keys,
                 details=details,
-                scales={key.name: key for key in every},
-                runs={name: len(runs) for name, runs in lineup.systems.items() if len(runs) > 1},
+                scales=scales,
+                runs={name: len(runs) for name, runs in measured.items() if len(runs) > 1},
                 untested=lineup.untested,
                 noun=noun,
                 units=resampler.units,
@@ -112,6 +123,30 @@ class Design:
         _remark_on_shared_items(whole, estimated[0].shared_items)
         _remark_on_size(whole, self._resampling.resamples)
         return whole
+
+    def _correct(
+        self,
+        estimated: Sequence[Estimated],
+        resamplers: Sequence[Resampler],
+        rivals: Sequence[str],
+        baseline: str,
+        keys: Sequence[str],
+    ) -> None:
+        """Apply Holm's correction to a family of keys, over all the systems and corpora."""
+        tests = [
+            (one.estimates[name], key, resampler.units or len(one.systems[name].ids))
+            for one, resampler in zip(estimated, resamplers, strict=True)
+            for name in rivals
+            if name != baseline
+            for key in keys
+        ]
+        adjusted = holm([own[key].p for own, key, _ in tests])
+        if self.baseline.is_best:
+            draws = self._resampling.resamples, float(self._resampling.confidence)
+            chosen = [p_against_winner(own[key], len(rivals), n, *draws) for own, key, n in tests]
+            adjusted = list(map(max, adjusted, holm(chosen)))
+        for (own, key, _), p in zip(tests, adjusted, strict=True):
+            own[key] = replace(own[key], p_adjusted=p)
 
     def _unit_of_each_item(self, lineup: Lineup) -> list[Any] | None:
         if self._units is None:
@@ -131,8 +166,25 @@ class Design:
         return keys, [key.name for key in every if key.detail and key.name not in keys]
 
 
+def _measure(
+    lineup: Lineup, names: Sequence[str], items: Sequence[int] | None
+) -> dict[str, list[Measured]]:
+    return {name: [measure(items) for measure in lineup.systems[name]] for name in names}
+
+
 def _of(units: list[Any] | None, items: Sequence[int] | None) -> list[Any] | None:
     return units if units is None or items is None else [units[item] for item in items]
+
+
+def _results(
+    lineup: Lineup, names: Sequence[str], estimated: Estimated, remarks: Sequence[str], unused: int
+) -> dict[str, Result]:
+    return {
+        name: Sums()
+        .add(estimated.systems[name])
+        .result(lineup.signature, _remarks_on(name, names, remarks), unused)
+        for name in names
+    }
 
 
 def _remarks_on(name: str, systems: Iterable[str], remarks: Sequence[str]) -> list[str]:
@@ -141,25 +193,13 @@ def _remarks_on(name: str, systems: Iterable[str], remarks: Sequence[str]) -> li
     return [one.removeprefix(about_system(name)) for one in remarks if not one.startswith(others)]
 
 
-def _correct(estimated: Sequence[Estimated], lineup: Lineup, *families: Sequence[str]) -> None:
-    """Apply Holm's correction to each family of keys, over all the systems and corpora."""
-    tested = [name for name in list(lineup.systems)[1:] if name not in lineup.untested]
-    for family in families:
-        tests = [
-            (one.estimates[name], key) for one in estimated for name in tested for key in family
-        ]
-        for (own, key), p in zip(tests, holm([own[key].p for own, key in tests]), strict=True):
-            own[key] = replace(own[key], p_adjusted=p)
-
-
 def _remark_on_shared_items(found: Findings, shared_items: Mapping[tuple[str, str], int]) -> None:
-    baseline = next(iter(found.estimates))
     for (name, key), count in shared_items.items():
         if key in found.keys:
             warn(
-                f"{key} is undefined for other {found.noun}s in {name!r} than in {baseline!r}. "
-                f"Each score is over the system's own, and their difference over the {count:,} "
-                "that both have."
+                f"{key} is undefined for other {found.noun}s in {name!r} than in "
+                f"{found.baseline!r}. Each score is over the system's own, and their difference "
+                f"over the {count:,} that both have."
             )
 
 

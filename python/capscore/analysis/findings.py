@@ -27,6 +27,7 @@ class Estimate:
         difference_high: Its upper end.
         p: The two-sided p-value of the paired permutation test.
         p_adjusted: `p` after Holm's correction for all systems, keys and groups in the comparison.
+            It also allows for a baseline that was chosen as the best.
         deviation: The sample standard deviation of the runs' scores, if there are several.
     """
 
@@ -43,9 +44,11 @@ class Estimate:
 
 @dataclass(frozen=True, kw_only=True)
 class Findings:
-    """The estimates of one corpus, by system and then by key, the baseline first.
+    """The estimates of one corpus, by system and then by key.
 
     Attributes:
+        baseline: The system that the others are tested against. It need not be the first.
+        best_by: The key by which the baseline is the best in the whole set, if it was so chosen.
         keys: The names of the keys that are shown and tested, and `details` of the secondary ones.
         scales: Each key by its name.
         runs: The number of runs of each system that has several.
@@ -56,6 +59,8 @@ class Findings:
 
     estimates: Mapping[str, Mapping[str, Estimate]]
     results: Mapping[str, Result]
+    baseline: str
+    best_by: str | None
     keys: list[str]
     details: list[str]
     scales: Mapping[str, Key]
@@ -79,7 +84,7 @@ class Findings:
     @property
     def tested(self) -> list[str]:
         """The systems that are compared with the baseline."""
-        return [name for name in list(self.estimates)[1:] if name not in self.untested]
+        return [name for name in self.estimates if name not in (self.baseline, *self.untested)]
 
     def shift(self, name: str, key: str) -> int:
         """1 if a system's score is significantly above the baseline's, -1 if below, or else 0."""
@@ -89,3 +94,17 @@ class Findings:
         if both_zero or not one.p_adjusted < self.alpha:
             return 0
         return (one.difference > 0) - (one.difference < 0)
+
+    def tied(self, key: str) -> list[str]:
+        """The baseline and the systems that are not significantly worse, in their order.
+
+        Where neither more nor less is better, those are the systems that do not differ from it.
+        A system that has no difference, as it is untested or a score is undefined, is left out.
+        """
+        better = self.scales[key].better
+
+        def is_tied(name: str) -> bool:
+            is_compared = not math.isnan(self.estimates[name][key].difference)
+            return is_compared and self.shift(name, key) in (0, better)
+
+        return list(filter(is_tied, self.estimates))

@@ -17,10 +17,19 @@ from capscore.readers.options import FilePath
 Systems: TypeAlias = FilePath | Mapping[str, Any] | Sequence[Any]
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 
 
-def name_runs(systems: Systems, runs: bool) -> dict[str, list[Candidates]]:
-    """Each system's runs. Without `runs`, a system is one, in however many files."""
+def name_runs(systems: Systems, runs: bool, *, apart: bool = False) -> dict[str, list[Candidates]]:
+    """Each system's runs. Without `runs`, a system is one, in however many files.
+
+    With `apart`, several systems are meant, so a lone pattern or folder has one in each file.
+    """
+    if apart and not runs:
+        lone = systems[0] if isinstance(systems, list | tuple) and len(systems) == 1 else systems
+        files = find_files(lone) if isinstance(lone, str | os.PathLike) else []
+        if len(files) > 1:
+            systems = [file.name for file in files]
     named = {name: _runs(own) if runs else [own] for name, own in name_systems(systems).items()}
     if runs and all(len(own) == 1 for own in named.values()):
         raise InputError(
@@ -28,6 +37,19 @@ def name_runs(systems: Systems, runs: bool) -> dict[str, list[Candidates]]:
             "files as one quoted pattern or folder, or under one --name; or leave --runs out."
         )
     return named
+
+
+def in_order_of_steps(names: Sequence[str]) -> list[str]:
+    """Names that differ only in their numbers change places, so `step-500` precedes `step-1000`."""
+    shapes = [tuple(_NUMBER.split(name)) for name in names]
+    queues: dict[tuple[str, ...], list[str]] = {shape: [] for shape in shapes}
+    for name in sorted(names, key=_numbers):
+        queues[tuple(_NUMBER.split(name))].append(name)
+    return [queues[shape].pop(0) for shape in shapes]
+
+
+def _numbers(name: str) -> list[float]:
+    return list(map(float, _NUMBER.findall(name)))
 
 
 def _runs(system: Any) -> list[Candidates]:

@@ -140,15 +140,26 @@ def notes(table: Table, symbols: Symbols = Symbols()) -> list[str]:  # noqa: B00
         )
     if table.published:
         lines.append(f"As published, and not tested: {listed(table.published)}.")
-    if found.tested:
-        claim = (
-            f"{symbols.arrows}above or below" if table.compact else f"{symbols.star}Differs from"
-        )
-        over = f" over the {found.noun}s" if found.runs else ""
+    return lines + _notes_on_tests(table, symbols)
+
+
+def _notes_on_tests(table: Table, symbols: Symbols) -> list[str]:
+    """What the marks mean, and how the baseline was chosen."""
+    found, text = table.found, symbols.text
+    if not found.tested:
+        return []
+    claim = f"{symbols.arrows}above or below" if table.compact else f"{symbols.star}Differs from"
+    over = f" over the {found.noun}s" if found.runs else ""
+    lines = [
+        f"{claim} {text(found.baseline)}{',' if table.compact else ':'} "
+        f"{symbols.bound.format(found.alpha)} in a paired permutation test"
+        f"{over}, after Holm's correction."
+    ]
+    if found.best_by:
+        tied = [text(name) for name in found.tied(found.best_by) if name != found.baseline]
         lines.append(
-            f"{claim} {text(next(iter(found.estimates)))}{',' if table.compact else ':'} "
-            f"{symbols.bound.format(found.alpha)} in a paired permutation test"
-            f"{over}, after Holm's correction."
+            f"{text(found.baseline)} is the best by {text(found.best_by)}, and the correction "
+            f"allows for that choice. Not significantly worse by it: {', '.join(tied) or 'none'}."
         )
     return lines
 

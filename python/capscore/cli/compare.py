@@ -14,7 +14,10 @@ from capscore.errors import InputError
 from capscore.readers.files import File
 from capscore.tasks.captions.several import Several
 
-_PASSED_ON = ("keys", "by", "resample_by", "resamples", "confidence", "seed", "common", "complete")
+_PASSED_ON = (
+    *("baseline", "best_by", "keys", "by", "common", "complete"),
+    *("resample_by", "resamples", "confidence", "seed"),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,9 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_system_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the arguments that `system_options` reads."""
-    parser.add_argument(
-        "systems", nargs="*", metavar="SYSTEM", help="files of candidates, the baseline first"
-    )
+    parser.add_argument("systems", nargs="*", metavar="SYSTEM", help="files of candidates")
     parser.add_argument(
         "--references",
         nargs="+",
@@ -62,6 +63,14 @@ def add_system_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--name", action="append", help="what to call a system (once for each, in order)"
+    )
+    parser.add_argument(
+        "--baseline",
+        metavar="NAME",
+        help="the system to test the others against, or best (default: the first)",
+    )
+    parser.add_argument(
+        "--best-by", metavar="KEY", help="what makes a system best (default: CIDEr, or the first)"
     )
     parser.add_argument(
         "--common", action="store_true", help="use only the items that every system has"
