@@ -105,7 +105,8 @@ def _scores(measured: Measured, keys: Sequence[str]) -> Mapping[str, float]:
 
 def _captions(writing: Writing) -> Captions:
     count = len(writing.captions)
-    short, long = np.quantile(writing.lengths or [math.nan], [0.05, 0.95], method="nearest")
+    lengths: Sequence[float] = writing.lengths if count else [math.nan]
+    short, long = np.quantile(lengths, [0.05, 0.95], method="nearest")
     return Captions(
         count=count,
         mean_length=share_of(sum(writing.lengths), count),
@@ -121,7 +122,7 @@ def _penalties(real: Measured, without: Measured, keys: Sequence[str]) -> Mappin
     for key, score in without.corpus_scores().items():
         if key in keys:
             losses = np.subtract(without.item_scores(details=False)[key], real_items[key])
-            worst = nlargest(EXAMPLES, np.flatnonzero(losses > 0), key=losses.__getitem__)
+            worst = nlargest(EXAMPLES, np.flatnonzero(losses > 0).tolist(), key=losses.__getitem__)
             examples = [real.ids[item] for item in worst]
             found[key] = Penalty(without=score, cost=score - real_scores[key], examples=examples)
     return Keyed(list(found), found)

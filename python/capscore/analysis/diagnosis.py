@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import is_dataclass
+from numbers import Integral
 from typing import Any
 
 from capscore._formatting import finite
@@ -81,4 +82,4 @@ def _plain(value: Any) -> Any:
         return list(map(_plain, value))
     if isinstance(value, float):
         return finite(value)
-    return value if isinstance(value, int) else str(value)
+    return int(value) if isinstance(value, Integral) else str(value)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any, TypeAlias
 
 Tokens: TypeAlias = Sequence[str]
@@ -18,8 +18,10 @@ EXAMPLES = 3
 # The tokens in an opening or a repeated phrase, unless there is a reason for more or fewer.
 _PHRASE = 3
 _LONGEST_OPENING = 10
-# An opening stands out if this many more of the captions than of the references have it.
-OPENING_EXCESS = 0.1
+# An opening stands out if this many more of the captions than of the references have it, unless
+# they are so few that they may have it by chance.
+_OPENING_EXCESS = 0.1
+_FEWEST_ALIKE = 4
 # Chance alone takes a word's log-likelihood ratio above this once in a thousand times.
 _BEYOND_CHANCE = 10.83
 
@@ -47,6 +49,12 @@ def stands_out(share: float, reference_share: float, least_excess: float) -> boo
     """Whether something is far more common than in the references, and common enough to matter."""
     usual = 0.0 if math.isnan(reference_share) else reference_share
     return share >= max(3 * usual, usual + least_excess)
+
+
+def is_telling(opening: Habit) -> bool:
+    """Whether an opening sets a system apart from the references."""
+    is_common = opening.count >= _FEWEST_ALIKE
+    return is_common and stands_out(opening.share, opening.reference_share, _OPENING_EXCESS)
 
 
 def share_of(count: float, total: int) -> float:
@@ -84,8 +92,8 @@ def _repeated(tokens: Tokens) -> list[_Phrase]:
     """One or two tokens that come twice in a row, and three that come twice anywhere."""
     if len(set(tokens)) == len(tokens):
         return []
-    found: list[_Phrase] = [(a,) for a, b in zip(tokens, tokens[1:], strict=False) if a == b]
-    pairs = list(zip(tokens, tokens[1:], strict=False))
+    pairs = list(pairwise(tokens))
+    found: list[_Phrase] = [(a,) for a, b in pairs if a == b]
     if len(set(pairs)) < len(pairs):
         found += (a for a, b in zip(pairs, pairs[2:], strict=False) if a == b)
         phrases = Counter(zip(*(tokens[start:] for start in range(_PHRASE)), strict=False))
@@ -141,8 +149,7 @@ def openings(system: Writing, references: Writing) -> list[Habit]:
             return True
         if not references.captions or 2 * most_alike > len(positions):
             return False
-        own = habit(phrase, positions)
-        return stands_out(own.share, own.reference_share, OPENING_EXCESS)
+        return is_telling(habit(phrase, positions))
 
     def starting(phrase: _Phrase, positions: list[int]) -> Iterator[tuple[_Phrase, list[int]]]:
         following = _by_token(system, positions, len(phrase))
@@ -174,7 +181,8 @@ def words(system: Writing, references: Writing) -> tuple[list[Habit], list[Habit
     total, reference_total = sum(system.lengths), sum(references.lengths)
     if not total or not reference_total:
         return [], []
-    over, under = {}, {}
+    over: dict[str, float] = {}
+    under: dict[str, float] = {}
     for word in system.words | references.words:
         count, usual = system.words[word], references.words[word]
         ratio = _log_likelihood_ratio(count, total, usual, reference_total)

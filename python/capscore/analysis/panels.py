@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from capscore._formatting import UNDEFINED, counted, hundredfold, percentage, printable
-from capscore.analysis.habits import OPENING_EXCESS, Habit, stands_out
+from capscore.analysis.habits import Habit, is_telling, stands_out
 from capscore.analysis.profiles import Band, Captions, Penalty, Profile
 from capscore.result import Key, scale_note
 
@@ -29,10 +29,15 @@ class Row(NamedTuple):
 
 
 class Panel(NamedTuple):
-    """A small table. The first of its headings says what the rows are."""
+    """A small table. The first of its headings says what the rows are.
+
+    Attributes:
+        scores: The columns that hold a score for each key.
+    """
 
     headings: Sequence[str]
     rows: Sequence[Row]
+    scores: range = range(0)
 
 
 class Panels:
@@ -54,7 +59,7 @@ class Panels:
         ]
         if self._references.count:
             rows.append(Row(["references", *[""] * len(self._keys), *_figures(self._references)]))
-        return Panel(headings, rows)
+        return Panel(headings, rows, range(1, 1 + len(self._keys)))
 
     def summary(self, profile: Profile) -> list[str]:
         """A sentence for each way in which a system's captions are far from the references."""
@@ -101,12 +106,13 @@ class Panels:
         ]
         shares = ["Captions", "Share", "References"]
         rates = ["Uses", "Share", "References"]
+        by_length = ["Tokens", *shares, *(key.name for key in self._keys)]
         return [
             Panel(["Opens with", *shares], _habits(profile.openings, 1)),
             Panel(["Repeats", *shares], _habits(profile.repeats, 1)),
             Panel(["Uses more", *rates], _habits(profile.overused, 2)),
             Panel(["Uses less", *rates], _habits(profile.underused, 2)),
-            Panel(["Tokens", *shares, *(key.name for key in self._keys)], bands),
+            Panel(by_length, bands, range(1 + len(shares), len(by_length))),
             Panel(["Length penalty", "Costs", "Without"], penalties),
         ]
 
@@ -120,9 +126,9 @@ class Panels:
         """How to read the tables."""
         items = next(iter(self._profiles.values())).captions.count
         return (
-            f"Scores {scale_note(self._keys)} on {counted(items, 'item')}; by length, they keep the "
-            "whole set's weights. A caption repeats if it has three tokens twice, or one or two "
-            "twice in a row. A word's share is of all tokens."
+            f"Scores {scale_note(self._keys)} on {counted(items, 'item')}; by length, they keep "
+            "the whole set's weights. A caption repeats if it has three tokens twice, or one or "
+            "two twice in a row. A word's share is of all tokens."
         )
 
     def to_text(self) -> str:
@@ -176,7 +182,7 @@ def _against(reference_share: float) -> str:
 
 def _about_openings(profile: Profile) -> Iterator[str]:
     for one in profile.openings:
-        if stands_out(one.share, one.reference_share, OPENING_EXCESS):
+        if is_telling(one):
             against = _against(one.reference_share)
             yield f'{percentage(one.share)} of its captions open with "{one.text}"{against}.'
 
@@ -188,13 +194,12 @@ def _sentence(text: str) -> str:
 def _lines(panels: Sequence[Panel]) -> list[str]:
     """Tables one below another, whose columns line up."""
     tables = []
-    for headings, rows in panels:
+    for headings, rows, _ in panels:
         title = "Examples" if any(row.examples for row in rows) else ""
-        table = [Row(headings, [title]), *rows]
         tables.append(
             [
                 (list(map(printable, cells)), printable(", ".join(map(str, examples))))
-                for cells, examples in table
+                for cells, examples in (Row(headings, [title]), *rows)
             ]
         )
     widths: dict[int, int] = {}
