@@ -1,5 +1,7 @@
 """The report, opened in Chromium."""
 
+import dataclasses
+import itertools
 import json
 import math
 import os
@@ -276,7 +278,7 @@ def test_search_finds_whole_words_and_marks_them(opened):
         ("cat", ["a", "d"], ["Cat", "cat"]),
         ("猫", ["c"], ["猫"]),
         ("c++ (café)", ["d"], ["c++", "(café)"]),
-        ("caf", [], []),
+        ("caf ", [], []),
     ]:
         page.fill("#search", query)
         assert (texts(page, "#items td.id"), texts(page, "#items mark")) == (items, hits)
@@ -293,16 +295,18 @@ def test_scores_that_differ_only_by_smoothing_tie(opened):
 
 
 @pytest.mark.parametrize("width", [360, 1200])
-def test_an_item_opens_at_the_metric_and_leads_to_the_next(opened, width):
+def test_an_item_opens_with_the_metric_first_and_leads_to_the_next(opened, width):
     page, _ = opened(THREE)
     page.set_viewport_size({"width": width, "height": 640})
     page.select_option("select.metric", "SPICE")
     open_item(page, "harbour")
-    assert in_view(page.locator(".part h3", has_text="SPICE").first)
+    assert in_view(page.locator(".said .number", has_text="SPICE").first)
+    assert texts(page, ".part h3")[0].startswith("SPICE")
     assert page.is_disabled("#item-previous")
     page.locator(".part").last.scroll_into_view_if_needed()
-    assert texts(page, "#item-names b") == ["old baseline", "new"]
-    assert all(map(in_view, page.locator("#item-names b").all()))
+    if width > 720:
+        assert texts(page, "#item-names b") == ["old baseline", "new"]
+        assert all(map(in_view, page.locator("#item-names b").all()))
     for button, item in ("Next", "baker"), ("Next", "heron"), ("Previous", "baker"):
         page.get_by_role("button", name=f"{button} item").click()
         wait_for_item(page, item)
@@ -378,3 +382,321 @@ def test_a_report_needs_no_references(opened):
     assert "mute is below old on Length" in page.text_content("#verdict")
     open_item(page, "cat")
     assert texts(page, ".part h3")[1] == "Length 2.000"
+
+
+def settled(page):
+    """Wait for what the page puts off until the next frame."""
+    page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+
+
+def focused(page):
+    settled(page)
+    return page.locator(":focus")
+
+
+def overlap(first, second):
+    """Whether the texts of two elements come within three pixels of each other."""
+    return first.evaluate(
+        """(first, second) => {
+            const boxes = (element) => {
+                const range = new Range();
+                range.selectNodeContents(element);
+                return [...range.getClientRects()];
+            };
+            return boxes(first).some((a) => boxes(second).some((b) =>
+                a.left < b.right + 3 && b.left < a.right + 3 && a.top + 3 < b.bottom &&
+                b.top + 3 < a.bottom));
+        }""",
+        second.element_handle(),
+    )
+
+
+def test_histograms_load_whole(opened):
+    page, _ = opened(THREE, metrics="cider,spice", resamples=100)
+    for width in 360, 768, 980, 1280:
+        page.set_viewport_size({"width": width, "height": 700})
+        page.reload()
+        for chart in "#score-chart", "#length-chart":
+            drawn = page.locator(f"{chart} svg").evaluate("svg => svg.viewBox.baseVal.width")
+            assert drawn == pytest.approx(page.locator(chart).bounding_box()["width"], abs=1)
+            tick = page.locator(f"{chart} svg text").nth(-2)
+            tick.evaluate("text => text.scrollIntoView({block: 'center'})")
+            assert tick.bounding_box()["x"] < page.locator(chart).bounding_box()["x"] + drawn
+
+
+def test_a_group_of_one_has_no_interval_and_a_small_one_says_so(opened):
+    page, _ = opened(THREE, metrics="rouge-l,spice", by=GROUPS | {"cat": "alone"}, resamples=100)
+    assert "as in the groups 'alone'" in page.inner_text("#remarks")
+    assert not page.locator("#few").is_visible()
+    page.select_option("select.group", "near")
+    assert page.inner_text("#few") == "With only 6 items, these intervals are much too narrow."
+    assert page.locator("#scores small").count() == 6
+    page.select_option("select.group", "alone")
+    assert page.inner_text("#few").startswith("There are no intervals, since 1 item")
+    assert page.locator("#scores small, .range, .whisker").count() == 0
+    assert "NaN" not in page.inner_html("main")
+
+
+def test_it_opens_on_the_best_and_tests_it_against_the_runner_up(opened):
+    systems = {name: THREE[name] for name in ("mute", "old", "new")}
+    page, comparison = opened(systems, metrics="cider")
+    assert comparison.baseline == "mute"
+    assert texts(page, "#scores th.estimate") == ["mute baseline", "new", "Difference"]
+    best = capscore.compare(systems, REFERENCES, "cider", baseline="best")
+    second = best["old"]["CIDEr"]
+    assert page.inner_text("#lead") == (
+        "new has the best CIDEr, 173.1. The runner-up is old, with 71.3. The lead of 101.8 is "
+        f"significant (95% interval {-100 * second.difference_high:.1f} to "
+        f"{-100 * second.difference_low:.1f}; Holm p {second.p_adjusted:.3f}, allowing for the "
+        "choice of the best)."
+    )
+    page.click("#show-best")
+    page.reload()
+    assert texts(page, "#scores th.estimate") == ["new best", "old", "Difference"]
+    assert texts(page, "#scores td.p")[1] == f"{second.p_adjusted:.3f}"
+    assert texts(page, "select.system option") == ["mute", "old"]
+    page.select_option("select.against", "mute")
+    assert texts(page, "#scores th.estimate")[0] == "mute baseline"
+
+
+class Faults(capscore.metrics.TextMetric):
+    percent = higher_is_better = False
+
+    def score_batch(self, batch):
+        return list(map(len, batch.candidates))
+
+
+@pytest.mark.parametrize(
+    ("options", "columns", "lead"),
+    [
+        ({"baseline": "best"}, ["step-20 best", "step-1000"], "step-20 has the best CIDEr, 173.1"),
+        ({"baseline": "step-300"}, ["step-300 baseline", "step-20"], "step-20 has the best CIDEr"),
+        (
+            {"baseline": "best", "best_by": "Faults"},
+            ["step-300 best", "step-1000"],
+            "step-300 has the best Faults, 10.00. The runner-up is step-1000, with 32.75. The "
+            "lead of 22.75 is significant",
+        ),
+    ],
+)
+def test_the_baseline_is_chosen_as_in_compare(opened, options, columns, lead):
+    systems = dict(zip(("step-1000", "step-20", "step-300"), THREE.values(), strict=True))
+    page, comparison = opened(systems, metrics=["cider", Faults()], **options)
+    assert comparison.baseline == columns[0].split()[0]
+    assert texts(page, "#scores th.estimate")[:2] == columns
+    assert page.inner_text("#lead").startswith(lead)
+    open_item(page, "cat")
+    assert texts(page, ".said p") == [systems[name.split()[0]]["cat"] for name in columns]
+    shares = page.locator(".sides > :first-child .share .number").all_text_contents()
+    score = comparison.results[comparison.baseline].per_item["CIDEr"][list(OURS).index("cat")]
+    assert sum(map(float, shares)) == pytest.approx(100 * score, abs=0.5)
+
+
+def test_next_follows_the_largest_differences_which_go_on(opened):
+    page, comparison = opened({"mute": THREE["mute"], "new": OURS}, metrics="cider")
+    before, after = (result.per_item["CIDEr"] for result in comparison.results.values())
+    order = [item for _, item in sorted(zip(before - after, REFERENCES, strict=True))]
+    page.locator("#ahead .extreme button").nth(4).click()
+    wait_for_item(page, order[4])
+    page.reload()
+    for place in 5, 6:
+        page.click("#item-next")
+        wait_for_item(page, order[place])
+    assert page.inner_text("#item-place") == "7 of 12 where new is ahead"
+    page.keyboard.press("Escape")
+    page.locator(f"#ahead .extreme[title={order[6]}] button:focus").wait_for()
+    assert "side=" not in page.url
+    page.get_by_role("button", name="Show more").click()
+    assert [row.get_attribute("title") for row in page.locator("#ahead .extreme").all()] == order
+    assert focused(page).evaluate("button => button.parentElement.title") == order[7]
+    assert page.get_by_role("button", name="Show more").count() == 0
+
+
+def test_a_narrow_window_keeps_names_numbers_and_references_apart_and_whole(opened):
+    references = REFERENCES | {
+        "cat": [f"{text} {n}" for n in range(3) for text in REFERENCES["cat"]]
+    }
+    page, _ = opened(THREE, references, "bleu,meteor,cider", resamples=100)
+    page.set_viewport_size({"width": 360, "height": 800})
+    cells = page.locator("#scores tbody tr:last-child > :not(.plot)").all()
+    assert not any(overlap(*pair) for pair in itertools.combinations(cells, 2))
+    name, last = (
+        page.locator(f"#systems tbody tr:last-child > :{n}-child") for n in ("first", "last")
+    )
+    last.scroll_into_view_if_needed()
+    assert page.locator(".scroll:has(#systems)").evaluate("table => table.scrollLeft") > 0
+    assert in_view(name)
+    page.click("#diagnosis summary")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+    open_item(page, "cat")
+    assert all(map(in_view, page.locator(".scene li").all()[:8]))
+    page.get_by_text("2 more references").click()
+    assert page.locator(".scene li:visible").all_text_contents() == references["cat"]
+    assert page.locator(".part .owner:visible").all_text_contents() == ["old baseline", "new"] * 3
+    for part in page.locator(".scene ol, .alignment .scroll").all():
+        assert part.evaluate(
+            "e => e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight"
+        )
+
+
+def test_the_focus_is_never_lost(opened):
+    candidates, references = generate(30)
+    systems = [candidates, candidates[::-1], candidates[1:] + candidates[:1]]
+    page, _ = opened(systems, references, "rouge-l", resamples=100)
+    page.press("#next", "Enter")
+    assert (focused(page).inner_text(), in_view(focused(page))) == ("25", True)
+    page.keyboard.press("Enter")
+    wait_for_item(page, "25")
+    page.focus("select.switch")
+    page.select_option(
+        "select.switch", index=1 - page.locator(".switch").evaluate("s => s.selectedIndex")
+    )
+    assert focused(page).get_attribute("class") == "switch"
+    page.keyboard.press("Escape")
+    page.locator("#items button:focus", has_text="25").wait_for()
+
+    page.keyboard.press("Enter")
+    wait_for_item(page, "25")
+    page.focus("#item-next")
+    for item in "26", "27", "28", "29", "29":
+        page.keyboard.press("Enter")
+        wait_for_item(page, item)
+    assert focused(page).get_attribute("id") == "item-next"
+    assert page.is_disabled("#item-next")
+    page.keyboard.press("Escape")
+    page.locator("#items button:focus", has_text="29").wait_for()
+    assert in_view(focused(page))
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_the_focus_never_hides_under_the_menus(opened, width):
+    page, _ = opened(THREE, metrics="cider", resamples=100)
+    page.set_viewport_size({"width": width, "height": 400})
+    buttons = page.locator("#items tbody button")
+    buttons.nth(3).focus()
+    buttons.nth(2).evaluate("button => scrollBy(0, button.getBoundingClientRect().top - 5)")
+    assert not in_view(buttons.nth(2))
+    page.keyboard.press("Shift+Tab")
+    assert (focused(page).inner_text(), in_view(focused(page))) == ("heron", True)
+
+
+def test_search_finds_plurals_phrases_and_apostrophes_and_keeps_up_with_typing(opened):
+    captions = {
+        "1": "Two Dogs, and a puppy",
+        "2": "a dog\u2019s bus as a toy",
+        "3": "women with knives by buses",
+        "4": "a hot dog for the child's person",
+    }
+    page, _ = opened({"ours": captions}, {id_: ["x y"] for id_ in captions}, "bleu", resamples=100)
+
+    def found(query):
+        page.fill("#search", query)
+        return "".join(texts(page, "#items td.id"))
+
+    for query, items in {
+        "dog": "124",
+        "dogs": "124",
+        '"dogs"': "1",
+        "bus": "23",
+        "woman knife": "3",
+        "as ": "2",
+        '"hot dog"': "4",
+        '"dog hot"': "",
+        "\u201cdogs and\u201d": "1",
+        "dog's": "2",
+        "child\u2019s": "4",
+        "do ": "",
+        '"': "1234",
+    }.items():
+        assert found(query) == items, query
+    for query in "puppies", "people", "children", "knife", "woman", "dog's", '"a hot dog" the':
+        for typed in range(1, len(query) + 1):
+            assert found(query[:typed]), query[:typed]
+    assert texts(page, "#items mark") == ["a hot dog", "the"]
+    assert (found("pup"), texts(page, "#items mark")) == ("1", ["puppy"])
+    assert "beginning" in page.inner_text("#count")
+
+
+def test_a_link_to_an_unknown_item_says_so(opened):
+    page, _ = opened(THREE, metrics="cider", resamples=100)
+    assert not page.locator("#unknown").is_visible()
+    page.locator("#next").scroll_into_view_if_needed()
+    page.goto(f"{page.url}#item=<b>zebra")
+    for _ in range(2):
+        assert page.inner_text("#unknown") == "This report has no item \u201c<b>zebra\u201d."
+        assert in_view(page.locator("#unknown"))
+        page.reload()
+    open_item(page, "cat")
+    page.keyboard.press("Escape")
+    page.wait_for_url(lambda url: "item=" not in url)
+    assert not page.locator("#unknown").is_visible()
+
+
+@pytest.mark.parametrize(("width", "layout"), [(360, "columns"), (1280, "rows")])
+def test_alignments_have_labels_and_a_key(opened, width, layout):
+    caption = "Three colourful fishing boats are tied beside the wooden docks."
+    page, _ = opened({"ours": OURS | {"harbour": caption}}, metrics="meteor", resamples=100)
+    page.set_viewport_size({"width": width, "height": 900})
+    open_item(page, "harbour")
+    part = capscore.explain(caption, REFERENCES["harbour"], "meteor").metrics["METEOR"]
+    labels = page.locator(f".alignment.{layout} > .note")
+    assert labels.all_text_contents() == ["candidate", f"reference {part['reference'] + 1}"]
+    assert texts(page, ".alignment text") == part["candidate_words"] + part["reference_words"]
+    colour = "(element, property) => getComputedStyle(element)[property]"
+    for words, kind in (
+        ("the same word", ".exact"),
+        ("synonym", ":is(.stem, .synonym, .paraphrase)"),
+    ):
+        key = page.locator(".alignment-key .chip", has_text=words).evaluate(colour, "color")
+        assert page.locator(f".alignment g{kind} text").first.evaluate(colour, "fill") == key
+
+
+def test_the_page_shows_the_diagnosis(opened):
+    systems = {"old": BASELINE, "stutter": {id_: f"Look look {OURS[id_]}" for id_ in OURS}}
+    page, _ = opened(systems, metrics="rouge-l,cider", resamples=100)
+    diagnosis = capscore.diagnose(systems, REFERENCES, "rouge-l,cider")
+    assert texts(page, ".summary:last-child li") == diagnosis.summary("stutter") != []
+    assert texts(page, "#figures thead th")[1:3] == ["CIDEr", "Tokens"]
+    page.click("#diagnosis summary")
+    page.select_option("select.metric", "ROUGE-L")
+    bands = page.locator(".panel", has_text="Tokens").last
+    scores = [band.scores["ROUGE-L"] for band in diagnosis["stutter"].bands if band.count]
+    shown = [text for text in texts(bands, "td.number:last-child") if text != "n/a"]
+    assert shown == [f"{100 * score:.1f}" for score in scores]
+    example = page.locator(".panel", has_text="Repeats").last.locator(".example").nth(1)
+    example.press("Enter")
+    wait_for_item(page, "baker")
+    page.keyboard.press("Escape")
+    page.wait_for_url(lambda url: "item=" not in url)
+    assert focused(page).get_attribute("class") == "plain example"
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Marking(capscore.metrics.RougeL):
+    name: str = "Marking"
+    marks: tuple = ()
+
+    def explain(self, prepared, candidates, item):
+        fields = "start", "end", "note"
+        marks = [dict(zip(fields, mark, strict=True)) for mark in self.marks]
+        return {"kind": "own", "ratios": [math.nan], "marks": marks}
+
+    def describe(self, part):
+        yield "", "<i>A summary</i>"
+        yield "label", "a line"
+
+
+def test_a_metric_marks_words_with_notes(opened):
+    caption = "\U0001f436  a <b>red</b> dog and cat"
+    marks = (24, 27, ""), (5, 19, "<img src=x>"), (16, 19, "absent")
+    metrics = [Marking(marks=marks), Marking(name="Astray", marks=((3, 99, "x"),))]
+    page, comparison = opened({"ours": {"a": caption}}, {"a": ["a dog"]}, metrics, allow="markers")
+    open_item(page, "a")
+    assert texts(page, ".marks mark") == ["<b>red</b> ", "dog", "cat"]
+    assert texts(page, ".marks .tag") == ["<img src=x>", "absent"]
+    assert page.locator("dialog :is(img, i)").count() == 0
+    assert "<i>A summary</i>" in texts(page, ".part .note")
+    assert texts(page, ".line > *") == ["label", "a line"]
+    assert "Astray marks the characters from 3 to 99" in comparison.warnings[-1]
+    assert comparison.warnings[-1] in page.inner_text("#remarks")

@@ -1,53 +1,39 @@
 """The report: one HTML file, which holds its data, style and code."""
 
-import json
 import os
-import zlib
-from base64 import b64encode
+from collections.abc import Iterable
 from html import escape
 from importlib.resources import files
-from itertools import islice
 from string import Template
 from typing import Any
 
 from capscore._files import first_bytes, replacing
-from capscore._formatting import counted, finite
-from capscore._progress import progress
+from capscore.analysis.baseline import BEST
 from capscore.analysis.comparison import Comparison
 from capscore.analysis.design import Design, Keys
-from capscore.analysis.explanation import label
-from capscore.analysis.findings import NEGLIGIBLE, Findings
+from capscore.analysis.page_data import Ranking, page_data
+from capscore.analysis.page_explanations import BLOCK, compact_json, explanations
 from capscore.analysis.pictures import Pictures
 from capscore.analysis.significance import CONFIDENCE, RESAMPLES, Resampling
 from capscore.analysis.systems import Systems, name_runs
-from capscore.analysis.tables import OVERALL
-from capscore.batch import Batch
-from capscore.engine.encoded import Encoded
 from capscore.engine.files import input_files
 from capscore.engine.groups import By
-from capscore.engine.plan import Allowed, AnyTokenizer, Plan
-from capscore.errors import InputError, recording, warn
-from capscore.metrics.base import Metric
-from capscore.metrics.bleu import Bleu
+from capscore.engine.plan import Allowed, AnyTokenizer
+from capscore.errors import InputError, collecting, recording
 from capscore.metrics.registry import Metrics
 from capscore.readers import ReadOptions, References
-from capscore.readers.ids import examples
 from capscore.readers.options import FilePath
-from capscore.result import Result, item_values
 from capscore.tasks.captions.aligning import Aligned
 from capscore.tasks.captions.contest import Contest
 from capscore.tasks.task import Request, given_options
 from capscore.writers import check_not_an_input
 
 # Joined in this order into one script, so each may use the names of those before it.
-_SCRIPTS = ("common", "address", "scores", "charts", "graph", "explanation", "items", "main")
-
-# Explanations are compressed in blocks of this many items, and the page unpacks a block when one
-# of its items is opened.
-_BLOCK = 50
-
-# Under `smoothing="tiny"`, the precision of an order without a match is 1e-6 at most.
-_UNMATCHED = 2e-6
+_SCRIPTS = (
+    *("common", "address", "search", "scores", "charts"),
+    *("items", "diagnosis", "graph", "explanation", "main"),
+)
+_MOST_IN_A_TITLE = 4
 
 
 def report(
@@ -58,6 +44,8 @@ def report(
     output: FilePath,
     images: FilePath | None = None,
     title: str | None = None,
+    baseline: str | None = None,
+    best_by: str | None = None,
     keys: Keys = None,
     by: By | None = None,
     resample_by: By | None = None,
@@ -74,11 +62,13 @@ def report(
     """Write an HTML report to `output`, and return the comparison that it shows.
 
     `images` is a folder of pictures named after the items' ids. The other arguments are those of
-    `compare`.
+    `compare`. Where the baseline is not the best of three or more systems, the page also tests
+    them all against the best.
     """
     resampling = Resampling(resamples, confidence, seed)
-    design = Design(keys, by, resample_by, resampling, threads)
-    named = name_runs(systems, runs=False)
+    design = Design(keys, by, resample_by, resampling, threads, baseline, best_by)
+    named = name_runs(systems, runs=False, apart=baseline is not None)
+    design.baseline.check(named)
     resampling.check(len(named))
     _check_output(os.fspath(output), input_files(*(own for (own,) in named.values()), references))
     options = given_options(common=common, complete=complete)
@@ -101,19 +91,23 @@ def report(
         contest = Contest(request)
         lineup = contest.lineup()
         found = design.find(lineup, "item", remarks)
-        comparison = Comparison(found)
+        views, ranking = [found], Ranking.of(found)
+        with collecting() as further_remarks:
+            if len(ranking.names) > 2 and ranking.names[0] != found.baseline:
+                against_best = Design(
+                    design.keys or None, by, resample_by, resampling, threads, BEST, ranking.key
+                )
+                views.append(against_best.find(lineup, "item", further_remarks))
         data = {
-            **_overview(contest, found),
-            "overall": _group(OVERALL, found),
-            "groups": [
-                {**_group(name, found.groups[name]), "items": items}
-                for name, items in design.groups(lineup).items()
-            ],
+            **page_data(contest, views, design.groups(lineup)),
             "resamples": int(resamples),
             "pictures": pictures and pictures.addresses(_names(contest.aligned), output),
+            "block": BLOCK,
         }
-        blocks = _explanations(contest)
-        page = _page(title or _title(list(comparison)), data, blocks, comparison)
+        comparison = Comparison(found)
+        blocks = explanations(contest, list(comparison))
+        title = title or _title(found.baseline, found.tested)
+        page = _page(title, data, blocks, comparison, [*remarks, *further_remarks])
         temporary.write_text(page, encoding="utf-8", errors="backslashreplace")
     return comparison
 
@@ -129,8 +123,9 @@ def _check_output(output: str, inputs: list[Any]) -> None:
         )
 
 
-def _title(names: list[str]) -> str:
-    baseline, *others = names
+def _title(baseline: str, others: list[str]) -> str:
+    if len(others) > _MOST_IN_A_TITLE:
+        return f"{len(others):,} systems against {baseline}"
     return f"{', '.join(others)} against {baseline}" if others else baseline
 
 
@@ -141,124 +136,14 @@ def _names(aligned: Aligned) -> list[list[Any]]:
     return [[id_, *(own[position] for own in others)] for id_, position in places]
 
 
-def _group(name: object, found: Findings) -> dict[str, Any]:
-    scores = [
-        {key: {**one, "shift": found.shift(own["name"], key)} for key, one in own["scores"].items()}
-        for own in Comparison(found).to_dict(details=True)["systems"]
-    ]
-    return {"name": str(name), "scores": scores, "units": found.units}
+def _remarks(remarks: Iterable[str]) -> str:
+    items = "".join(f"<li>{escape(remark)}</li>" for remark in dict.fromkeys(remarks))
+    return f'<ul id="remarks" aria-label="Remarks">{items}</ul>' if items else ""
 
 
-def _overview(contest: Contest, found: Findings) -> dict[str, Any]:
-    def lengths(side: Encoded, texts: list[str]) -> list[int]:
-        return side.tokens[0].lengths() if side.tokens else [len(text.split()) for text in texts]
-
-    plan, aligned = contest.plan, contest.aligned
-    keys, systems = list(dict.fromkeys([*found.keys, *(key.name for key in plan.keys)])), []
-    for name, result in found.results.items():
-        candidates = contest.paired[name][0].candidates
-        captions = list(candidates.given.captions)
-        scores = {key: [finite(round(x, 6)) for x in item_values(result, key)] for key in keys}
-        systems.append(
-            {
-                "name": name,
-                "captions": captions,
-                "lengths": lengths(candidates, captions),
-                "items": scores,
-                "smoothed": _smoothed(plan, result),
-            }
-        )
-    references = list(map(list, aligned.items.references)) or [[]] * found.items
-    sizes = iter(lengths(contest.prepared.references, [t for own in references for t in own]))
-    return {
-        "systems": systems,
-        "keys": found.keys,
-        "scales": {
-            name: {"factor": key.factor, "better": key.better} for name, key in found.scales.items()
-        },
-        "metrics": [
-            {"label": label(metric), "keys": metric.keys, "details": metric.details}
-            for metric in plan.metrics
-        ],
-        "ids": list(map(str, aligned.items.ids)),
-        "references": references,
-        "lengths": [list(islice(sizes, len(own))) for own in references],
-        "confidence": found.confidence,
-        "signature": found.signature,
-        "negligible": NEGLIGIBLE,
-        "block": _BLOCK,
-    }
-
-
-def _smoothed(plan: Plan, result: Result) -> list[tuple[str, list[int]]]:
-    """For each of BLEU's keys, the items that would score 0 without its default smoothing."""
-    found = []
-    for metric in plan.metrics:
-        if isinstance(metric, Bleu) and metric.smoothing == "tiny" and metric.weights is None:
-            # An item without matches of one order has none of any longer one.
-            for key, precision in zip(metric.keys, metric.details, strict=False):
-                found.append((key, (result.per_item[precision] < _UNMATCHED).nonzero()[0].tolist()))
-    return found
-
-
-def _explanations(contest: Contest) -> list[str]:
-    """Blocks that unpack to each item's parts, by system and then by metric."""
-    prepared, aligned, ids = contest.prepared, contest.aligned, contest.aligned.items.ids
-    plan, skipped = prepared.plan, {}
-
-    def explained(item: int, batch: Batch) -> list[dict[str, Any]]:
-        candidate, parts = prepared.pair(batch.select([item])).candidates, []
-        for number, metric in enumerate(plan.metrics):
-            try:
-                parts.append(_for_page(metric, prepared.explain(number, candidate, item)))
-            except InputError as error:
-                skipped[ids[item]] = problem = getattr(error, "problem", str(error))
-                parts.append({"kind": "text", "summary": f"Not explained: {problem}"})
-        return parts
-
-    batches, blocks = [runs[0].batch for runs in aligned.systems.values()], []
-    with progress("Explaining", len(ids), "item") as advance:
-        for start in range(0, len(ids), _BLOCK):
-            items = range(start, min(start + _BLOCK, len(ids)))
-            block = [[explained(item, own) for own in batches] for item in items]
-            blocks.append(b64encode(zlib.compress(_json(block).encode())).decode())
-            advance(len(block))
-    if skipped:
-        warn(
-            f"the report leaves out an explanation of {counted(len(skipped), 'item')} "
-            f"({examples(skipped)}), and keeps the scores: {next(iter(skipped.values()))}"
-        )
-    return blocks
-
-
-def _for_page(metric: Metric, part: dict[str, Any]) -> dict[str, Any]:
-    """A part with its summary, less the digits and entries that the page does not show."""
-    shown = {
-        key: _for_page(getattr(metric, key), value)
-        if isinstance(value, dict) and "kind" in value
-        else value
-        for key, value in part.items()
-        if not isinstance(value, float) and key not in ("length_penalties", "categories")
-    }
-    if part["kind"] == "cider":
-        shown["ngrams"] = [
-            {"ngram": one["ngram"], "idf": round(one["idf"], 2), "score": round(one["score"], 5)}
-            for one in part["ngrams"]
-            if one["score"]
-        ]
-    return {**shown, "summary": next(metric.describe(part), ("", ""))[1]}
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"), allow_nan=False)
-
-
-def _remarks(remarks: list[str]) -> str:
-    items = "".join(f"<li>{escape(remark)}</li>" for remark in remarks)
-    return f'<ul id="remarks" aria-label="Remarks">{items}</ul>' if remarks else ""
-
-
-def _page(title: str, data: dict[str, Any], blocks: list[str], comparison: Comparison) -> str:
+def _page(
+    title: str, data: dict[str, Any], blocks: list[str], comparison: Comparison, remarks: list[str]
+) -> str:
     def asset(name: str) -> str:
         return (files("capscore.analysis") / "assets" / name).read_text(encoding="utf-8")
 
@@ -266,9 +151,9 @@ def _page(title: str, data: dict[str, Any], blocks: list[str], comparison: Compa
         title=escape(title),
         style=asset("report.css") + asset("explanation.css"),
         table=comparison._repr_html_(),
-        remarks=_remarks(comparison.warnings),
+        remarks=_remarks(remarks),
         # Without "<", nothing in the data can end its element or open a comment.
-        data=_json(data).replace("<", "\\u003c"),
+        data=compact_json(data).replace("<", "\\u003c"),
         explanations="\n".join(blocks),
         script="\n".join(asset(f"{name}.js") for name in _SCRIPTS),
     )

@@ -4,12 +4,18 @@ import argparse
 import sys
 
 from capscore.analysis.page import report
-from capscore.cli.compare import add_system_arguments, system_options
+from capscore.cli.compare import (
+    add_design_arguments,
+    add_system_arguments,
+    design_options,
+    system_options,
+)
 from capscore.errors import without_secrets
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_system_arguments(parser)
+    add_design_arguments(parser)
     parser.add_argument(
         "--output", default="report.html", metavar="FILE", help="default: %(default)s"
     )
@@ -20,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    options = system_options(args, shows_images=True)
+    options = system_options(args, shows_images=True) | design_options(args)
     report(**options, output=args.output, images=args.images, title=args.title)
     print(f"capscore: wrote {without_secrets(args.output)}", file=sys.stderr)
     return 0

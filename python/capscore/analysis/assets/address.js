@@ -2,31 +2,54 @@
 // Forward show the same.
 
 const chosen = {};
-const usualKey = data.keys.find((key) => key === "CIDEr") ?? data.keys.at(-1);
-const rivals = data.systems.slice(paired ? 1 : 0);
+
+/** The fields of the address that name something which this report does not have. */
+let unknownFields = [];
 
 const address = () => new URLSearchParams(location.hash.slice(1));
+
+/** The systems that can be shown beside a baseline. */
+const rivalsOf = (baseline) => data.systems.filter((system) => !paired || system !== baseline);
+
+/** The best system, or if that is the baseline, the runner-up. */
+const usualRival = (baseline) =>
+  data.ranking.map((place) => data.systems[place]).find((system) => system !== baseline) ??
+  rivalsOf(baseline)[0];
 
 /** Fills `chosen`. A name that this report does not have gives way to the default. */
 function readAddress() {
   const given = address();
   const named = (list, field) => list.find(({ name }) => name === given.get(field));
+  const found = {
+    item: data.ids.find((id) => id === given.get("item")),
+    system: named(data.systems, "system"),
+    against: named(data.views, "against"),
+    metric: data.keys.find((key) => key === given.get("metric")),
+    group: named(data.groups, "group"),
+  };
+  unknownFields = Object.keys(found).filter((field) => given.has(field) && found[field] == null);
+  const view = found.against ?? data.views[0];
   const sort = given.get("sort") ?? "";
   Object.assign(chosen, {
-    key: data.keys.find((key) => key === given.get("metric")) ?? usualKey,
-    system: named(rivals, "system") ?? rivals[0],
-    group: named(data.groups, "group") ?? data.overall,
+    key: found.metric ?? data.opening,
+    view,
+    baseline: view.baseline,
+    system: named(rivalsOf(view.baseline), "system") ?? usualRival(view.baseline),
+    group: found.group ?? data.overall,
     search: given.get("search") ?? "",
     sort: sort.replace(/^-/, ""),
     descending: sort.startsWith("-"),
     page: Math.max(0, parseInt(given.get("page")) - 1 || 0),
-    item: data.ids.indexOf(given.get("item")),
+    item: data.ids.indexOf(found.item),
+    // The side of "differs most" that the open item is from, if it is from one.
+    side: (paired && ["ahead", "behind"].find((side) => side === given.get("side"))) || null,
   });
 }
 
-/** The address with these fields changed, or removed where they are null. */
+/** The address with these fields changed, or removed where they are null or unknown. */
 function changed(fields) {
   const next = address();
+  for (const name of unknownFields) next.delete(name);
   for (const [name, value] of Object.entries(fields)) {
     if (value == null) next.delete(name);
     else next.set(name, value);
@@ -36,7 +59,7 @@ function changed(fields) {
 
 /** A change that Back undoes. */
 function go(fields) {
-  history.pushState({ from: changed({}) }, "", changed(fields));
+  history.pushState({ from: `#${address()}` }, "", changed(fields));
   draw();
 }
 
@@ -46,16 +69,35 @@ function adjust(fields) {
   draw();
 }
 
+const NO_ITEM = { item: null, side: null };
+
 function closeItem() {
-  if (history.state?.from === changed({ item: null })) history.back();
-  else adjust({ item: null });
+  if (history.state?.from === changed(NO_ITEM)) history.back();
+  else adjust(NO_ITEM);
 }
 
 /** The systems whose captions are shown side by side. */
-const shownSystems = () => (paired ? [baseline, chosen.system] : [baseline]);
+const shownSystems = () => (paired ? [chosen.baseline, chosen.system] : [chosen.baseline]);
 
-/** A system's estimate in the chosen group. */
-const estimateOf = (system, key, group = chosen.group) => group.scores[system.place][key];
+/** What the chosen baseline is called: "best" if the scores chose it. */
+const role = (view = chosen.view) => (view.best ? "best" : "baseline");
+
+const tag = (system) =>
+  paired && system === chosen.baseline && system.name !== role() &&
+  [" ", html("span", { class: "tag" }, role())];
+
+const label = (system) =>
+  html("span", { class: "label" }, dot(system), html("span", {}, system.name, tag(system)));
+
+/** What `draw` makes of each shown system: side by side, or stacked in a narrow window. */
+const sides = (draw) => html("div", { class: "sides" }, shownSystems().map(draw));
+
+/** Names the system of a block, where blocks are stacked. */
+const owner = (system) => paired && html("p", { class: "owner" }, label(system));
+
+/** A system's estimate in the chosen group, against the chosen baseline. */
+const estimateOf = (system, key, group = chosen.group, view = chosen.view) =>
+  group.scores[view.place][system.place][key];
 
 const itemScore = (system, item) => system.items[chosen.key][item];
 

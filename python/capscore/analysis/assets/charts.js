@@ -19,7 +19,11 @@ const legend = (entries) =>
 function histogram(selector, given, axis, finest) {
   const series = given.filter(({ values }) => values.length);
   if (!series.length) return show(selector, html("p", { class: "note" }, "There are none."));
-  const [width, height, left, bottom] = [Math.max(one(selector).clientWidth, 200), 200, 36, 36];
+  show(selector, fitted((width) => steps(series, axis, finest, width)), legend(series));
+}
+
+function steps(series, axis, finest, width) {
+  const [height, left, bottom] = [200, 36, 36];
   const lowest = Math.min(0, ...series.map(({ values }) => quantile(values, 0.002)));
   const most = largest(series.map(({ values }) => quantile(values, 0.998)));
   const wanted = Math.max(10, 3 * Math.sqrt(series[0].values.length));
@@ -38,7 +42,7 @@ function histogram(selector, given, axis, finest) {
   const y = (share) => (height - bottom) * (1 - share / top);
   const centre = finest === 1 && step === 1 ? 0.5 : 0;
 
-  const drawing = svg("svg", { width, height, role: "img", "aria-label": `Histogram: ${axis}` },
+  return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `Histogram: ${axis}` },
     ticks(0, top / 1.03, 5).map((share) => [
       svg("line", { class: "grid", x1: left, x2: width, y1: y(share), y2: y(share) }),
       svg("text", { x: left - 6, y: y(share) + 4, "text-anchor": "end" }, `${share}%`),
@@ -47,11 +51,10 @@ function histogram(selector, given, axis, finest) {
       svg("text", { x: x(value + centre), y: y(0) + 15, "text-anchor": "middle" }, `${value}`)),
     svg("text", { x: (left + width) / 2, y: height - 4, "text-anchor": "middle" }, axis),
     series.map(({ system }, place) => {
-      const steps = shares[place].map((share, bin) => `V${y(share)}H${x(least + (bin + 1) * step)}`);
-      const d = `M${left},${y(0)}${steps.join("")}V${y(0)}`;
+      const tops = shares[place].map((share, bin) => `V${y(share)}H${x(least + (bin + 1) * step)}`);
+      const d = `M${left},${y(0)}${tops.join("")}V${y(0)}`;
       return svg("path", { class: system ? "steps" : "steps hollow", style: system?.style, d });
     }));
-  show(selector, drawing, legend(series));
 }
 
 function drawScoreChart() {
@@ -74,11 +77,12 @@ function drawLengthChart() {
 
 function categoryBar(system, key, most) {
   const { score: value, low, high } = estimateOf(system, key);
-  const title = `${system.name}: ${score(value)} (${score(low)} to ${score(high)})`;
+  const interval = low == null ? "" : ` (${score(low)} to ${score(high)})`;
+  const title = `${system.name}: ${score(value)}${interval}`;
   return html("div", { class: "bar", style: system.style, title },
     html("div", { class: "track" },
       html("div", { class: "fill", style: `width: ${percent(value / most)}` }),
-      html("div", {
+      low != null && html("div", {
         class: "whisker",
         style: `left: ${percent(low / most)}; width: ${percent((high - low) / most)}`,
       })),
@@ -89,8 +93,8 @@ function drawCategories() {
   const spice = data.metrics.find(({ label, details }) => details.includes(`${label}-Object`));
   if (!spice) return;
   const keys = CATEGORIES.map((name) => `${spice.label}-${name}`);
-  const highs = shownSystems().flatMap((own) => keys.map((key) => estimateOf(own, key).high));
-  const most = largest(highs) || 1;
+  const estimates = shownSystems().flatMap((own) => keys.map((key) => estimateOf(own, key)));
+  const most = largest(estimates.map(({ high, score: value }) => high ?? value)) || 1;
   const rows = keys.map((key, row) =>
     html("div", { class: "category" },
       CATEGORIES[row],

@@ -5,12 +5,23 @@ const one = (selector) => document.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
 
 const data = JSON.parse(one("#data").textContent);
-const [baseline] = data.systems;
 const paired = data.systems.length > 1;
 data.overall.items = data.ids.map((_, item) => item);
+for (const [place, view] of data.views.entries()) {
+  const baseline = data.systems[view.baseline];
+  Object.assign(view, { place, baseline, name: baseline.name });
+}
+
+/** The caller's baseline is grey, and the other systems take six colours in turn. */
+function colour(place) {
+  const grey = data.systems.indexOf(data.views[0].baseline);
+  if (place === grey) return paired ? 0 : 1;
+  return 1 + ((place < grey ? place : place - 1) % 6);
+}
+
 data.systems.forEach((system, place) => {
   system.place = place;
-  system.style = `--own: var(--system-${paired ? place && 1 + ((place - 1) % 6) : 1})`;
+  system.style = `--own: var(--system-${colour(place)})`;
   system.smoothed = new Map(system.smoothed.map(([key, items]) => [key, new Set(items)]));
 });
 
@@ -36,8 +47,18 @@ function show(selector, ...children) {
   fill(one(selector), {}, children);
 }
 
+/** An element that `fit` fills with `draw(its width)`, once it is in the page. */
+const fitted = (draw) => Object.assign(html("div", { class: "fitted" }), { draw });
+
+function fit() {
+  for (const holder of all(".fitted").filter(({ clientWidth }) => clientWidth)) {
+    holder.replaceChildren(holder.draw(holder.clientWidth));
+  }
+}
+
 const whole = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+const names = (list) => list.map(({ name }) => name);
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const largest = (values) => values.reduce((most, value) => Math.max(most, value), 0);
 const percent = (share) => `${100 * share}%`;
@@ -69,12 +90,6 @@ function ticks(least, most, count) {
 
 const dot = (system) =>
   html("span", { class: "dot", style: system.style, title: system.name });
-
-const tag = (system) =>
-  paired && system === baseline && system.name !== "baseline" &&
-  [" ", html("span", { class: "tag" }, "baseline")];
-
-const label = (system) => [dot(system), system.name, tag(system)];
 
 function picture(item, kind) {
   const src = data.pictures?.[item];

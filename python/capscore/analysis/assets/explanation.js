@@ -1,6 +1,7 @@
 // One item, opened: its references, and what each system's scores are made of.
 
 const SHARES_SHOWN = 8;
+const REFERENCES_SHOWN = 10;
 
 async function explanationsOf(item) {
   const blocks = one("#explanations").textContent.split("\n");
@@ -42,6 +43,13 @@ function looseMatches(part) {
   });
 }
 
+const alignmentKey = () =>
+  html("div", { class: "chips alignment-key" },
+    html("span", { class: "chip matched" }, "the same word"),
+    html("span", { class: "chip clipped" }, "stem, synonym or paraphrase"),
+    html("span", { class: "chip even" }, "no match"),
+    html("span", { class: "chip even" }, "Touching words are one chunk."));
+
 function shares({ ngrams }) {
   const rest = ngrams.slice(SHARES_SHOWN);
   const rows = ngrams.slice(0, SHARES_SHOWN);
@@ -70,7 +78,7 @@ const DETAILS = {
     part.references.map(({ matched, total }, place) =>
       line(`ref. ${place + 1}`, `${matched} of its ${total} are matched`)),
   "rouge-l": (part) => part.references.map(subsequence),
-  meteor: (part) => [alignment(part), looseMatches(part)],
+  meteor: (part) => [alignment(part), alignmentKey(), looseMatches(part)],
   cider: shares,
   spice: (part) => [
     html("h4", {}, "The candidate's scene graph: matched, and extra (red, dashed)"),
@@ -82,14 +90,53 @@ const DETAILS = {
   spider: (part) => [details(part.spice), details(part.cider)],
 };
 
-const details = (part) => [html("p", { class: "note" }, part.summary), DETAILS[part.kind]?.(part)];
+/** The caption with the words that a metric marks, each followed by its notes. */
+const markedCaption = (pieces) =>
+  html("p", { class: "marks", dir: "auto" },
+    pieces.map(([text, isMarked, notes]) => [
+      isMarked ? html("mark", {}, text) : text,
+      notes.map((note) => html("bdi", { class: "tag" }, note)),
+    ]));
 
-function metricPart(system, item, { keys }, part) {
-  const scores = keys.map((key) =>
-    html("span", {},
-      html("span", { class: "key" }, key), " ", score(system.items[key][item], key)));
-  return html("section", { class: "part", style: system.style },
-    html("h3", {}, dot(system), scores), details(part));
+const details = (part) => [
+  part.summary && html("p", { class: "note" }, part.summary),
+  part.marks && markedCaption(part.marks),
+  part.lines?.map(([name, text]) => (name ? line(name, text) : html("p", { class: "note" }, text))),
+  DETAILS[part.kind]?.(part),
+];
+
+const keyAndScore = (system, item, key) =>
+  html("span", {}, html("span", { class: "key" }, key), " ", score(system.items[key][item], key));
+
+const metricPart = (system, item, { keys }, part) =>
+  html("section", { class: "part", style: system.style },
+    owner(system),
+    html("h3", {}, dot(system), keys.map((key) => keyAndScore(system, item, key))),
+    details(part));
+
+/** A video may have dozens, so those past the first few are folded away. */
+function referenceList(item) {
+  const rows = data.references[item].map((text) => html("li", { dir: "auto" }, marked(text)));
+  const rest = rows.splice(REFERENCES_SHOWN);
+  const isSought = rest.some((row) => row.querySelector("mark"));
+  return rows.length > 0 && html("div", {},
+    html("h3", {}, "References"),
+    html("ol", {}, rows),
+    rest.length > 0 && html("details", { open: isSought ? "" : null },
+      html("summary", {}, counted(rest.length, "more reference")),
+      html("ol", { start: rows.length + 1 }, rest)));
+}
+
+function drawItemHeader(item) {
+  const [place, { length }] = [sequence().indexOf(item), sequence()];
+  // A disabled button would drop the focus, so these only say that they are.
+  one("#item-previous").setAttribute("aria-disabled", place < 1);
+  one("#item-next").setAttribute("aria-disabled", place === length - 1);
+  show("#item-title", `Item ${data.ids[item]}`);
+  show("#item-place",
+    place < 0 ? `Not among the ${whole(length)}` : `${whole(place + 1)} of ${whole(length)}`,
+    chosen.side ? ` where ${leaderOf(chosen.side).name} ${leads()}` : " in the list");
+  show("#item-names", shownSystems().map((system) => html("b", {}, label(system))));
 }
 
 async function drawItem() {
@@ -97,29 +144,20 @@ async function drawItem() {
   if (item < 0) return dialog.close();
   const parts = await explanationsOf(item);
   if (item !== chosen.item) return;
-  const sides = (draw) => html("div", { class: "sides" }, shownSystems().map(draw));
-  const references = data.references[item].map((text) => html("li", { dir: "auto" }, marked(text)));
   const isChosen = ({ keys }) => keys.includes(chosen.key);
   const metrics = [...data.metrics].sort((a, b) => isChosen(b) - isChosen(a));
-  const sections = metrics.map((metric) =>
-    sides((system) =>
-      metricPart(system, item, metric, parts[system.place][data.metrics.indexOf(metric)])));
-  const place = listed.indexOf(item);
-  one("#item-previous").disabled = place < 1;
-  one("#item-next").disabled = place < 0 || place === listed.length - 1;
-  show("#item-title", `Item ${data.ids[item]}`);
-  show("#item-names", shownSystems().map((system) => html("b", {}, label(system))));
+  drawItemHeader(item);
   show("#explanation",
-    html("div", { class: "scene" },
-      picture(item),
-      references.length > 0 &&
-        html("div", {}, html("h3", {}, "References"), html("ol", {}, references))),
+    html("div", { class: "scene" }, picture(item), referenceList(item)),
     sides((system) =>
       html("div", { class: "said", style: system.style },
         html("h3", {}, system.name, tag(system)),
+        html("b", { class: "number" }, keyAndScore(system, item, chosen.key)),
         html("p", { dir: "auto" }, marked(system.captions[item])))),
-    sections);
+    metrics.map((metric) =>
+      sides((system) =>
+        metricPart(system, item, metric, parts[system.place][data.metrics.indexOf(metric)]))));
   if (!dialog.open) dialog.showModal();
   dialog.scrollTop = 0;
-  sections[0].querySelector("h3").scrollIntoView({ block: "nearest" });
+  fit();
 }

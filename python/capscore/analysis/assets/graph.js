@@ -2,6 +2,10 @@
 
 const BOX = { height: 21, row: 26, padding: 7 };
 
+// An alignment that would have to shrink below this scale is turned upright, unless it is too tall.
+const LEAST_SCALE = 0.85;
+const MOST_UPRIGHT_WORDS = 30;
+
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = `600 12.5px ${getComputedStyle(document.body).fontFamily}`;
 
@@ -12,6 +16,12 @@ function box({ text, x, y, width, kind, title }, radius = 5) {
     title && svg("title", {}, title),
     svg("rect", { x, y: y - BOX.height / 2, width, height: BOX.height, rx: radius }),
     svg("text", { x: x + width / 2, y }, text));
+}
+
+/** A path from left to right that leaves and arrives level. */
+function curve(left, from, right, to) {
+  const half = (left + right) / 2;
+  return `M${left},${from}C${half},${from} ${half},${to} ${right},${to}`;
 }
 
 /** A drawing that shrinks to fit, down to two thirds of its size, and then scrolls. */
@@ -70,37 +80,54 @@ function sceneGraph(matched, others, otherwise) {
     for (const own of column) Object.assign(own, { x, width: widest });
     width = x + widest;
   });
-  const curve = (from, to, kind) => {
-    const [start, end] = [from.x + from.width, to.x];
-    const half = (start + end) / 2;
-    const d = `M${start},${from.y}C${half},${from.y} ${half},${to.y} ${end},${to.y}`;
-    return svg("path", { class: kind, d });
-  };
+  const edge = (from, to, kind) =>
+    svg("path", { class: kind, d: curve(from.x + from.width, from.y, to.x, to.y) });
   return drawing(width, Math.max(height, free - BOX.row / 2), "Scene graph",
     links.map((link) => [
-      curve(link.from, link, link.state),
-      link.to ? curve(link, link.to, link.state) : null,
+      edge(link.from, link, link.state),
+      link.to ? edge(link, link.to, link.state) : null,
     ]),
     columns.flat().map((own) => box(own, own.from ? BOX.height / 2 : 4)));
 }
 
-/** The candidate's words above the reference's, with a curve for each match. */
+/** METEOR's two sentences, with a curve for each match: in rows, or in columns if those fit. */
 function alignment(part) {
   const matches = part.chunks.flatMap((own, place) =>
     own.map((match) => ({ ...match, chunk: place + 1 })));
-  const row = (side, y) => {
-    let [x, last] = [0, null];
+  const words = (side) => {
+    let last = null;
     return part[`${side}_words`].map((text, place) => {
       const match = matches.find(({ [side]: [start, end] }) => start <= place && place < end);
       // The words of a chunk touch, and chunks stand apart.
-      x += place && (!match || match.chunk !== last) ? 5 : 0;
+      const gap = place && (!match || match.chunk !== last) ? 5 : 0;
       const title = match && `${match.module}, chunk ${match.chunk}`;
-      const word = { text, x, y, width: boxWidth(text, 2), kind: match?.module, title };
-      [x, last] = [x + word.width, match?.chunk];
-      return word;
+      last = match?.chunk;
+      return { text, gap, kind: match?.module, title };
     });
   };
-  const [ours, theirs] = [row("candidate", 11), row("reference", 71)];
+  const labels = ["candidate", `reference ${part.reference + 1}`];
+  return fitted((room) => {
+    const sentences = [words("candidate"), words("reference")];
+    const length = largest(sentences.map((own) => sum(own.map((w) => w.gap + wordWidth(w)))));
+    const longest = largest(sentences.map((own) => own.length));
+    const isUpright = length > room / LEAST_SCALE && longest <= MOST_UPRIGHT_WORDS;
+    return html("div", { class: `alignment ${isUpright ? "columns" : "rows"}` },
+      html("span", { class: "note" }, labels[0]),
+      isUpright ? inColumns(sentences, matches, room) : inRows(sentences, matches),
+      html("span", { class: "note" }, labels[1]));
+  });
+}
+
+const wordWidth = ({ text }) => boxWidth(text, 2);
+
+function inRows([ours, theirs], matches) {
+  for (const [words, y] of [[ours, 11], [theirs, 71]]) {
+    let x = 0;
+    for (const word of words) {
+      Object.assign(word, { x: x + word.gap, y, width: wordWidth(word) });
+      x = word.x + word.width;
+    }
+  }
   const right = (word) => word.x + word.width;
   const centre = (words, [start, end]) => (words[start].x + right(words[end - 1])) / 2;
   const curves = matches.map((match) => {
@@ -109,4 +136,24 @@ function alignment(part) {
   });
   const words = [...ours, ...theirs];
   return drawing(largest(words.map(right)), 83, "Alignment", curves, words.map((w) => box(w, 2)));
+}
+
+function inColumns([ours, theirs], matches, room) {
+  const words = [...ours, ...theirs];
+  const width = Math.max(90, largest(words.map(wordWidth)));
+  const [left, right] = [width, Math.max(room - width, width + 40)];
+  for (const [own, x] of [[ours, 0], [theirs, right]]) {
+    let y = -BOX.height / 2;
+    for (const word of own) {
+      y += word.gap + BOX.height;
+      Object.assign(word, { x, y, width });
+    }
+  }
+  const centre = (own, [start, end]) => (own[start].y + own[end - 1].y) / 2;
+  const curves = matches.map((match) => {
+    const [from, to] = [centre(ours, match.candidate), centre(theirs, match.reference)];
+    return svg("path", { class: match.module, d: curve(left, from, right, to) });
+  });
+  const height = largest(words.map(({ y }) => y)) + BOX.height / 2;
+  return drawing(right + width, height, "Alignment", curves, words.map((word) => box(word, 2)));
 }

@@ -1,7 +1,7 @@
 // The items: those on which two systems differ most, and the list of all.
 
 const PAGE = 25;
-const EXTREMES = 5;
+const EXTREMES = { first: 5, more: 10 };
 const DOUBLE_CLICK_MS = 300;
 
 const collator = new Intl.Collator("en", { numeric: true });
@@ -9,25 +9,10 @@ const collator = new Intl.Collator("en", { numeric: true });
 /** The items that the search finds, in the chosen order. */
 let listed = [];
 
-/** A pattern for each word of the search. Scripts that have no spaces match anywhere. */
-function patterns() {
-  const unspaced = /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}]/u;
-  const letter = `(?!${unspaced.source})[\\p{L}\\p{N}\\p{M}]`;
-  return chosen.search.split(/\s+/).filter(Boolean).map((word) => {
-    const literal = word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-    return unspaced.test(word) ? literal : `(?<!${letter})${literal}(?!${letter})`;
-  });
-}
-
-/** The text, with the search's words marked. */
-function marked(text) {
-  if (!patterns().length) return text;
-  const pieces = text.split(new RegExp(`(${patterns().join("|")})`, "iu"));
-  return pieces.map((piece, place) => (place % 2 ? html("mark", { class: "hit" }, piece) : piece));
-}
+/** For each side of "differs most", all its items in order, and how many of them are shown. */
+const extremes = { ahead: { items: [], shown: 0 }, behind: { items: [], shown: 0 } };
 
 const ownTexts = (item) => [data.ids[item], ...shownSystems().map((own) => own.captions[item])];
-const searchedWords = () => patterns().map((pattern) => new RegExp(pattern, "iu"));
 
 const captions = (item, spell = (text) => text) =>
   shownSystems().map((system) =>
@@ -35,7 +20,7 @@ const captions = (item, spell = (text) => text) =>
 
 /** The references that hold searched words which the item's row would not otherwise show. */
 function referencesFound(item) {
-  const unseen = searchedWords().filter((word) => !ownTexts(item).some((text) => word.test(text)));
+  const unseen = sought.filter((word) => !ownTexts(item).some((text) => word.test(text)));
   const found = unseen.map((word) => data.references[item].find((text) => word.test(text)));
   return [...new Set(found)].map((text) =>
     html("span", { class: "caption even" },
@@ -45,8 +30,8 @@ function referencesFound(item) {
 let opening;
 
 /** Opens an item at a click, unless the click turns out to be part of selecting text. */
-const opener = (item) => ({ target }) => {
-  const open = () => go({ item: data.ids[item] });
+const opener = (item, side) => ({ target }) => {
+  const open = () => go({ item: data.ids[item], side });
   clearTimeout(opening);
   if (target.closest("button")) open();
   else opening = setTimeout(() => getSelection().isCollapsed && open(), DOUBLE_CLICK_MS);
@@ -56,30 +41,45 @@ addEventListener("pointerdown", () => clearTimeout(opening));
 const gainTone = (item) => tone(gain(item) * scaleOf(chosen.key).better);
 const gainText = (item) => (gain(item) === 0 ? "tie" : signed(gain(item), chosen.key));
 
-function extremes(system, sign) {
-  const { better } = scaleOf(chosen.key);
-  const lead = (item) => sign * (better || 1) * gain(item);
-  const ahead = chosen.group.items.filter((item) => lead(item) > 0);
-  ahead.sort((a, b) => lead(b) - lead(a));
-  const claim = ` is ${better ? "ahead" : "higher"} on ${counted(ahead.length, "item")}`;
-  return html("div", {},
-    html("h3", {}, label(system), claim),
-    ahead.slice(0, EXTREMES).map((item) =>
-      html("div", { class: "extreme", title: data.ids[item], click: opener(item) },
+const leaderOf = (side) => (side === "ahead" ? chosen.system : chosen.baseline);
+const leads = () => (scaleOf(chosen.key).better ? "is ahead" : "is higher");
+
+function listExtremes() {
+  for (const [side, sign] of [["ahead", 1], ["behind", -1]]) {
+    const margin = (item) => sign * (scaleOf(chosen.key).better || 1) * gain(item);
+    const items = chosen.group.items.filter((item) => margin(item) > 0);
+    extremes[side] = { items: items.sort((a, b) => margin(b) - margin(a)), shown: EXTREMES.first };
+  }
+}
+
+function extremesOf(side) {
+  const { items, shown } = extremes[side];
+  const more = () => focusExtreme(side, shown, shown + EXTREMES.more);
+  return html("div", { id: side },
+    html("h3", {}, label(leaderOf(side)), ` ${leads()} on ${counted(items.length, "item")}`),
+    items.slice(0, shown).map((item) =>
+      html("div", { class: "extreme", title: data.ids[item], click: opener(item, side) },
         picture(item, "thumbnail"),
         html("span", { class: "captions" }, captions(item)),
         html("button", { class: "plain number" },
-          html("b", { class: gainTone(item) }, gainText(item))))));
+          html("b", { class: gainTone(item) }, gainText(item))))),
+    items.length > shown && html("button", { class: "more", click: more }, "Show more"));
+}
+
+/** Shows at least `count` items of a side, and puts the focus on the one at `place`. */
+function focusExtreme(side, place, count = place + 1) {
+  extremes[side].shown = Math.max(extremes[side].shown, count);
+  drawExtremes();
+  all(`#${side} .extreme button`)[place].focus();
 }
 
 function drawExtremes() {
-  if (!paired) return;
   const count = (wanted) => chosen.group.items.filter((item) => gain(item) === wanted).length;
-  show("#extremes", extremes(chosen.system, 1), extremes(baseline, -1));
+  show("#extremes", extremesOf("ahead"), extremesOf("behind"));
   show("#ties",
     `They tie on ${counted(count(0), "item")}`,
     scaleOf(chosen.key).factor > 1 && ", where the scores are under 0.05 apart",
-    baseline.smoothed.has(chosen.key) && " or only smoothing keeps both above 0",
+    chosen.baseline.smoothed.has(chosen.key) && " or only smoothing keeps both above 0",
     count(null) > 0 ? `. A score is undefined on ${counted(count(null), "item")}.` : ".");
 }
 
@@ -89,7 +89,7 @@ function columns() {
     { sort: "id", name: "Item", kind: "id", text: (item) => data.ids[item] },
     { sort: "caption", name: "Captions", kind: "captions", text: (item) => ownTexts(item).at(-1) },
     ...shownSystems().map((system) => ({
-      sort: system === baseline ? "baseline" : "system",
+      sort: system === chosen.baseline ? "baseline" : "system",
       name: label(system),
       kind: "number",
       value: (item) => itemScore(system, item),
@@ -99,9 +99,8 @@ function columns() {
 }
 
 function listItems() {
-  const words = searchedWords();
-  listed = chosen.group.items.filter((item) =>
-    words.every((word) => [...ownTexts(item), ...data.references[item]].some((t) => word.test(t))));
+  const textsOf = (item) => [...ownTexts(item), ...data.references[item]];
+  listed = search(chosen.search, chosen.group.items, textsOf);
   const sign = chosen.descending ? -1 : 1;
   const { value, text } = columns().find(({ sort }) => sort === chosen.sort) ?? {};
   const undefinedLast = (a, b) => (value(a) == null) - (value(b) == null);
@@ -137,22 +136,45 @@ function drawItems() {
   const [start, end] = [chosen.page * PAGE, Math.min((chosen.page + 1) * PAGE, found)];
   show("#items thead", html("tr", {}, columns().map(itemHeader)));
   show("#items tbody", listed.slice(start, end).map(itemRow));
+  const hint = isUnfinished ? "The last word is taken as a beginning." : "Open one to see why.";
   show("#count", found
-    ? `${whole(start + 1)} to ${whole(end)} of ${counted(found, "item")}. Open one to see why.`
-    : "No item has all of these as whole words.");
+    ? [`${whole(start + 1)} to ${whole(end)} of ${counted(found, "item")}. `, hint]
+    : "No item has all of these.");
   one("#previous").disabled = start === 0;
   one("#next").disabled = end === found;
 }
 
 const pageField = (page) => (page ? page + 1 : null);
 
+/** The page starts at the top, so the focus goes there too. */
 function turnTo(page) {
   adjust({ page: pageField(page) });
   one("#list").scrollIntoView();
+  one("#items tbody button").focus();
 }
 
-/** Opens the item before or after the open one, and turns the list's page to follow. */
+/** The list that the open item is from. */
+const sequence = () => (chosen.side ? extremes[chosen.side].items : listed);
+
+/** Opens the item before or after the open one. If that is of the list, its page follows. */
 function stepItem(step) {
-  const place = listed.indexOf(chosen.item) + step;
-  adjust({ item: data.ids[listed[place]], page: pageField(Math.floor(place / PAGE)) });
+  const place = sequence().indexOf(chosen.item) + step;
+  if (place < 0 || place >= sequence().length) return;
+  const page = chosen.side ? chosen.page : Math.floor(place / PAGE);
+  adjust({ item: data.ids[sequence()[place]], page: pageField(page) });
+}
+
+/**
+ * Puts the focus on an item that has been closed. A browser returns it to the button that opened
+ * the first item, which by now may be another item's, or gone.
+ */
+function focusClosed({ item, side }) {
+  const focused = all("#panels .example").find((button) => button === document.activeElement);
+  if (focused?.textContent === data.ids[item]) return;
+  const place = side ? extremes[side].items.indexOf(item) : listed.indexOf(item);
+  if (place < 0) return (focused ?? one("#extremes button") ?? one("#search")).focus();
+  if (side) return focusExtreme(side, place);
+  const page = Math.floor(place / PAGE);
+  if (page !== chosen.page) adjust({ page: pageField(page) });
+  all("#items tbody button")[place % PAGE].focus();
 }

@@ -20,14 +20,50 @@ function verdict() {
     .map(([words, kind], place) => [
       place ? ", and " : "",
       html("b", { class: kind }, words),
-      ` ${baseline.name} on ${inWords(keysThatAre(words))}`,
+      ` ${chosen.baseline.name} on ${inWords(keysThatAre(words))}`,
     ]);
   const [name, open] = [html("b", {}, chosen.system.name), keysThatAre(null)];
-  if (!clauses.length) return ["Every difference between ", name, ` and ${baseline.name} could be chance.`];
+  if (!clauses.length) {
+    return ["Every difference between ", name, ` and ${chosen.baseline.name} could be chance.`];
+  }
   return [
     name, " is ", clauses, ".",
     open.length > 0 && ` On ${inWords(open)} the difference could be chance.`,
   ];
+}
+
+/** How the best of three or more systems stands to the runner-up, on all the items. */
+function lead() {
+  const [best, second, ...others] = data.ranking.map((place) => data.systems[place]);
+  const [view, key] = [data.views.at(-1), data.opening];
+  const { better } = scaleOf(key);
+  const estimate = (system) => estimateOf(system, key, data.overall, view);
+  const { difference, difference_low, difference_high, p_adjusted, shift } = estimate(second);
+  // The difference is the runner-up's from the best, so a lead has the other sign.
+  const [gap, ...ends] = [difference, difference_low, difference_high].map((x) => -better * x);
+  const interval = ends.sort((a, b) => a - b).map((end) => score(end, key)).join(" to ");
+  const tied = others.filter((system) => estimate(system).shift !== -better);
+  return [
+    html("b", {}, best.name), ` has the best ${key}`,
+    data.groups.length > 0 && " on all items", `, ${score(estimate(best).score, key)}. `,
+    "The runner-up is ", html("b", {}, second.name), `, with ${score(estimate(second).score, key)}. `,
+    difference != null && [
+      `The lead of ${score(gap, key)} `,
+      shift === -better ? html("b", { class: "good" }, "is significant") : "could be chance",
+      " (", difference_low != null && `${level} interval ${interval}; `,
+      `Holm p ${pValue(p_adjusted)}`, view.best && ", allowing for the choice of the best", ").",
+    ],
+    tied.length > 0 && ` Others that are not significantly worse: ${inWords(names(tied))}.`,
+  ];
+}
+
+/** Why the chosen group's intervals are missing or cannot be trusted, if that is so. */
+function fewItems() {
+  const { units, items } = chosen.group;
+  const [count, noun] = units ? [units, "set"] : [items.length, "item"];
+  const size = counted(count, noun) + (units ? " of related items" : "");
+  if (count === 1) return `There are no intervals, since ${size} cannot be resampled.`;
+  return count < data.fewest && `With only ${size}, these intervals are much too narrow.`;
 }
 
 /** Intervals `[low, point, high]` drawn on one scale that includes 0, and that scale's axis. */
@@ -40,7 +76,7 @@ function rangePlots(ranges, kinds, unit) {
     return html("span", { class: kind, style: `left: ${percent(at(from))}${width}` }, text);
   };
   const plots = ranges.map((range, row) =>
-    range && html("div", { class: `range ${kinds[row]}`, style: baseline.style },
+    range && html("div", { class: `range ${kinds[row]}`, style: chosen.baseline.style },
       mark("zero", 0), mark("span", range[0], range[2]), mark("point", range[1])));
   const axis = ticks(100 * least, 100 * most, paired ? 3 : 5).map((tick) =>
     mark("tick", tick / 100, tick / 100, `${tick}${unit}`.replace("-", "−")));
@@ -51,9 +87,9 @@ function rangePlots(ranges, kinds, unit) {
 function differencePlots() {
   const shares = data.keys.map((key) => {
     const { difference_low, difference, difference_high } = estimateOf(chosen.system, key);
-    const base = Math.abs(estimateOf(baseline, key).score);
+    const base = Math.abs(estimateOf(chosen.baseline, key).score);
     // A score that smoothing alone keeps above 0 would squeeze all other rows into a point.
-    return base > 1e-3 && difference != null &&
+    return base > 1e-3 && difference_low != null &&
       [difference_low, difference, difference_high].map((end) => end / base);
   });
   const tones = data.keys.map((key) => verdictTone(estimateOf(chosen.system, key), key));
@@ -63,15 +99,17 @@ function differencePlots() {
 /** Scores in other units have no place on the shared scale. */
 function scorePlots() {
   const ranges = data.keys.map((key) => {
-    const { low, score: value, high } = estimateOf(baseline, key);
-    return scaleOf(key).factor > 1 && value != null && [low, value, high];
+    const { low, score: value, high } = estimateOf(chosen.baseline, key);
+    return scaleOf(key).factor > 1 && low != null && [low, value, high];
   });
   return rangePlots(ranges, ranges.map(() => "own"), "");
 }
 
-const estimateCell = (value, ends, spell, key) =>
-  html("td", { class: "estimate" },
-    value, " ", html("small", {}, ends.map((end) => spell(end, key)).join(" to ")));
+function estimateCell(value, ends, spell, key) {
+  const [low, high] = ends.map((end) => spell(end, key));
+  const interval = ends[0] != null && html("small", {}, `${low} to ${high}`);
+  return html("td", { class: "estimate" }, value, " ", interval);
+}
 
 /** A score, in bold if no other system's is better. */
 function stressed(system, key, group) {
@@ -93,8 +131,8 @@ function scoreRow(key, plot) {
     paired && estimateCell(value, [difference_low, difference_high], signed, key),
     html("td", { class: "plot" }, plot),
     paired && [
-      html("td", { class: "number p even" }, pValue(p)),
-      html("td", { class: "number p" }, pValue(p_adjusted)),
+      html("td", { class: "number p even", "data-label": "p" }, pValue(p)),
+      html("td", { class: "number p", "data-label": "Holm p" }, pValue(p_adjusted)),
     ]);
 }
 
@@ -104,7 +142,7 @@ function drawScores() {
     html("th", {}, "Metric"),
     shownSystems().map((system) => html("th", { class: "estimate" }, label(system))),
     paired && html("th", { class: "estimate" }, "Difference"),
-    html("th", { class: "plot" }, paired ? "Relative to the baseline" : "Interval"),
+    html("th", { class: "plot" }, paired ? `Relative to the ${role()}` : "Interval"),
     paired && ["p", "Holm p"].map((name) => html("th", { class: "number p" }, name)));
   const rows = data.keys.map((key, row) => scoreRow(key, plots[row]));
   const before = html("td", { colspan: paired ? 4 : 2 });
@@ -112,13 +150,15 @@ function drawScores() {
   const plain = data.keys.filter((key) => scaleOf(key).factor === 1);
   show("#scores", html("thead", {}, header), html("tbody", {}, rows), html("tfoot", {}, footer));
   show("#verdict", paired && verdict());
+  show("#few", fewItems());
   show("#method",
     "Scores",
     plain.length < data.keys.length && [" ×100", plain.length > 0 && ` (except ${inWords(plain)})`],
     `, with ${level} bootstrap intervals over `,
     chosen.group.units ? `${counted(chosen.group.units, "set")} of related items. ` : "the items. ",
     paired && "p is from a paired permutation test. A difference is coloured if p is under " +
-      `${alpha} after Holm's correction for all the tests here. `);
+      `${alpha} after Holm's correction for all the tests against ${chosen.baseline.name}` +
+      (chosen.view.best ? `, which allows for its being the best by ${chosen.view.best}.` : "."));
 }
 
 /** A row for each system. Each column is `[its heading, a key, a group]`. */
