@@ -42,7 +42,8 @@ function steps(series, axis, finest, width) {
   const y = (share) => (height - bottom) * (1 - share / top);
   const centre = finest === 1 && step === 1 ? 0.5 : 0;
 
-  return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `Histogram: ${axis}` },
+  const viewBox = `0 0 ${width} ${height}`;
+  return svg("svg", { viewBox, role: "img", "aria-label": `Histogram: ${axis}` },
     ticks(0, top / 1.03, 5).map((share) => [
       svg("line", { class: "grid", x1: left, x2: width, y1: y(share), y2: y(share) }),
       svg("text", { x: left - 6, y: y(share) + 4, "text-anchor": "end" }, `${share}%`),

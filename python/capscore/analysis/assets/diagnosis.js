@@ -22,7 +22,8 @@ function panelParts({ headings, rows, scores }, rowName) {
 function drawDiagnosis() {
   const { overview, summaries, details: panels, note } = data.diagnosis;
   const hollow = html("span", { class: "dot hollow" });
-  const writer = (name, place) => (data.systems[place] ? label(data.systems[place]) : [hollow, name]);
+  const writer = (name, place) =>
+    data.systems[place] ? label(data.systems[place]) : [hollow, name];
   const kinds = [...panels[0].keys()].filter((kind) =>
     shownSystems().some((system) => panels[system.place][kind].rows.length));
   show("#diagnosed", chosen.group !== data.overall && ", on all items");

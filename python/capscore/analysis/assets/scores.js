@@ -46,7 +46,8 @@ function lead() {
   return [
     html("b", {}, best.name), ` has the best ${key}`,
     data.groups.length > 0 && " on all items", `, ${score(estimate(best).score, key)}. `,
-    "The runner-up is ", html("b", {}, second.name), `, with ${score(estimate(second).score, key)}. `,
+    "The runner-up is ", html("b", {}, second.name),
+    `, with ${score(estimate(second).score, key)}. `,
     difference != null && [
       `The lead of ${score(gap, key)} `,
       shift === -better ? html("b", { class: "good" }, "is significant") : "could be chance",

@@ -36,7 +36,7 @@ const completions = (start) =>
 const literal = (text) =>
   text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(APOSTROPHES, APOSTROPHES.source);
 
-/** A term matches whole words, or if it is `open`, ends anywhere. Unspaced scripts have no words. */
+/** A term matches whole words, but an `open` one may end anywhere, as may unspaced scripts. */
 function expression({ words, isQuoted }, open) {
   const either = (forms) => `(?:${[...new Set(forms)].map(literal).join("|")})`;
   const spelled = isQuoted
