@@ -4,6 +4,7 @@ from . import scenegraph as scenegraph
 from ._native import __version__ as __version__
 from .accumulator import Accumulator as Accumulator
 from .analysis import compare as compare
+from .analysis import diagnose as diagnose
 from .analysis import explain as explain
 from .analysis import report as report
 from .api import score as score

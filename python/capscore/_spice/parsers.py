@@ -96,6 +96,19 @@ class Stanford(OwnParser):
 
 
 @dataclass(frozen=True)
+class Hasty(Stanford):
+    """For what a model writes in training, which must not wait seconds for one caption."""
+
+    longest, part = 120, 60
+
+    def version(self) -> str:
+        return f"{super().version()} in parts"
+
+    def check_lengths(self, texts: list[str]) -> None:
+        pass
+
+
+@dataclass(frozen=True)
 class Network(OwnParser):
     """A small network that imitates `Stanford`."""
 

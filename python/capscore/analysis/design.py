@@ -21,7 +21,7 @@ from capscore.result import Key, Keyed, Result
 
 Keys: TypeAlias = str | Iterable[str] | None
 
-_FEWEST_UNITS = 10
+FEWEST_UNITS = 10
 
 
 class Design:
@@ -205,14 +205,14 @@ def _remark_on_shared_items(found: Findings, shared_items: Mapping[tuple[str, st
 
 def _remark_on_size(found: Findings, resamples: int) -> None:
     def is_small(part: Findings) -> bool:
-        return (part.units or part.items) < _FEWEST_UNITS
+        return (part.units or part.items) < FEWEST_UNITS
 
     small = [name for name, group in found.groups.items() if is_small(group)]
     if small or is_small(found):
         where = "" if is_small(found) else f", as in the groups {examples(small)}"
         what = "units to resample" if found.units else f"{found.noun}s"
         warn(
-            f"with fewer than {_FEWEST_UNITS} {what}{where}, bootstrap intervals are much too "
+            f"with fewer than {FEWEST_UNITS} {what}{where}, bootstrap intervals are much too "
             f"narrow. Score more {found.noun}s before relying on them."
         )
     tests = len(found.tested) * len(found.keys) * (1 + len(found.groups))

@@ -32,8 +32,9 @@ def explanations(contest: Contest, names: Sequence[str]) -> list[str]:
     prepared, aligned, ids = contest.prepared, contest.aligned, contest.aligned.items.ids
     plan, skipped = prepared.plan, {}
 
-    def explained(item: int, caption: str) -> list[dict[str, Any]]:
-        candidate, parts = prepared.pair(Batch([ids[item]], [caption], ())).candidates, []
+    def explained(item: int, batch: Batch) -> list[dict[str, Any]]:
+        caption, parts = batch.candidates[item], []
+        candidate = prepared.pair(batch.select([item])).candidates
         for number, metric in enumerate(plan.metrics):
             try:
                 parts.append(_for_page(metric, prepared.explain(number, candidate, item), caption))
@@ -42,11 +43,11 @@ def explanations(contest: Contest, names: Sequence[str]) -> list[str]:
                 parts.append({"summary": f"Not explained: {problem}"})
         return parts
 
-    texts, blocks = [aligned.systems[name][0].batch.candidates for name in names], []
+    batches, blocks = [aligned.systems[name][0].batch for name in names], []
     with progress("Explaining", len(ids), "item") as advance:
         for start in range(0, len(ids), BLOCK):
             items = range(start, min(start + BLOCK, len(ids)))
-            block = [[explained(item, own[item]) for own in texts] for item in items]
+            block = [[explained(item, own) for own in batches] for item in items]
             blocks.append(b64encode(zlib.compress(compact_json(block).encode())).decode())
             advance(len(block))
     if skipped:

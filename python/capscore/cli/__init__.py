@@ -20,6 +20,7 @@ _COMMANDS = {
     "score": "score candidates against references",
     "dense": "score timed events in videos",
     "compare": "test whether systems differ from a baseline",
+    "diagnose": "show how systems' captions differ from the references",
     "explain": "show why one caption scores as it does",
     "report": "write an HTML report on one or more systems",
     "data": "fetch, import or inspect the data of METEOR and SPICE",

@@ -1,6 +1,7 @@
 """`capscore compare`."""
 
 import argparse
+from collections.abc import Sequence
 from typing import Any, get_args
 
 from capscore._formatting import distinct
@@ -11,17 +12,16 @@ from capscore.cli.dense import add_protocol_arguments, protocol_options
 from capscore.cli.inputs import add_reading_arguments, read_options
 from capscore.cli.sides import tell_apart
 from capscore.errors import InputError
+from capscore.metrics.registry import DEFAULT
 from capscore.readers.files import File
 from capscore.tasks.captions.several import Several
 
-_PASSED_ON = (
-    *("baseline", "best_by", "keys", "by", "common", "complete"),
-    *("resample_by", "resamples", "confidence", "seed"),
-)
+_DESIGN = ("baseline", "best_by", "keys", "by", "resample_by", "resamples", "confidence", "seed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_system_arguments(parser)
+    add_design_arguments(parser)
     parser.add_argument("--images", metavar="DIR", help="the pictures, for CLIPScore")
     parser.add_argument(
         "--runs",
@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_system_arguments(parser: argparse.ArgumentParser) -> None:
+def add_system_arguments(parser: argparse.ArgumentParser, metrics: Sequence[str] = DEFAULT) -> None:
     """Add the arguments that `system_options` reads."""
     parser.add_argument("systems", nargs="*", metavar="SYSTEM", help="files of candidates")
     parser.add_argument(
@@ -65,6 +65,17 @@ def add_system_arguments(parser: argparse.ArgumentParser) -> None:
         "--name", action="append", help="what to call a system (once for each, in order)"
     )
     parser.add_argument(
+        "--common", action="store_true", help="use only the items that every system has"
+    )
+    common.add_scoring_arguments(parser, metrics)
+    common.add_complete_argument(parser)
+    common.add_df_argument(parser)
+    add_reading_arguments(parser)
+
+
+def add_design_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments that `design_options` reads."""
+    parser.add_argument(
         "--baseline",
         metavar="NAME",
         help="the system to test the others against, or best (default: the first)",
@@ -72,12 +83,6 @@ def add_system_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--best-by", metavar="KEY", help="what makes a system best (default: CIDEr, or the first)"
     )
-    parser.add_argument(
-        "--common", action="store_true", help="use only the items that every system has"
-    )
-    common.add_scoring_arguments(parser)
-    common.add_complete_argument(parser)
-    common.add_df_argument(parser)
     parser.add_argument(
         "--keys", metavar="KEYS", help="the scores to show and test, such as BLEU-4,CIDEr"
     )
@@ -93,13 +98,16 @@ def add_system_arguments(parser: argparse.ArgumentParser) -> None:
         "--confidence", type=float, default=CONFIDENCE, metavar="LEVEL", help="default: %(default)s"
     )
     group.add_argument("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
-    add_reading_arguments(parser)
+
+
+def design_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in _DESIGN}
 
 
 def system_options(
     args: argparse.Namespace, *, runs: bool = False, human: bool = False, shows_images: bool = False
 ) -> dict[str, Any]:
-    """The arguments that `capscore.compare` and `capscore.report` share."""
+    """The arguments that `capscore.compare`, `report` and `diagnose` share."""
     read = read_options(args)
     systems: Any
     systems, references = tell_apart(args.systems, args.references, read, human=human)
@@ -120,7 +128,8 @@ def system_options(
         "metrics": common.chosen_metrics(args, shows_images=shows_images),
         "read": read,
         **common.scoring_options(args),
-        **{name: getattr(args, name) for name in _PASSED_ON},
+        "common": args.common,
+        "complete": args.complete,
     }
 
 
@@ -133,6 +142,7 @@ def run(args: argparse.Namespace) -> int:
             pass
     comparison = compare(
         **system_options(args, runs=args.runs, human=args.human),
+        **design_options(args),
         runs=args.runs,
         several=args.several,
         human=args.human,

@@ -171,6 +171,10 @@ class Metric(ABC):
         """Why it does not suit references of which `sample` gives some, under that tokenizer."""
         yield from ()
 
+    def as_reward(self) -> "Metric":
+        """The metric that a reward uses, which may cut corners on captions that would be slow."""
+        return self
+
     def doubts(self, outline: Outline) -> Iterator[Doubt]:
         """Why its scores may surprise on this corpus."""
         yield from ()

@@ -12,7 +12,7 @@ from capscore import resources
 from capscore._formatting import counted, listed, percentage
 from capscore._native import Corpus, Formula, Rows, SceneGraphs
 from capscore._spice.extractor import Extractor
-from capscore._spice.parsers import Network, Parser, Stanford
+from capscore._spice.parsers import Hasty, Network, Parser, Stanford
 from capscore._spice.pipeline import Pipeline
 from capscore._spice.rules import Fact
 from capscore.errors import InputError
@@ -85,8 +85,12 @@ class Spice(Metric):
 
     def tuples(self, corpus: Corpus, threads: int, *, keep: bool = False) -> list[list[Fact]]:
         """For each item, the tuples of all its captions. `keep` uses the cache on disk."""
-        parses = iter(self._extractor.tuples(corpus.texts(), threads, keep=keep))
-        return [list(chain.from_iterable(islice(parses, size))) for size in corpus.sizes()]
+        return _by_item(self._extractor.tuples(corpus.texts(), threads, keep=keep), corpus)
+
+    def as_reward(self) -> "Spice":
+        if type(self) is not Spice or self.nlp is not None or self.exact:
+            return self
+        return _SpiceReward(name=self.name, tokenizer=self.tokenizer)
 
     def prepare(self, references: Corpus, threads: int) -> SceneGraphs:
         return merge(self.tuples(references, threads, keep=True), threads)
@@ -137,6 +141,20 @@ class Spice(Metric):
 
 
 @dataclass(frozen=True, kw_only=True)
+class _SpiceReward(Spice):
+    """Parses a candidate's long sentences in parts. The references are parsed whole."""
+
+    def settings(self) -> dict[str, object]:
+        return {**super().settings(), "longest": Hasty.longest}
+
+    def statistics(
+        self, prepared: SceneGraphs, candidates: Corpus, items: Sequence[int] | None, threads: int
+    ) -> Rows:
+        tuples = _by_item(_shared(Hasty(), False).tuples(candidates.texts(), threads), candidates)
+        return prepared.statistics(merge(tuples, threads), items, threads)
+
+
+@dataclass(frozen=True, kw_only=True)
 class SpiceApprox(Spice):
     """SPICE with a small network in place of Stanford's grammar: close, and free of GPL data."""
 
@@ -171,6 +189,11 @@ class GivenGraphs(Spice):
 def _shared(source: Parser | str, plain: bool) -> Extractor:
     """Metrics with the same parser, or the same named pipeline, share what it has parsed."""
     return Extractor(Pipeline(source, plain) if isinstance(source, str) else source, plain)
+
+
+def _by_item(captions: list[list[Fact]], corpus: Corpus) -> list[list[Fact]]:
+    parses = iter(captions)
+    return [list(chain.from_iterable(islice(parses, size))) for size in corpus.sizes()]
 
 
 def merge(tuples: Sequence[Sequence[Fact]], threads: int) -> SceneGraphs:

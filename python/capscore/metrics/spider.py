@@ -47,6 +47,9 @@ class Spider(Metric):
     def with_counts(self, counts: Any) -> "Spider":
         return replace(self, cider=self.cider.with_counts(counts))
 
+    def as_reward(self) -> "Spider":
+        return replace(self, spice=self.spice.as_reward())
+
     @property
     def signature(self) -> str:
         return f"{self.name}({self.cider.signature},{self.spice.signature})"

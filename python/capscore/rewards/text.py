@@ -65,7 +65,7 @@ class TextReward:
         if name is not None and not (isinstance(name, str) and name):
             raise InputError(f"name must be some text, not {name!r}")
         mix = weights_of(metrics, signed=True)
-        plan = Plan(list(mix), tokenizer, threads, allow=allow)
+        plan = Plan([metric.as_reward() for metric in mix], tokenizer, threads, allow=allow)
         self._weights, self._id_field = list(mix.values()), id_field
         self._extract, self._reasoning_opened = extract or answer, reasoning_opened
         self._split = read.split_name if read else None

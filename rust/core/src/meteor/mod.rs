@@ -4,6 +4,7 @@
 mod beam;
 mod counts;
 mod crossings;
+mod described;
 mod limits;
 mod listing;
 mod normalize;

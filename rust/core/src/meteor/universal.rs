@@ -6,9 +6,10 @@ use foldhash::HashMap;
 
 use super::beam::Beam;
 use super::counts::{Bound, Counts, Pooled, count, parts};
+use super::described::{describe, describe_again};
 use super::listing::{Lister, Listing};
 use super::normalize::{is_plain, normalize};
-use super::words::{Match, Module, Text, Word, stem};
+use super::words::{Match, Module, Text, Word};
 use super::{Explanation, TASK_TOKENS};
 use crate::batch::Pair;
 use crate::lexicon::Lexicon;
@@ -19,23 +20,8 @@ const REFERENCES_AT_ONCE: usize = 8;
 /// Covers the rounding of a bound, which adds its terms in another order than the score.
 const BOUND_SLACK: f64 = 1e-9;
 const LONG_LISTING: usize = 1 << 10;
-
-/// Java's `String.hashCode`. The tool compares these, not the words, so `as` matches `c5`.
-fn key(word: &str) -> u32 {
-    let mix = |hash: u32, unit| hash.wrapping_mul(31).wrapping_add(u32::from(unit));
-    word.encode_utf16().fold(0, mix)
-}
-
-fn describe(word: &str, lexicon: &Lexicon) -> Word {
-    let entry = lexicon.entry(word);
-    Word {
-        key: key(word),
-        stem: key(&stem(word)),
-        senses: lexicon.senses(word, &entry),
-        phrase_word: entry.phrase_word(),
-        is_function_word: entry.is_function_word(),
-    }
-}
+/// References with fewer distinct words than this are those of a few items.
+const FEW_WORDS: usize = 512;
 
 /// By vocabulary id, each token's word, found on first use; `None` if it must be normalised.
 type Words = Vec<OnceLock<Option<Word>>>;
@@ -98,7 +84,10 @@ impl Scoring<'_> {
             let cell = cell.unwrap_or_else(|| &self.new_words[id as usize - known.len()]);
             *cell.get_or_init(|| {
                 let token = corpus.vocabulary().word(id);
-                is_plain(token).then(|| describe(&token.to_ascii_lowercase(), lexicon))
+                is_plain(token).then(|| match known.len() < FEW_WORDS {
+                    true => describe_again(&token.to_ascii_lowercase(), lexicon),
+                    false => describe(&token.to_ascii_lowercase(), lexicon),
+                })
             })
         }));
         if words.len() < tokens.len() {
