@@ -8,6 +8,7 @@ import pytest
 
 import capscore
 from capscore import CapscoreWarning, InputError, Scorer, TextReward
+from capscore._spice.parsers import Stanford
 from capscore.metrics import TextMetric
 
 pytestmark = pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
@@ -291,3 +292,24 @@ def test_other_models_tags_of_reasoning(opening, closing):
     assert reward(completions, image_id=[0, 0]) == [0, 1]
     prompts = [f"<|assistant|>{opening}\nOkay,"]
     assert reward(["a goat on a wall"], image_id=[0], prompts=prompts) == [0]
+
+
+@pytest.mark.parametrize("metric", ["spice", "spider"])
+def test_a_long_sentence_is_parsed_in_parts_and_all_of_it_counts(metric, monkeypatch):
+    references = {0: ["a goat stands near a red kite"], 1: ["a tram waits"]}
+    reward, scorer = TextReward(references, metric), Scorer(references, metric)
+    assert "longest=120" in reward.signature
+    short = "a goat stands on a wall " * 20
+    assert reward([short], image_id=[0]) == [next(iter(scorer.score({0: short}).values()))]
+
+    lengths, parse = [], Stanford.parse
+
+    def watched(self, sentences, threads):
+        lengths.extend(map(len, sentences))
+        return parse(self, sentences, threads)
+
+    monkeypatch.setattr(Stanford, "parse", watched)
+    long = "a goat stands on a wall " * 45
+    without, ending = reward([long, f"{long} near a red kite"], image_id=[0, 0])
+    assert 30 < max(lengths) <= 60
+    assert ending > without

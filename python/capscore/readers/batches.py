@@ -19,7 +19,8 @@ def to_batch(candidates: Items, references: Items | None, columns: Sequence[str]
     values = apart | candidates.values
     for name in columns:
         if name not in values:
-            fields = ", ".join(side.notes.fields for side in sides if side.notes.fields)
+            each = dict.fromkeys(side.notes.fields for side in sides if side.notes.fields)
+            fields = "; ".join(each)
             raise InputError(
                 f"there is no field {name!r} in {' or '.join(side.name for side in sides)}. "
                 + (f"The fields are {fields}." if fields else "Give records that have it.")
