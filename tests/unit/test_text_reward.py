@@ -309,7 +309,7 @@ def test_a_long_sentence_is_parsed_in_parts_and_all_of_it_counts(metric, monkeyp
         return parse(self, sentences, threads)
 
     monkeypatch.setattr(Stanford, "parse", watched)
-    long = "a goat stands on a wall " * 45
+    long = f"a goat stands on a {metric} " * 45  # Parses are remembered, so each has its own.
     without, ending = reward([long, f"{long} near a red kite"], image_id=[0, 0])
     assert 30 < max(lengths) <= 60
     assert ending > without
