@@ -7,16 +7,18 @@ import sys
 import time
 from collections.abc import Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from capscore.errors import InputError, ResourceError
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 _SECONDS_UNTIL_ABANDONED = 24 * 3600
 _GLANCE_BYTES = 64
 
 
-def replacing(path: str | os.PathLike[str]) -> AbstractContextManager[Path]:
+def replacing(path: str | os.PathLike[str]) -> AbstractContextManager["Path"]:
     """Yield a temporary file, which takes the place of `path` if the block succeeds.
 
     Readers see the old file or the new one, never a part, and a mapped file is never changed.
@@ -87,8 +89,9 @@ def fetched(path: str) -> Iterator[str]:
 
 
 @contextmanager
-def _uploading(url: str) -> Iterator[Path]:
+def _uploading(url: str) -> Iterator["Path"]:
     """Object stores show a file only once all of it has arrived."""
+    from pathlib import Path
     from tempfile import TemporaryDirectory
 
     system, path = remote(url)
@@ -101,8 +104,10 @@ def _uploading(url: str) -> Iterator[Path]:
 
 
 @contextmanager
-def _renaming(path: str | os.PathLike[str]) -> Iterator[Path]:
+def _renaming(path: str | os.PathLike[str]) -> Iterator["Path"]:
     """The new file has the old one's permissions. What killed writers left is removed a day on."""
+    from pathlib import Path
+
     target = Path(os.path.realpath(path))
     stem = f".{target.name[:50]}."
     temporary = target.with_name(f"{stem}{os.urandom(8).hex()}.tmp")
@@ -129,7 +134,7 @@ def _renaming(path: str | os.PathLike[str]) -> Iterator[Path]:
             temporary.unlink()
 
 
-def _sweep(folder: Path, stem: str) -> None:
+def _sweep(folder: "Path", stem: str) -> None:
     pattern = re.compile(re.escape(stem) + r"[0-9a-f]{16}\.tmp")
     with suppress(OSError):
         for name in filter(pattern.fullmatch, os.listdir(folder)):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from typing import IO, Generic, TypeVar
 
 from capscore.errors import ResourceError
@@ -12,22 +11,21 @@ Value = TypeVar("Value")
 ROOM = 80 << 20
 
 
-@dataclass(frozen=True, slots=True)
 class Held(Generic[Value]):
     """A value in memory."""
 
-    value: Value
+    def __init__(self, value: Value) -> None:
+        self.value = value
 
     def get(self) -> Value:
         return self.value
 
 
-@dataclass(frozen=True, slots=True)
 class Spilled(Generic[Value]):
     """A value in a spool's file."""
 
-    file: IO[bytes]
-    start: int
+    def __init__(self, file: IO[bytes], start: int) -> None:
+        self.file, self.start = file, start
 
     def get(self) -> Value:
         import pickle

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from types import TracebackType
 from typing import Any, TextIO, TypeAlias
 
@@ -202,7 +201,7 @@ def _common(first: Any, second: Any) -> Any:
 
 
 @contextmanager
-def _parquet(path: Path, names: Sequence[str], types: Types) -> Iterator[_Write]:
+def _parquet(path: os.PathLike[str], names: Sequence[str], types: Types) -> Iterator[_Write]:
     arrow, parquet = _arrow()
     schema = arrow.schema([(name, types.get(name, arrow.float64())) for name in names])
 

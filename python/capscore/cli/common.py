@@ -5,7 +5,6 @@ import json
 import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, get_args
 
 from capscore import tokenizers
@@ -95,8 +94,11 @@ def output_options(args: argparse.Namespace) -> dict[str, Any]:
 
 def as_files(names: Sequence[str]) -> Any:
     """One file, a list of several, or None. In a list, a plain string could pass for a caption."""
-    files = [name if "://" in name or name == "-" else Path(name) for name in names]
-    return files[0] if len(files) == 1 else files or None
+    if len(names) <= 1:
+        return next(iter(names), None)
+    from pathlib import Path
+
+    return [name if "://" in name or name == "-" else Path(name) for name in names]
 
 
 def add_df_argument(parser: argparse.ArgumentParser) -> None:

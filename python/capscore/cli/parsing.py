@@ -1,6 +1,7 @@
 """A parser of arguments that ignores none of them."""
 
 import argparse
+from functools import partial
 from typing import Any, NoReturn
 
 from capscore.errors import without_secrets
@@ -32,8 +33,13 @@ class Parser(argparse.ArgumentParser):
     """The parsers of its commands are of this class too."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+        # Each new argument is tried on a formatter, and finding the terminal's width is slow.
+        super().__init__(formatter_class=partial(argparse.HelpFormatter, width=80), **options)
         self.register("action", None, _Once)
+
+    def format_help(self) -> str:
+        self.formatter_class = argparse.HelpFormatter
+        return super().format_help()
 
     def error(self, message: str) -> NoReturn:
         super().error(without_secrets(message))

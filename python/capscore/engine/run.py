@@ -6,7 +6,6 @@ and the second pass measures each piece and adds it up.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from capscore._progress import progress
@@ -35,8 +34,7 @@ _GROUP = "(group)"
 _BYTES_FOR_A_STRING = 150
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     """A plan, and what is wanted of it besides corpus scores.
 
     Attributes:

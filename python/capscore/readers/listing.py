@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from fnmatch import fnmatch
 from glob import glob
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 import fsspec
 
@@ -141,5 +140,7 @@ def _folder_fields(path: str, top: str) -> dict[str, str | None]:
     for folder in path.removeprefix(top).split("/")[:-1]:
         key, equals, value = folder.partition("=")
         if key and equals:
+            from urllib.parse import unquote
+
             fields[unquote(key)] = None if value == _NULL_PARTITION else unquote(value)
     return fields

@@ -1,5 +1,7 @@
 //! `Column`, `Index` and `JsonRecords`: what the readers hold in place of Python's strings.
 
+use std::ops::Range;
+
 use capscore_core::captions::Strings;
 use capscore_core::columns::{Column, Index, cut_table};
 use capscore_core::json::Records;
@@ -243,7 +245,18 @@ impl PyIndex {
 }
 
 #[pyclass(module = "capscore._native", frozen)]
-struct JsonRecords(Records, PyBackedStr);
+struct JsonRecords {
+    records: Records,
+    /// The records were scanned in the part `span` of this text.
+    whole: PyBackedStr,
+    span: Range<usize>,
+}
+
+impl JsonRecords {
+    fn text(&self) -> &str {
+        &self.whole[self.span.clone()]
+    }
+}
 
 #[pymethods]
 impl JsonRecords {
@@ -255,26 +268,49 @@ impl JsonRecords {
         } else {
             Records::of_document
         };
-        Some(Self(py.detach(|| scan(&text))?, text))
+        Some(Self {
+            records: py.detach(|| scan(&text))?,
+            span: 0..text.len(),
+            whole: text,
+        })
+    }
+
+    /// The records that a field of the first record lists.
+    fn listed(&self, py: Python<'_>, field: &str) -> Option<Self> {
+        let value = self.records.values(self.text(), field).next();
+        let list = value.filter(|value| value.starts_with('['))?;
+        let start = list.as_ptr().addr() - self.whole.as_ptr().addr();
+        Some(Self {
+            records: py.detach(|| Records::of_document(list))?,
+            whole: self.whole.clone_ref(py),
+            span: start..start + list.len(),
+        })
     }
 
     #[getter]
     fn fields(&self) -> &[String] {
-        &self.0.fields
+        &self.records.fields
     }
 
     fn places(&self, first: usize) -> PyColumn {
-        numbers(self.0.places.iter().map(|place| (first + place) as i64))
+        numbers(
+            self.records
+                .places
+                .iter()
+                .map(|place| (first + place) as i64),
+        )
     }
 
     fn column(&self, py: Python<'_>, field: &str) -> Option<PyColumn> {
-        py.detach(|| self.0.column(&self.1, field)).map(PyColumn)
+        py.detach(|| self.records.column(self.text(), field))
+            .map(PyColumn)
     }
 
     /// A field's values as a JSON array: all, or the first `few` that are not null.
     #[pyo3(signature = (field, few = None))]
     fn spelled(&self, field: &str, few: Option<usize>) -> String {
-        let values = (self.0.values(&self.1, field)).filter(|&v| few.is_none() || v != "null");
+        let values =
+            (self.records.values(self.text(), field)).filter(|&v| few.is_none() || v != "null");
         let values: Vec<_> = values.take(few.unwrap_or(usize::MAX)).collect();
         format!("[{}]", values.join(","))
     }

@@ -48,9 +48,11 @@ def parse_document(text: str, name: str) -> Any:
         return _of_native(outer, name)
     document = {}
     for key in outer.fields:
-        part = outer.spelled(key)[1:-1]
-        inner = JsonRecords.scan(part, False) if key in names.PARTS and part[0] == "[" else None
-        document[key] = _of_native(inner, name) if inner and inner.fields else parse(part, name)
+        inner = outer.listed(key) if key in names.PARTS else None
+        if inner and inner.fields:
+            document[key] = _of_native(inner, name)
+        else:
+            document[key] = parse(outer.spelled(key)[1:-1], name)
     return document
 
 
