@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 Columns: TypeAlias = Mapping[str, tuple[Sequence[Rows], int]]
 Value = TypeVar("Value")
 
+# Of the JSON of results and comparisons, which `capscore.table` reads again.
+JSON_VERSION = 1
+
 _IGNORED = str.maketrans("", "", "-_")
 
 
@@ -55,6 +58,12 @@ def scale_note(keys: Iterable[Key]) -> str:
     """How a table of these keys is scaled: "x100", with any keys that are not."""
     plain = [key.name for key in keys if key.factor == 1]
     return f"x100 (not {', '.join(plain)})" if plain else "x100"
+
+
+def json_ending(keys: Iterable[Key]) -> dict[str, Any]:
+    """What a saved document needs for its scores to be shown again."""
+    scales = {key.name: {"factor": key.factor, "better": key.better} for key in keys}
+    return {"scales": scales, "version": JSON_VERSION}
 
 
 class Keyed(Mapping[str, Value]):
@@ -191,6 +200,8 @@ class Result(Keyed[float]):
         keys = [key.name for key in shown_keys(self, details)]
         document: dict[str, Any] = {"scores": {key: finite(self[key]) for key in keys}}
         document["signature"] = self.signature
+        document["size"] = item_count(self)
+        document |= json_ending(shown_keys(self, details))
         if self._remarks:
             document["warnings"] = self.warnings
         if self._groups:

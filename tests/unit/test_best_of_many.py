@@ -7,7 +7,7 @@ import random
 import pytest
 
 import capscore
-from capscore.analysis.systems import in_order_of_steps
+from capscore.analysis.steps import in_order_of_steps
 from capscore.cli import main
 from corpora import generate
 

@@ -3,8 +3,6 @@
 import json
 import re
 import shlex
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,6 +10,7 @@ import pytest
 import capscore
 from capscore.cli import main
 from corpora import generate
+from typesetting import cells, compile_latex
 
 pytestmark = pytest.mark.filterwarnings("ignore::capscore.CapscoreWarning")
 
@@ -29,23 +28,6 @@ HALVES = ["near", "far"] * 30
 
 def compare(systems=SYSTEMS, keys="BLEU-4,CIDEr", metrics="bleu,cider", **options):
     return capscore.compare(systems, REFERENCES, metrics, keys=keys, resamples=999, **options)
-
-
-def cells(markdown):
-    rows = [line[2:-2].split(" | ") for line in markdown.splitlines() if line.startswith("|")]
-    return {name: dict(zip(rows[0][1:], others, strict=True)) for name, *others in rows[2:]}
-
-
-def compile_latex(table, folder, engine="pdflatex"):
-    if not shutil.which(engine):
-        pytest.skip(f"{engine} is not on PATH")
-    page = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{chr(10)}{table}"
-    (folder / "paper.tex").write_text(page + "\n\\end{document}\n", "utf-8")
-    command = [engine, "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, timeout=120)
-    log = done.stdout.decode(errors="replace")
-    assert done.returncode == 0, log
-    return log
 
 
 def test_the_manuals_command_makes_a_table_that_compiles(tmp_path, monkeypatch, capsys):

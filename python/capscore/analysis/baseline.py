@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from statistics import NormalDist, fmean
 
 from capscore.analysis.findings import Estimate
-from capscore.analysis.systems import in_order_of_steps
+from capscore.analysis.steps import in_order_of_steps
 from capscore.engine.measured import Measured
 from capscore.errors import InputError
 from capscore.readers.ids import examples

@@ -1,16 +1,25 @@
 """What comparing systems returns."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from capscore._formatting import finite, html_table
+from capscore._formatting import finite
 from capscore.analysis import latex, tables
+from capscore.analysis.design import Keys
 from capscore.analysis.findings import Estimate, Findings
+from capscore.analysis.plots import PlotBy, draw
 from capscore.analysis.published import Published
-from capscore.errors import InputError
-from capscore.result import Key, Keyed, Result
+from capscore.errors import InputError, ResourceError
+from capscore.result import Key, Keyed, Result, json_ending
+
+if TYPE_CHECKING:
+    import pandas
+    from matplotlib.figure import Figure
+
+# Of `to_pandas` and `--csv`.
+COLUMNS = ("system", "key", "group", *(one.name for one in fields(Estimate)), "baseline", "tied")
 
 
 class Comparison(Mapping[str, Mapping[str, Estimate]]):
@@ -79,10 +88,11 @@ class Comparison(Mapping[str, Mapping[str, Estimate]]):
 
     def to_dict(self, *, details: bool = False) -> dict[str, Any]:
         """What `capscore compare --json` prints. Undefined values are None."""
-        document = self._document(details)
+        document, found = self._document(details), self._findings
         if self.warnings:
             document["warnings"] = self.warnings
-        return document
+        document |= {"noun": found.noun, "untested": sorted(found.untested)}
+        return document | json_ending(found.scales[key] for key in found.shown(details))
 
     def _document(self, details: bool) -> dict[str, Any]:
         found = self._findings
@@ -95,7 +105,7 @@ class Comparison(Mapping[str, Mapping[str, Estimate]]):
                     for field, value in asdict(own[key]).items()
                     if runs or field != "deviation"
                 }
-                for key in (found.keys + found.details if details else found.keys)
+                for key in found.shown(details)
             }
             systems.append({"name": name, **runs, "scores": scores})
         groups = {str(name): own._document(details) for name, own in self.groups.items()}
@@ -105,10 +115,33 @@ class Comparison(Mapping[str, Mapping[str, Estimate]]):
             **({"best_by": found.best_by} if found.best_by else {}),
             "tied": {key: found.tied(key) for key in found.keys},
             "items": found.items,
+            **({"units": found.units} if found.units else {}),
             "confidence": self.confidence,
             "signature": self.signature,
             **({"groups": groups} if groups else {}),
         }
+
+    def to_pandas(self, *, details: bool = False) -> "pandas.DataFrame":
+        """A row for each system, key and group, with the fields of its `Estimate`.
+
+        The whole set's `group` is None. `baseline` has its name, and `tied` is as in the method.
+        """
+        try:
+            import pandas
+        except ImportError as error:
+            raise ResourceError("to_pandas needs pandas: pip install pandas") from error
+        columns = as_columns(self, details)
+        # As plain objects, groups that are whole numbers stay so beside None.
+        return pandas.DataFrame(columns | {"group": pandas.Series(columns["group"], dtype=object)})
+
+    def plot(self, keys: Keys = None, *, by: PlotBy | None = None) -> "Figure":
+        """A matplotlib figure of each key's scores and, below them, differences from the baseline.
+
+        `by` is what the scores are laid out by: `"system"`, `"group"`, or `"step"`, which is the
+        number in the systems' names. By default it is the groups if there are any, and the steps
+        if the names are such as `step-500` or `epoch=3`.
+        """
+        return draw(self._findings, keys, by)
 
     def to_text(
         self,
@@ -148,6 +181,20 @@ class Comparison(Mapping[str, Mapping[str, Estimate]]):
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        table = tables.Table(self._findings)
-        notes = [*tables.notes(table), *self.warnings, self.signature]
-        return html_table(tables.long_rows(table), notes, table.labels)
+        return tables.html(tables.Table(self._findings))
+
+
+def findings_of(comparison: Comparison) -> Findings:
+    return comparison._findings
+
+
+def as_columns(comparison: Comparison, details: bool) -> dict[str, list[Any]]:
+    """The `COLUMNS`, for the whole set and then for each group."""
+    whole, rows = findings_of(comparison), []
+    for group, found in [(None, whole), *whole.groups.items()]:
+        for key in found.shown(details):
+            tied = set(found.tied(key))
+            for name, own in found.estimates.items():
+                numbers = asdict(own[key]).values()
+                rows.append((name, key, group, *numbers, found.baseline, name in tied))
+    return dict(zip(COLUMNS, map(list, zip(*rows, strict=True)), strict=True))

@@ -44,10 +44,7 @@ class Design:
         best_by: str | None = None,
     ) -> None:
         self.baseline = Baseline(baseline, best_by)
-        listed = keys.split(",") if isinstance(keys, str) else keys
-        self.keys = [str(key).strip() for key in listed] if isinstance(listed, Iterable) else []
-        if keys is not None and not self.keys:
-            raise InputError(f"keys must name one or more scores, such as 'BLEU-4', not {keys!r}")
+        self.keys = listed_keys(keys)
         self._groups = None if by is None else Grouping(by)
         self._units = None if resample_by is None else Grouping(resample_by)
         self._resampling, self._threads = resampling, count_threads(threads)
@@ -109,6 +106,7 @@ class Design:
                 scales=scales,
                 runs={name: len(runs) for name, runs in measured.items() if len(runs) > 1},
                 untested=lineup.untested,
+                items=len(one.systems[baseline].ids),
                 noun=noun,
                 units=resampler.units,
                 confidence=float(self._resampling.confidence),
@@ -164,6 +162,15 @@ class Design:
         except KeyError as error:
             raise InputError(f"{error.args[0]} Choose from those, or add to --metrics.") from None
         return keys, [key.name for key in every if key.detail and key.name not in keys]
+
+
+def listed_keys(keys: Keys) -> list[str]:
+    """The keys as the caller spelled them. One string may list several."""
+    given = keys.split(",") if isinstance(keys, str) else keys
+    listed = [str(key).strip() for key in given] if isinstance(given, Iterable) else []
+    if keys is not None and not listed:
+        raise InputError(f"keys must name one or more scores, such as 'BLEU-4', not {keys!r}")
+    return listed
 
 
 def _measure(

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from capscore.result import Key, Result, item_count
+from capscore.result import Key, Result
 
 # Two scores that tables multiply by 100 and that differ by less than this look alike at one
 # decimal. BLEU's smoothing alone moves a score of 0 by less.
@@ -47,6 +47,7 @@ class Findings:
     """The estimates of one corpus, by system and then by key.
 
     Attributes:
+        results: Each system's, unless the findings were read from JSON.
         baseline: The system that the others are tested against. It need not be the first.
         best_by: The key by which the baseline is the best in the whole set, if it was so chosen.
         keys: The names of the keys that are shown and tested, and `details` of the secondary ones.
@@ -66,16 +67,13 @@ class Findings:
     scales: Mapping[str, Key]
     runs: Mapping[str, int]
     untested: frozenset[str]
+    items: int
     noun: str
     units: int | None
     confidence: float
     signature: str
     remarks: Sequence[str]
     groups: Mapping[Any, "Findings"] = field(default_factory=dict)
-
-    @property
-    def items(self) -> int:
-        return item_count(next(iter(self.results.values())))
 
     @property
     def alpha(self) -> float:
@@ -85,6 +83,10 @@ class Findings:
     def tested(self) -> list[str]:
         """The systems that are compared with the baseline."""
         return [name for name in self.estimates if name not in (self.baseline, *self.untested)]
+
+    def shown(self, details: bool) -> list[str]:
+        """The main keys and then, with `details`, the secondary ones."""
+        return self.keys + self.details if details else self.keys
 
     def shift(self, name: str, key: str) -> int:
         """1 if a system's score is significantly above the baseline's, -1 if below, or else 0."""

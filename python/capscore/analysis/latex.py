@@ -1,10 +1,11 @@
-"""A comparison in LaTeX that compiles, whatever the names, with booktabs alone."""
+"""A table in LaTeX that compiles, whatever the names, with booktabs alone."""
 
 import re
 import unicodedata
+from itertools import groupby
 
 from capscore._formatting import printable
-from capscore.analysis.tables import Cell, Symbols, Table, notes
+from capscore.analysis.tables import ABSENT, Cell, Grid, Symbols
 from capscore.errors import warn
 
 # Each small letter, then its capital. Those that look Latin have no command.
@@ -59,6 +60,12 @@ _NEEDS = (
 _UNICODE_ENGINE = r"\ifdefined\Umathcode"
 _WIDE = 6
 _NARROWER = r"\footnotesize\setlength{\tabcolsep}{3.5pt}"
+_TOO_WIDE = 8
+# Where the paper loads graphicx, this shrinks a table that is wider than its line.
+_FITTING = (
+    r"\providecommand{\resizebox}[3]{#3}%",
+    r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+)
 
 
 def _character(char: str) -> str:
@@ -87,7 +94,7 @@ _SYMBOLS = Symbols(
 
 
 def _score(cell: Cell, compact: bool) -> str:
-    score = "--" if cell.score == "-" else cell.score.replace("-", "$-$")
+    score = "--" if cell.score == ABSENT else cell.score.replace("-", "$-$")
     if cell.best and compact:
         score = rf"\textbf{{{score}}}"
     if cell.deviation:
@@ -100,40 +107,46 @@ def _row(cells: list[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _header(shown: Table) -> list[str]:
+def _header(shown: Grid) -> list[str]:
     keys = _row(["System", *(_text(column.key) for column in shown.columns)])
-    if not shown.found.groups:
+    if not shown.is_grouped:
         return [keys]
-    span = len(shown.keys)
-    titles = (_text(column.title) for column in shown.columns[::span])
-    starts = range(2, len(shown.columns) + 2, span)
-    return [
-        _row(["", *(rf"\multicolumn{{{span}}}{{c}}{{{title}}}" for title in titles)]),
-        " ".join(rf"\cmidrule(lr){{{start}-{start + span - 1}}}" for start in starts),
-        keys,
-    ]
+    titles, rules, start = [""], [], 2
+    for _, alike in groupby(shown.columns, lambda column: column.group):
+        columns = list(alike)
+        titles.append(rf"\multicolumn{{{len(columns)}}}{{c}}{{{_text(columns[0].title)}}}")
+        rules.append(rf"\cmidrule(lr){{{start}-{start + len(columns) - 1}}}")
+        start += len(columns)
+    return [_row(titles), " ".join(rules), keys]
 
 
-def table(shown: Table) -> str:
+def _tabular(shown: Grid) -> list[str]:
     lines = [r"\toprule", *_header(shown)]
     for row, (name, cells) in enumerate(shown.by_system()):
         measured = row >= len(shown.published)
-        if row in (0, len(shown.published)) or (measured and name in shown.found.untested):
+        if row in (0, len(shown.published)) or (measured and name in shown.untested):
             lines.append(r"\midrule")
         lines.append(_row([_text(name), *(_score(cell, shown.compact) for cell in cells)]))
         if measured and not shown.compact:
             lines.append(_row(["", *(rf"{{\scriptsize {cell.interval}}}" for cell in cells)]))
+    start = rf"\begin{{tabular}}{{l{'c' * len(shown.columns)}}}"
+    body = [f"  {line}" for line in [*lines, r"\bottomrule"]]
+    if len(shown.columns) > _TOO_WIDE:
+        return [*_FITTING, start, *body, r"\end{tabular}}"]
+    return [start, *body, r"\end{tabular}"]
+
+
+def table(shown: Grid) -> str:
     source = "\n".join(
         [
-            f"% {printable(shown.found.signature)}",
-            *(f"% Note: {printable(remark)}" for remark in dict.fromkeys(shown.found.remarks)),
+            *(f"% {printable(signature)}" for signature in shown.signatures),
+            *(f"% Note: {printable(remark)}" for remark in shown.remarks),
             r"\begin{table*}",
             r"\centering",
             *([_NARROWER] if len(shown.columns) > _WIDE else []),
-            rf"\begin{{tabular}}{{l{'c' * len(shown.columns)}}}",
-            *(f"  {line}" for line in [*lines, r"\bottomrule"]),
-            r"\end{tabular}",
-            rf"\caption{{{' '.join(notes(shown, _SYMBOLS))}}}",
+            *_tabular(shown),
+            rf"\caption{{{' '.join(shown.notes(_SYMBOLS))}}}",
+            *([rf"\label{{{shown.label}}}"] if shown.label else []),
             r"\end{table*}",
         ]
     )

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from capscore._formatting import distinct
@@ -13,7 +13,7 @@ from capscore.readers.ids import examples, show
 from capscore.readers.options import FilePath, ReadOptions
 from capscore.result import fold
 
-Published: TypeAlias = FilePath | Mapping[str, Mapping[str, float | None]]
+Published: TypeAlias = FilePath | Mapping[str, Mapping[str, float | Mapping[str, float] | None]]
 
 # A table's column: its group, or None for the whole set, and its key.
 _Place = tuple[str | None, str]
@@ -24,7 +24,7 @@ _BLANKS = (None, "", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "n/a")
 def read_published(
     given: Published | None, places: Sequence[_Place]
 ) -> dict[str, dict[_Place, float]]:
-    """Each row's numbers by their place. A group's column is headed `GROUP KEY`."""
+    """Each row's numbers by their place. A group's column is headed `GROUP KEY`, or nested so."""
     if given is None:
         return {}
     headings = {
@@ -39,7 +39,7 @@ def read_published(
     found: dict[str, dict[_Place, float]] = {str(name): {} for name in rows}
     unused = {}
     for name, row in rows.items():
-        for heading, value in row.items():
+        for heading, value in _flat(row):
             place = known.get(heading) or known.get(fold(str(heading).strip()))
             if not place:
                 unused[heading] = True
@@ -50,9 +50,17 @@ def read_published(
     if unused:
         warn(
             f"{source}: the table has no column for {examples(unused)}. Head a column with a key, "
-            f"or with a group, a space and a key, such as {next(iter(headings))!r}."
+            f"or with a group or set, a space and a key, such as {next(iter(headings))!r}."
         )
     return found
+
+
+def _flat(row: Mapping[Any, Any]) -> Iterator[tuple[Any, Any]]:
+    for heading, value in row.items():
+        if isinstance(value, Mapping):
+            yield from ((f"{heading} {key}", inner) for key, inner in value.items())
+        else:
+            yield heading, value
 
 
 def _read(path: FilePath, headings: tuple[str, ...]) -> Any:

@@ -17,7 +17,6 @@ from capscore.readers.options import FilePath
 Systems: TypeAlias = FilePath | Mapping[str, Any] | Sequence[Any]
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
-_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 
 
 def name_runs(systems: Systems, runs: bool, *, apart: bool = False) -> dict[str, list[Candidates]]:
@@ -39,19 +38,6 @@ def name_runs(systems: Systems, runs: bool, *, apart: bool = False) -> dict[str,
     return named
 
 
-def in_order_of_steps(names: Sequence[str]) -> list[str]:
-    """Names that differ only in their numbers change places, so `step-500` precedes `step-1000`."""
-    shapes = [tuple(_NUMBER.split(name)) for name in names]
-    queues: dict[tuple[str, ...], list[str]] = {shape: [] for shape in shapes}
-    for name in sorted(names, key=_numbers):
-        queues[tuple(_NUMBER.split(name))].append(name)
-    return [queues[shape].pop(0) for shape in shapes]
-
-
-def _numbers(name: str) -> list[float]:
-    return list(map(float, _NUMBER.findall(name)))
-
-
 def _runs(system: Any) -> list[Candidates]:
     if are_files(system, captions=True):
         return [file.name for file in find_files(system)]
@@ -71,7 +57,7 @@ def name_systems(systems: Systems) -> dict[str, Candidates]:
             f"{show(given[0])} is a caption, not a system or a file. For one system, give "
             "{'its name': candidates}."
         )
-    names = list(map(str, systems)) if isinstance(systems, Mapping) else _default_names(given)
+    names = list(map(str, systems)) if isinstance(systems, Mapping) else default_names(given)
     return dict(zip(distinct(names), given, strict=True))
 
 
@@ -85,7 +71,7 @@ def _is_caption(value: object) -> bool:
     return " " in value and not os.path.splitext(value)[1][1:].isalnum()
 
 
-def _default_names(systems: Sequence[Candidates]) -> list[str]:
+def default_names(systems: Sequence[Candidates]) -> list[str]:
     """The shortest ends of the files' paths that tell different files apart."""
     paths = {
         place: Path(os.path.abspath(_public(os.fspath(system))))

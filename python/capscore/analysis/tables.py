@@ -1,21 +1,24 @@
-"""A comparison as a table, and its forms for a terminal and in Markdown."""
+"""Findings as a table, and its forms for a terminal and in Markdown."""
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from capscore._formatting import UNDEFINED, counted, printable
-from capscore.analysis.findings import Findings
+from capscore._formatting import UNDEFINED, counted, html_table, printable
+from capscore.analysis.findings import Estimate, Findings
 from capscore.analysis.published import Published, read_published
 from capscore.errors import InputError
+from capscore.result import Key
 
 OVERALL = "Overall"
+ABSENT = "-"
 _MOST_DECIMALS = 10
 
 
 class Column(NamedTuple):
-    """A key in one group, or in the whole set if `group` is None."""
+    """A key in one group or data set, or in the whole of a comparison if `group` is None."""
 
     group: str | None
     key: str
@@ -24,6 +27,10 @@ class Column(NamedTuple):
     @property
     def title(self) -> str:
         return OVERALL if self.group is None else self.group
+
+    @property
+    def scale(self) -> Key:
+        return self.found.scales[self.key]
 
 
 class Cell(NamedTuple):
@@ -36,70 +43,6 @@ class Cell(NamedTuple):
     best: bool = False
 
 
-class Table:
-    """The part of a comparison to show. The groups come first, and then the whole set."""
-
-    def __init__(
-        self,
-        found: Findings,
-        details: bool = False,
-        compact: bool = False,
-        decimals: int | None = None,
-        published: Published | None = None,
-    ) -> None:
-        self.found, self.compact = found, compact
-        if decimals is None:
-            decimals = 1 if compact else 2
-        self.decimals = decimals
-        if type(self.decimals) is not int or not 0 <= self.decimals <= _MOST_DECIMALS:
-            raise InputError(f"decimals must be from 0 to {_MOST_DECIMALS}, not {decimals!r}")
-        self.keys = found.keys + found.details if details else found.keys
-        parts = [*((str(name), own) for name, own in found.groups.items()), (None, found)]
-        self.columns = [Column(group, key, own) for group, own in parts for key in self.keys]
-        self.published = read_published(published, [column[:2] for column in self.columns])
-        self.level = f"{100 * found.confidence:g}%"
-        # How many columns hold text and not numbers.
-        self.labels = 1 if compact else 3 if found.groups else 2
-
-    def number(self, value: float, key: str, *, signed: bool = False) -> str:
-        return self.found.scales[key].show(value, self.decimals, signed=signed)
-
-    def interval(self, low: float, high: float, key: str, *, signed: bool = False) -> str:
-        ends = (self.number(end, key, signed=signed) for end in (low, high))
-        return UNDEFINED if math.isnan(low) else f"[{', '.join(ends)}]"
-
-    @property
-    def names(self) -> list[str]:
-        """The published rows, and then the measured ones."""
-        return [*self.published, *self.found.estimates]
-
-    def cells(self, column: Column) -> list[Cell]:
-        """A cell for each of `names`. All that show the best number are marked as best."""
-        _, key, found = column
-        given = [own.get(column[:2]) for own in self.published.values()]
-        cells = [Cell("-" if one is None else f"{one:.{self.decimals}f}") for one in given]
-        rivals = [row for row, one in enumerate(given) if one is not None]
-        for name, estimates in found.estimates.items():
-            one = estimates[key]
-            if name not in found.untested and math.isfinite(one.score):
-                rivals.append(len(cells))
-            deviation = "" if math.isnan(one.deviation) else self.number(one.deviation, key)
-            interval = self.interval(one.low, one.high, key)
-            cells.append(
-                Cell(self.number(one.score, key), deviation, interval, found.shift(name, key))
-            )
-        better = found.scales[key].better
-        if better and len(rivals) > 1:
-            best = max(better * float(cells[row].score) for row in rivals)
-            for row in rivals:
-                cells[row] = cells[row]._replace(best=better * float(cells[row].score) == best)
-        return cells
-
-    def by_system(self) -> list[tuple[str, tuple[Cell, ...]]]:
-        rows = zip(*map(self.cells, self.columns), strict=True)
-        return list(zip(self.names, rows, strict=True))
-
-
 class Symbols(NamedTuple):
     """How a form writes users' text and the signs in its notes."""
 
@@ -110,58 +53,171 @@ class Symbols(NamedTuple):
     arrows: str = "↑, ↓: "
     bound: str = "p < {:g}"
 
+    def listed(self, names: Iterable[str]) -> str:
+        return ", ".join(map(self.text, names))
 
-def notes(table: Table, symbols: Symbols = Symbols()) -> list[str]:  # noqa: B008
-    """How to read the table."""
-    found, text = table.found, symbols.text
 
-    def listed(names: Iterable[str]) -> str:
-        return ", ".join(map(text, names))
+class Grid(ABC):
+    """Columns of scores, with a row for each system that any of them has.
 
-    plain = [key for key in table.keys if found.scales[key].factor == 1]
-    scale = "" if plain == table.keys else f" {symbols.times}"
-    if scale and plain:
-        scale += f" (except {listed(plain)})"
-    intervals = "" if table.compact else f", with {text(table.level)} bootstrap intervals"
-    lines = [f"Scores{scale} on {counted(found.items, found.noun)}{intervals}."]
-    if found.groups:
-        sizes = listed(f"{name} {own.items:,}" for name, own in found.groups.items())
-        lines.append(f"Each group is scored as a corpus of its own ({found.noun}s: {sizes}).")
+    Attributes:
+        systems: The measured rows, with the `untested` ones last.
+        is_grouped: Whether the columns have titles above their keys.
+        label: What a paper refers to the table by, if anything.
+    """
+
+    signatures: Sequence[str]
+    remarks: Sequence[str]
+    label = ""
+
+    def __init__(
+        self,
+        columns: Sequence[Column],
+        compact: bool,
+        decimals: int | None,
+        published: Published | None,
+    ) -> None:
+        self.columns, self.compact = columns, compact
+        if decimals is None:
+            decimals = 1 if compact else 2
+        if type(decimals) is not int or not 0 <= decimals <= _MOST_DECIMALS:
+            raise InputError(f"decimals must be from 0 to {_MOST_DECIMALS}, not {decimals!r}")
+        self.decimals = decimals
+        self.published = read_published(published, [column[:2] for column in columns])
+        self.untested = {name for column in columns for name in column.found.untested}
+        systems = dict.fromkeys(name for column in columns for name in column.found.estimates)
+        self.systems = sorted(systems, key=self.untested.__contains__)
+        self.is_grouped = any(column.group is not None for column in columns)
+
+    @abstractmethod
+    def notes(self, symbols: Symbols) -> list[str]:
+        """How to read the table."""
+
+    @property
+    def names(self) -> list[str]:
+        """The published rows, and then the measured ones."""
+        return [*self.published, *self.systems]
+
+    def cells(self, column: Column) -> list[Cell]:
+        """A cell for each of `names`. All that show the best number are marked as best."""
+        (_, key, found), scale, decimals = column, column.scale, self.decimals
+        given = [own.get(column[:2]) for own in self.published.values()]
+        cells = [Cell(ABSENT if one is None else f"{one:.{decimals}f}") for one in given]
+        rivals = [row for row, one in enumerate(given) if one is not None]
+        for name in self.systems:
+            one = found.estimates.get(name, {}).get(key)
+            if one is None:
+                cells.append(Cell(ABSENT))
+                continue
+            if name not in found.untested and math.isfinite(one.score):
+                rivals.append(len(cells))
+            deviation = "" if math.isnan(one.deviation) else scale.show(one.deviation, decimals)
+            ends = interval(scale, one.low, one.high, decimals)
+            cells.append(
+                Cell(scale.show(one.score, decimals), deviation, ends, found.shift(name, key))
+            )
+        if scale.better and len(rivals) > 1:
+            merits = {row: scale.better * float(cells[row].score) for row in rivals}
+            best = max(merits.values())
+            for row in rivals:
+                cells[row] = cells[row]._replace(best=merits[row] == best)
+        return cells
+
+    def by_system(self) -> list[tuple[str, tuple[Cell, ...]]]:
+        rows = zip(*map(self.cells, self.columns), strict=True)
+        return list(zip(self.names, rows, strict=True))
+
+    def scale_note(self, symbols: Symbols) -> str:
+        """The start of a sentence that says which scores are multiplied by 100."""
+        plain = [column.key for column in self.columns if column.scale.factor == 1]
+        if len(plain) == len(self.columns):
+            return "Scores"
+        exceptions = f" (except {symbols.listed(dict.fromkeys(plain))})" if plain else ""
+        return f"Scores {symbols.times}{exceptions}"
+
+    def notes_on_untested_rows(self, symbols: Symbols) -> Iterator[str]:
+        if self.untested:
+            people = symbols.listed(sorted(self.untested))
+            yield f"{people}: each reference against the item's others; not tested."
+        if self.published:
+            yield f"As published, and not tested: {symbols.listed(self.published)}."
+
+
+class Table(Grid):
+    """The part of one comparison to show. The groups come first, and then the whole set."""
+
+    def __init__(
+        self,
+        found: Findings,
+        details: bool = False,
+        compact: bool = False,
+        decimals: int | None = None,
+        published: Published | None = None,
+    ) -> None:
+        self.found = found
+        self.keys = found.shown(details)
+        parts = [*((str(name), own) for name, own in found.groups.items()), (None, found)]
+        columns = [Column(group, key, own) for group, own in parts for key in self.keys]
+        super().__init__(columns, compact, decimals, published)
+        self.signatures, self.remarks = [found.signature], list(dict.fromkeys(found.remarks))
+        self.level = f"{100 * found.confidence:g}%"
+        # How many columns of the long form hold text and not numbers.
+        self.labels = 3 if found.groups else 2
+
+    def notes(self, symbols: Symbols) -> list[str]:
+        found, text = self.found, symbols.text
+        intervals = "" if self.compact else f", with {text(self.level)} bootstrap intervals"
+        lines = [f"{self.scale_note(symbols)} on {counted(found.items, found.noun)}{intervals}."]
+        if found.groups:
+            sizes = symbols.listed(f"{name} {own.items:,}" for name, own in found.groups.items())
+            lines.append(f"Each group is scored as a corpus of its own ({found.noun}s: {sizes}).")
+        lines += [*notes_on_design(found, symbols), *self.notes_on_untested_rows(symbols)]
+        if found.tested:
+            claim = f"{symbols.star}Differs from {text(found.baseline)}:"
+            if self.compact:
+                claim = f"{symbols.arrows}above or below {text(found.baseline)},"
+            over = f" over the {found.noun}s" if found.runs else ""
+            lines.append(
+                f"{claim} {symbols.bound.format(found.alpha)} in a paired permutation test{over}, "
+                "after Holm's correction."
+            )
+        return [*lines, *notes_on_best(found, symbols)]
+
+
+def notes_on_design(found: Findings, symbols: Symbols) -> Iterator[str]:
     if found.units:
-        lines.append(
-            f"Related {found.noun}s are resampled together, as {counted(found.units, 'unit')}."
-        )
+        yield f"Related {found.noun}s are resampled together, as {counted(found.units, 'unit')}."
     if found.runs:
-        runs = listed(f"{count} runs of {name}" for name, count in found.runs.items())
-        lines.append(f"{symbols.deviation} is the standard deviation over {runs}.")
-    if found.untested:
-        lines.append(
-            f"{listed(found.untested)}: each reference against the item's others; not tested."
+        runs = symbols.listed(f"{count} runs of {name}" for name, count in found.runs.items())
+        yield f"{symbols.deviation} is the standard deviation over {runs}."
+
+
+def notes_on_best(found: Findings, symbols: Symbols) -> Iterator[str]:
+    if found.tested and found.best_by:
+        tied = symbols.listed(name for name in found.tied(found.best_by) if name != found.baseline)
+        yield (
+            f"{symbols.text(found.baseline)} is the best by {symbols.text(found.best_by)}, and the "
+            f"correction allows for that choice. Not significantly worse by it: {tied or 'none'}."
         )
-    if table.published:
-        lines.append(f"As published, and not tested: {listed(table.published)}.")
-    return lines + _notes_on_tests(table, symbols)
 
 
-def _notes_on_tests(table: Table, symbols: Symbols) -> list[str]:
-    """What the marks mean, and how the baseline was chosen."""
-    found, text = table.found, symbols.text
-    if not found.tested:
-        return []
-    claim = f"{symbols.arrows}above or below" if table.compact else f"{symbols.star}Differs from"
-    over = f" over the {found.noun}s" if found.runs else ""
-    lines = [
-        f"{claim} {text(found.baseline)}{',' if table.compact else ':'} "
-        f"{symbols.bound.format(found.alpha)} in a paired permutation test"
-        f"{over}, after Holm's correction."
+def interval(scale: Key, low: float, high: float, decimals: int, *, signed: bool = False) -> str:
+    ends = (scale.show(end, decimals, signed=signed) for end in (low, high))
+    return UNDEFINED if math.isnan(low) else f"[{', '.join(ends)}]"
+
+
+def difference_headings(of_intervals: str) -> list[str]:
+    return ["Difference", of_intervals, "p", "Holm p", ""]
+
+
+def difference_cells(scale: Key, one: Estimate, decimals: int, is_marked: bool) -> list[str]:
+    return [
+        scale.show(one.difference, decimals, signed=True),
+        interval(scale, one.difference_low, one.difference_high, decimals, signed=True),
+        _p(one.p),
+        _p(one.p_adjusted),
+        "*" if is_marked else "",
     ]
-    if found.best_by:
-        tied = [text(name) for name in found.tied(found.best_by) if name != found.baseline]
-        lines.append(
-            f"{text(found.baseline)} is the best by {text(found.best_by)}, and the correction "
-            f"allows for that choice. Not significantly worse by it: {', '.join(tied) or 'none'}."
-        )
-    return lines
 
 
 def _p(value: float) -> str:
@@ -176,9 +232,9 @@ def _spread(cell: Cell) -> str:
 
 def long_rows(table: Table, text: Callable[[str], str] = printable) -> list[list[str]]:
     """The header, then a row for each key and system."""
-    interval = f"{table.level} interval"
-    tests = ["Difference", interval, "p", "Holm p", ""] if table.found.tested else []
-    lines = [["Group", "Metric", "System", "Score", interval, *tests]]
+    of_intervals = f"{table.level} interval"
+    tests = difference_headings(of_intervals) if table.found.tested else []
+    lines = [["Group", "Metric", "System", "Score", of_intervals, *tests]]
     for column in table.columns:
         _, key, found = column
         for row, (name, cell) in enumerate(zip(table.names, table.cells(column), strict=True)):
@@ -188,41 +244,47 @@ def long_rows(table: Table, text: Callable[[str], str] = printable) -> list[list
             line += [cell.score + _spread(cell), cell.interval]
             if row >= len(table.published) and name in found.tested:
                 one = found.estimates[name][key]
-                line += [
-                    table.number(one.difference, key, signed=True),
-                    table.interval(one.difference_low, one.difference_high, key, signed=True),
-                    _p(one.p),
-                    _p(one.p_adjusted),
-                    "*" if cell.shift else "",
-                ]
+                line += difference_cells(column.scale, one, table.decimals, bool(cell.shift))
             lines.append(line + [""] * (len(lines[0]) - len(line)))
     return lines if table.found.groups else [line[1:] for line in lines]
 
 
-def _rows(table: Table, text: Callable[[str], str], bold: str, blank: str) -> list[list[str]]:
-    if not table.compact:
-        return long_rows(table, text)
+def rows(
+    grid: Grid, text: Callable[[str], str], bold: str = "", blank: str = ""
+) -> tuple[list[list[str]], int]:
+    """The header and the rows, and how many of their columns hold text and not numbers."""
+    if isinstance(grid, Table) and not grid.compact:
+        return long_rows(grid, text), grid.labels
 
     def spelled(cell: Cell) -> str:
         stress = bold if cell.best else ""
         return f"{stress}{cell.score}{stress}{_spread(cell)}{(blank, '↑', '↓')[cell.shift]}"
 
-    header = [f"{one.title} {one.key}" if table.found.groups else one.key for one in table.columns]
-    body = [[text(name), *map(spelled, cells)] for name, cells in table.by_system()]
-    return [["System", *(text(title) + blank for title in header)], *body]
+    header = [f"{one.title} {one.key}" if grid.is_grouped else one.key for one in grid.columns]
+    body = [[text(name), *map(spelled, cells)] for name, cells in grid.by_system()]
+    return [["System", *(text(title) + blank for title in header)], *body], 1
 
 
-def text(table: Table) -> str:
-    cells = _rows(table, printable, bold="", blank=" ")
+def aligned(cells: Sequence[Sequence[str]], labels: int) -> list[str]:
+    """Lines in which the first `labels` columns stand to the left, and the others to the right."""
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = [
+    return [
         "  ".join(
-            cell.ljust(width) if column < table.labels else cell.rjust(width)
+            cell.ljust(width) if column < labels else cell.rjust(width)
             for column, (cell, width) in enumerate(zip(row, widths, strict=True))
         ).rstrip()
         for row in cells
     ]
-    return "\n".join([*lines, "", *notes(table), table.found.signature])
+
+
+def text(grid: Grid) -> str:
+    lines = aligned(*rows(grid, printable, blank=" "))
+    return "\n".join([*lines, "", *grid.notes(Symbols()), *map(printable, grid.signatures)])
+
+
+def html(grid: Grid) -> str:
+    cells, labels = rows(grid, printable)
+    return html_table(cells, [*grid.notes(Symbols()), *grid.remarks, *grid.signatures], labels)
 
 
 def _markdown_text(text: str) -> str:
@@ -230,11 +292,13 @@ def _markdown_text(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def markdown(table: Table) -> str:
-    header, *body = _rows(table, _markdown_text, bold="**", blank="")
-    sides = [":--"] * table.labels + ["--:"] * (len(header) - table.labels)
+def markdown(grid: Grid) -> str:
+    (header, *body), labels = rows(grid, _markdown_text, bold="**")
+    sides = [":--"] * labels + ["--:"] * (len(header) - labels)
     lines = (f"| {' | '.join(line)} |" for line in (header, sides, *body))
-    said = notes(table, Symbols(_markdown_text, star=r"\* ", bound="p &lt; {:g}"))
-    remarks = [f"Note: {_markdown_text(one)}" for one in dict.fromkeys(table.found.remarks)]
-    signature = f"    {printable(table.found.signature)}"
-    return "\n\n".join(["\n".join(lines), " ".join(said), *remarks, signature])
+    said = " ".join(grid.notes(Symbols(_markdown_text, star=r"\* ", bound="p &lt; {:g}")))
+    # A caption may start as a heading or a list does.
+    said = re.sub(r"^(\d*)([#+.)-])", r"\1\\\2", said.lstrip())
+    remarks = [f"Note: {_markdown_text(one)}" for one in grid.remarks]
+    signatures = "\n".join(f"    {printable(one)}" for one in grid.signatures)
+    return "\n\n".join(["\n".join(lines), said, *remarks, signatures])

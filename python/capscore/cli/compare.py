@@ -7,16 +7,19 @@ from typing import Any, get_args
 from capscore._formatting import distinct
 from capscore.analysis.comparing import compare
 from capscore.analysis.significance import CONFIDENCE, RESAMPLES
-from capscore.cli import common
+from capscore.analysis.systems import name_runs
+from capscore.cli import common, exports
 from capscore.cli.dense import add_protocol_arguments, protocol_options
 from capscore.cli.inputs import add_reading_arguments, read_options
 from capscore.cli.sides import tell_apart
+from capscore.engine.files import input_files
 from capscore.errors import InputError
 from capscore.metrics.registry import DEFAULT
 from capscore.readers.files import File
 from capscore.tasks.captions.several import Several
 
-_DESIGN = ("baseline", "best_by", "keys", "by", "resample_by", "resamples", "confidence", "seed")
+RESAMPLING = ("resample_by", "resamples", "confidence", "seed")
+_DESIGN = ("baseline", "best_by", "keys", "by", *RESAMPLING)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--details", action="store_true", help="also compare precisions, recalls and categories"
     )
+    exports.add_arguments(parser)
 
 
 def add_system_arguments(parser: argparse.ArgumentParser, metrics: Sequence[str] = DEFAULT) -> None:
@@ -87,6 +91,11 @@ def add_design_arguments(parser: argparse.ArgumentParser) -> None:
         "--keys", metavar="KEYS", help="the scores to show and test, such as BLEU-4,CIDEr"
     )
     parser.add_argument("--by", metavar="FIELD", help="also compare in each group of items")
+    add_resampling_arguments(parser)
+
+
+def add_resampling_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that `RESAMPLING` names."""
     group = parser.add_argument_group("resampling")
     group.add_argument(
         "--resample-by", metavar="FIELD", help="keep together the items that share this field"
@@ -107,7 +116,7 @@ def design_options(args: argparse.Namespace) -> dict[str, Any]:
 def system_options(
     args: argparse.Namespace, *, runs: bool = False, human: bool = False, shows_images: bool = False
 ) -> dict[str, Any]:
-    """The arguments that `capscore.compare`, `report` and `diagnose` share."""
+    """The arguments that the functions on several systems share."""
     read = read_options(args)
     systems: Any
     systems, references = tell_apart(args.systems, args.references, read, human=human)
@@ -135,13 +144,19 @@ def system_options(
 
 def run(args: argparse.Namespace) -> int:
     layout = {name: getattr(args, name) for name in ("compact", "decimals", "published")}
-    if args.json and (args.compact or args.published or args.decimals is not None):
-        raise InputError("--compact, --decimals and --published are for tables. Leave --json out.")
+    prints_rows = args.csv == exports.STDOUT
+    if prints_rows and (args.json or args.markdown or args.latex):
+        raise InputError("--csv and the table cannot both be printed. Give --csv a file's name.")
+    if (args.json or prints_rows) and (args.compact or args.published or args.decimals is not None):
+        flag = "--json" if args.json else "--csv"
+        raise InputError(f"--compact, --decimals and --published are for tables. Leave {flag} out.")
     if args.published:
         with File(args.published).open():  # A missing file is reported before the work.
             pass
+    options = system_options(args, runs=args.runs, human=args.human)
+    files = _exports(args, options)
     comparison = compare(
-        **system_options(args, runs=args.runs, human=args.human),
+        **options,
         **design_options(args),
         runs=args.runs,
         several=args.several,
@@ -150,7 +165,18 @@ def run(args: argparse.Namespace) -> int:
     )
     if args.json:
         common.print_json(comparison.to_dict(details=args.details))
-    else:
+    elif not prints_rows:
         form = "markdown" if args.markdown else "latex" if args.latex else "text"
         print(getattr(comparison, f"to_{form}")(details=args.details, **layout))
+    files.write(comparison)
     return 0
+
+
+def _exports(args: argparse.Namespace, options: dict[str, Any]) -> exports.Exports:
+    inputs, names = [], []
+    if args.plot is not None or args.csv not in (None, exports.STDOUT):
+        references = (name for names in args.references for name in names)
+        inputs = input_files(*args.systems, *references, args.published, args.df)
+    if args.plot_by and options["systems"]:
+        names = list(name_runs(options["systems"], args.runs, apart=args.baseline is not None))
+    return exports.Exports(args, inputs, names)
