@@ -16,23 +16,31 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.stats import kendalltau
 
 import capscore
 import peer
+from capscore.metrics import Column
 from capscore.metrics.registry import NAMED
 from harness import data, header, silenced
 
 PerItem = Mapping[str, Any]
 
 GROUPS = ("HC", "HI", "HM", "MM")
-# Scores that are equal on paper differ in their last bits, which must not break their tie.
-# Significant digits, since smoothed BLEU tells captions apart far below any fixed threshold.
-DIGITS = 10
 
 
-def settled(scores: Any) -> Any:
-    return np.array([float(f"{score:.{DIGITS - 1}e}") for score in scores])
+def figures(*given: Any, **options: Any) -> dict[str, float]:
+    """Each key's agreement. The table shows no intervals, so few resamples will do."""
+    found = capscore.agreement(*given, resamples=1, **options)
+    return {key: one.score for key, one in found.items()}
+
+
+def as_records(ids: Sequence[Any], per_item: PerItem) -> tuple[list[dict[str, Any]], list[Column]]:
+    """Scores that are already known, as fields of records, and the metrics that read those."""
+    records = [
+        {"id": id_, "candidate": str(row), **{key: own[row] for key, own in per_item.items()}}
+        for row, id_ in enumerate(ids)
+    ]
+    return records, list(map(Column, per_item))
 
 
 def available() -> list[str]:
@@ -50,21 +58,16 @@ def available() -> list[str]:
 
 def flickr(metrics: Sequence[str]) -> list[dict[str, float]]:
     """Our figures and pycocoevalcap's."""
-    ratings = json.loads(data("flickr8k-expert/ratings.json").read_bytes())
-    files = (data(f"flickr8k-expert/{name}.json") for name in ("candidates", "references"))
-    result = capscore.score(next(files), next(files), metrics)
+    candidates, references, ratings = (
+        data(f"flickr8k-expert/{name}.json") for name in ("candidates", "references", "ratings")
+    )
     packed = data("flickr8k-expert/candidates.expected.json.gz").read_bytes()
     recorded = json.loads(gzip.decompress(packed))
-
-    def taus(ids: Sequence[str], per_item: PerItem) -> dict[str, float]:
-        human = [rating for item in ids for rating in ratings[item]]
-        counts = [len(ratings[item]) for item in ids]
-        return {
-            key: kendalltau(np.repeat(settled(scores), counts), human, variant="c").statistic
-            for key, scores in per_item.items()
-        }
-
-    return [taus(result.ids, result.per_item), taus(recorded["ids"], recorded["per_item"])]
+    records, columns = as_records(recorded["ids"], recorded["per_item"])
+    return [
+        figures(candidates, references, ratings, metrics),
+        figures(records, references, ratings, columns),
+    ]
 
 
 def their_items(
@@ -85,22 +88,23 @@ def their_items(
 def pascal(metrics: Sequence[str], theirs: Sequence[str]) -> list[dict[str, list[float]]]:
     """Our accuracy in each group, and pycocoevalcap's. All 8,000 captions are one corpus."""
     groups = json.loads(data("pascal50s.json").read_bytes())
-    pairs = [{**pair, "group": group} for group in GROUPS for pair in groups[group]]
-    candidates = [caption for pair in pairs for caption in pair["captions"]]
-    references = [pair["references"] for pair in pairs for _ in pair["captions"]]
-    preferred = np.array([1 if pair["label"] else -1 for pair in pairs])
-    members = [np.array([pair["group"] == group for pair in pairs]) for group in GROUPS]
+    pairs = {f"{group} {n}": pair for group in GROUPS for n, pair in enumerate(groups[group])}
+    ids = [id_ for id_, pair in pairs.items() for _ in pair["captions"]]
+    candidates = [caption for pair in pairs.values() for caption in pair["captions"]]
+    references = {id_: pair["references"] for id_, pair in pairs.items()}
+    repeated = [references[id_] for id_ in ids]
 
-    def accuracies(scores: Any) -> list[float]:
-        first, second = settled(scores).reshape(-1, 2).T
-        credit = (1 + preferred * np.sign(second - first)) / 2
-        return [float(credit[member].mean()) for member in members]
+    def accuracies(per_item: PerItem) -> dict[str, list[float]]:
+        records, columns = as_records(ids, per_item)
+        by_group = []
+        for group in GROUPS:
+            labels = {id_: pair["label"] for id_, pair in pairs.items() if id_.startswith(group)}
+            by_group.append(figures(records, references, labels, columns, statistic="accuracy"))
+        return {key: [own[key] for own in by_group] for key in per_item}
 
-    sides = (
-        capscore.score(candidates, references, metrics).per_item,
-        their_items(candidates, references, theirs) if theirs else {},
-    )
-    return [{key: accuracies(scores) for key, scores in side.items()} for side in sides]
+    # Each side is scored once, for all four groups.
+    ours = accuracies(capscore.score(candidates, repeated, [*metrics, "length"]).per_item)
+    return [ours, accuracies(their_items(candidates, repeated, theirs)) if theirs else {}]
 
 
 def main() -> None:
@@ -123,8 +127,14 @@ def main() -> None:
     header("Key", "Flickr8k τc", "pycocoevalcap", *GROUPS, "PASCAL-50S mean", "pycocoevalcap")
     for key, tau in our_taus.items():
         their_mean = np.mean(theirs[key]) if key in theirs else None
-        figures = [tau, their_taus.get(key), *ours[key], np.mean(ours[key]), their_mean]
-        cells = ("" if figure is None else f"{100 * figure:.1f}" for figure in figures)
+        row = [
+            tau,
+            their_taus.get(key) if key != "Length" else None,
+            *ours[key],
+            np.mean(ours[key]),
+            their_mean,
+        ]
+        cells = ("" if figure is None else f"{100 * figure:.1f}" for figure in row)
         print(f"| {key} | {' | '.join(cells)} |")
 
 

@@ -1,0 +1,250 @@
+"""Reading people's ratings, and finding the items that they are of."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from capscore._formatting import counted
+from capscore.errors import InputError, warn
+from capscore.readers import ReadOptions, are_files, find_files, names, pair_ids
+from capscore.readers.chunks import KEY, TWO_KEYS, VALUE, RawInput, of_columns, of_records
+from capscore.readers.formats import read_raw
+from capscore.readers.formats.arrow import read_frame
+from capscore.readers.ids import by_pattern, canonical, examples, show
+from capscore.readers.options import DEFAULTS, ROW_ORDER, field_names
+
+_NAME = "the ratings"
+_RATING_NAMES = ("rating", "ratings", "score", "scores", "label", "labels", "judgment", "judgement")
+_BLANKS = ("", "-", "na", "n/a", "nan", "none", "null")
+_WITH_COMMA = re.compile(r"\s*(-?[0-9]+),([0-9]+)\s*")
+
+
+class _NotARatingError(Exception):
+    """It holds the value."""
+
+
+class _Rows(NamedTuple):
+    """The columns of an input, and what messages call it and each of its rows."""
+
+    name: str
+    columns: dict[Any, list[Any]]
+    places: list[str]
+
+
+def read_ratings(
+    given: Any, fields: Sequence[str], ids: Sequence[Any], read: ReadOptions | None
+) -> list[list[float]]:
+    """The ratings of each of the items with these `ids`, which are a range if they have none.
+
+    `given` is a file, a frame, a mapping from ids or a list, and rows with one id add up.
+    """
+    options = read or DEFAULTS
+    rows = _gather(_raw_inputs(given, fields, options))
+    row_ids, id_fields = _ids(rows, fields, ids, options)
+    chosen = _rating_fields(rows, fields, id_fields)
+    by_row = ratings_in({field: rows.columns[field] for field in chosen}, rows.places)
+    if row_ids is None:
+        return _in_order(by_row, ids, rows.name)
+    by_id: dict[str, list[float]] = {}
+    for id_, own, place in zip(row_ids, by_row, rows.places, strict=True):
+        if own and not id_:
+            raise InputError(f"{place} has a rating but no id. Give it one.")
+        if id_:
+            by_id.setdefault(id_, []).extend(own)
+    # Leftovers on both sides are a sign of ids that were meant to match.
+    item_ids = set(map(canonical, ids))
+    is_nested = item_ids <= by_id.keys() or by_id.keys() <= item_ids
+    places = pair_ids(
+        list(by_id), ids, names=(rows.name, "the candidates"), allow_missing=is_nested
+    )
+    if strays := [id_ for id_, place in zip(by_id, places, strict=True) if place < 0]:
+        warn(
+            f"{rows.name}: {counted(len(strays), 'rated item')} without a candidate "
+            f"({examples(strays)}) are left out."
+        )
+    return [by_id.get(canonical(id_), []) for id_ in ids]
+
+
+def ratings_in(columns: Mapping[Any, Sequence[Any]], places: Sequence[str]) -> list[list[float]]:
+    """Each row's ratings. A cell has one, a list of them, or none."""
+    found: list[list[float]] = [[] for _ in places]
+    for field, cells in columns.items():
+        _check_commas(cells, places)
+        for own, cell, place in zip(found, cells, places, strict=True):
+            try:
+                own += _numbers(cell)
+            except _NotARatingError as error:
+                within = "" if field == VALUE else f" in {show(field)}"
+                raise InputError(
+                    f"{place}: {show(error.args[0])}{within} is not a rating. Give a number, a list of "
+                    "numbers such as [3, 4], or nothing."
+                ) from None
+    return found
+
+
+def _numbers(cell: Any, is_inner: bool = False) -> list[float]:
+    cell = cell.tolist() if hasattr(cell, "tolist") else cell
+    if isinstance(cell, str):
+        cell = cell.strip()
+        if cell.startswith("[") and cell.endswith("]"):
+            cell = re.split(r"[,\s]+", cell[1:-1])
+        elif cell.lower() in _BLANKS:
+            return []
+        elif _WITH_COMMA.fullmatch(cell):
+            cell = cell.replace(",", ".")
+    if isinstance(cell, list | tuple) and not is_inner:
+        return [number for one in cell for number in _numbers(one, is_inner=True)]
+    try:
+        number = math.nan if cell is None else float(cell)
+    except (TypeError, ValueError, OverflowError):
+        raise _NotARatingError(cell) from None
+    if math.isinf(number):
+        raise _NotARatingError(cell)
+    return [] if math.isnan(number) else [number]
+
+
+def _check_commas(cells: Sequence[Any], places: Sequence[str]) -> None:
+    """A comma is a decimal one, unless every cell could as well list two ratings on one scale."""
+    texts = {place: cell for place, cell in zip(places, cells, strict=True) if cell is not None}
+    pairs = []
+    for cell in texts.values():
+        found = _WITH_COMMA.fullmatch(cell) if isinstance(cell, str) else None
+        if found:
+            pairs.append((float(found[1]), float(found[2])))
+        elif not isinstance(cell, str) or cell.strip():
+            return
+    if pairs:
+        firsts, seconds = zip(*pairs, strict=True)
+        if 2 * sum(min(firsts) <= second <= max(firsts) for second in seconds) > len(pairs):
+            place, cell = next(pair for pair in texts.items() if pair[1].strip())
+            raise InputError(
+                f"{place}: {show(cell)} could be one rating or two. Write decimals with a point, "
+                "and lists in brackets."
+            )
+
+
+def _raw_inputs(given: Any, fields: Sequence[str], options: ReadOptions) -> Iterable[RawInput]:
+    if are_files(given, captions=True):
+        # The number lets a table without a header through, for `_gather` to refuse in its terms.
+        hints = ReadOptions(
+            id_field=tuple(set(field_names(options.id_field)) - {ROW_ORDER}) or None,
+            caption_field=(*(fields or _RATING_NAMES), "2"),
+            encoding=options.encoding,
+        )
+        return (read_raw(file, "candidates", hints) for file in find_files(given, by_number=True))
+    if hasattr(given, "iloc") or hasattr(given, "columns") or hasattr(given, "with_format"):
+        return [read_frame(given, _NAME, "candidates")]
+    if not isinstance(given, Iterable) or isinstance(given, bytes | set | frozenset):
+        raise InputError(
+            f"{_NAME} cannot be of type {type(given).__name__}. Give a list, a mapping from ids, "
+            "or a file's path."
+        )
+    values = list(given.values() if isinstance(given, Mapping) else given)
+    chunk = of_records(values)
+    columns = {field: chunk.column(field) for field in chunk.fields}
+    if isinstance(given, Mapping):
+        columns[KEY] = list(given)
+    return [RawInput(_NAME, "entry", [of_columns(columns)])]
+
+
+def _gather(inputs: Iterable[RawInput]) -> _Rows:
+    columns: dict[Any, list[Any]] = {}
+    places: list[str] = []
+    sources = []
+    for raw in inputs:
+        sources.append(raw.name)
+        for chunk in raw.chunks:
+            if chunk.faults:
+                row, fault = min(chunk.faults.items())
+                raise InputError(f"{raw.name}, {raw.unit} {chunk.places[row]}{fault}")
+            if raw.unit in ("line", "row") and _lacks_a_header(chunk.fields):
+                raise InputError(
+                    f"{raw.name} has no known header. Start it with a row such as id,rating, or "
+                    "name its ratings' column with --rating-field."
+                )
+            for field in {**columns, **dict.fromkeys(chunk.fields)}:
+                own = chunk.column(field) if field in chunk.fields else [None] * len(chunk.places)
+                columns.setdefault(field, [None] * len(places)).extend(own)
+            places += (f"{raw.name}, {raw.unit} {place}" for place in chunk.places)
+    if not places:
+        raise InputError(f"there is nothing in {examples(sources)}. Give at least one rating.")
+    return _Rows(sources[0] if len(sources) == 1 else _NAME, columns, places)
+
+
+def _lacks_a_header(fields: Sequence[Any]) -> bool:
+    return "2" in fields and all(field == KEY or str(field).isdecimal() for field in fields)
+
+
+def _ids(
+    rows: _Rows, rating_fields: Sequence[str], ids: Sequence[Any], options: ReadOptions
+) -> tuple[list[str] | None, list[Any]]:
+    """Each row's id, or None if the rows go in order, and the fields that make it."""
+
+    def spelled(fields: Sequence[Any]) -> list[str]:
+        cells = zip(*(rows.columns[field] for field in fields), strict=True)
+        joined = ("_".join(canonical(one) for one in row if one is not None) for row in cells)
+        pattern = re.compile(options.id_pattern or "")
+        return [canonical(by_pattern(pattern, one)) for one in joined]
+
+    for given in field_names(options.id_field):
+        if given == ROW_ORDER:
+            return None, []
+        parts = [_field_named(part, rows) for part in given.split("+")]
+        if None not in parts:
+            return spelled(parts), parts
+    taken = [_field_named(name, rows) for name in rating_fields]
+    named = [field for field in rows.columns if field not in taken and names.names_an_id(field)]
+    ways = {field: spelled([field]) for field in named if field != TWO_KEYS}
+    known = set(map(canonical, ids))
+    hits = {field: len(known.intersection(own)) for field, own in ways.items()}
+    best = [field for field in ways if hits[field] == max(hits.values())]
+    if best and hits[best[0]] and any(ways[field] != ways[best[0]] for field in best):
+        raise InputError(f"{rows.name}: the ids could be {examples(best)}. Give --id-field.")
+    return (ways[best[0]], best) if best else (None, [])
+
+
+def _field_named(name: str, rows: _Rows) -> Any:
+    alike = (field for field in rows.columns if names.plain(field) == names.plain(name))
+    return name if name in rows.columns else next(alike, None)
+
+
+def _rating_fields(rows: _Rows, given: Sequence[str], id_fields: Sequence[Any]) -> list[Any]:
+    """Those given; or else the only other field, or the one named as ratings, numbered or not."""
+    others = [
+        field
+        for field in rows.columns
+        if field not in (*id_fields, KEY, TWO_KEYS) and names.plain(field) not in names.INDEX
+    ]
+    listing = f"Its fields are {examples(others, 12)}." if set(others) - {VALUE} else ""
+    for name in given:
+        if _field_named(name, rows) is None:
+            raise InputError(
+                f"--rating-field is {name!r}, but there is no such field in {rows.name}. "
+                f"{listing or 'Leave it out.'}"
+            )
+    if given:
+        return list(dict.fromkeys(_field_named(name, rows) for name in given))
+    named = [field for field in others if names.stem(field) in _RATING_NAMES]
+    for fields in others, named:
+        if len(set(map(names.stem, fields))) == 1:
+            return fields
+    raise InputError(
+        f"cannot tell where the ratings are in {rows.name}. {listing} Choose with --rating-field."
+    )
+
+
+def _in_order(by_row: list[list[float]], ids: Sequence[Any], name: str) -> list[list[float]]:
+    if not isinstance(ids, range):
+        raise InputError(
+            f"the items have ids, and {name} have none that capscore knows. Give a mapping from "
+            "ids, or a table with a column named id."
+        )
+    while len(by_row) > len(ids) and not by_row[-1]:  # Blank lines may end a file.
+        by_row.pop()
+    if len(by_row) != len(ids):
+        raise InputError(
+            f"there are {len(ids):,} items, and {len(by_row):,} entries in {name}. Give each item "
+            "one: its rating, a list of them, or an empty one."
+        )
+    return by_row
