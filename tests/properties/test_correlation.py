@@ -50,7 +50,7 @@ def test_intervals_are_those_of_drawing_items_with_all_their_ratings(statistic):
     truth = chance.normal(size=200)
     ratings = np.clip(np.round(truth[:, None] + chance.normal(0, 0.3, (200, 3))), -2, 2)
     a, b = truth + chance.normal(0, [[1], [1.5]], (2, 200))
-    found = agreement(ratings, a, b, statistic=statistic, baseline="b")["a"]
+    found = agreement(ratings, a, b, statistic=statistic, baseline="b", resamples=4000)["a"]
 
     def measure(scores, items):
         return ORACLES[statistic](np.repeat(scores[items], 3), ratings[items].ravel()).statistic
@@ -73,10 +73,16 @@ def test_equal_metrics_rarely_differ_if_related_items_are_resampled_together():
             options = {"baseline": "b", "resample_by": by, "resamples": 400}
             one = agreement(truth, truth + a, truth + b, **options)["a"]
             alarms[name] += one.p < 0.05
-            if abs(one.p - 0.05) > 0.02:
-                assert (one.p < 0.05) == (one.difference_low * one.difference_high > 0)
     assert alarms["together"] <= 12
     assert alarms["apart"] >= 25
+
+
+def test_p_counts_real_gaps_but_not_those_of_a_few_items():
+    truth, noise = np.random.default_rng(0).normal(size=(2, 200))
+    assert agreement(truth, truth + noise / 2, truth + noise, baseline="b")["a"].p < 1e-6
+    perfect = agreement([1, 2, 3], [1, 2, 3], [3, 2, 1], baseline="b", statistic="kendall-b")["a"]
+    assert perfect.difference == 2
+    assert perfect.p > 0.05
 
 
 def test_only_the_seed_changes_the_draws():

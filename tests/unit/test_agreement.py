@@ -233,6 +233,7 @@ def test_remarks_travel_with_the_result():
         ({"ratings": {**RATINGS, "item1": [[1]]}}, "is not a rating"),
         ({"ratings": dict.fromkeys(IDS)}, "no item has a rating"),
         ({"ratings": {f"{id_}.jpg": 1 for id_ in IDS}}, "extension"),
+        ({"ratings": {**RATINGS, "Item2.": 2}}, "no candidate has the id 'Item2.'"),
         ({"ratings": {"item1": 1, "ITEM2": 2}}, "'ITEM2'"),
         ({"ratings": {id_: f"{1 + n % 4},2" for n, id_ in enumerate(IDS)}}, "one rating or two"),
         ({"ratings": [{"id": "item1", "fluency": 1, "truth": 2}]}, "'fluency', 'truth'.*--rating"),

@@ -8,10 +8,10 @@ from typing import Any, get_args
 import numpy as np
 
 from capscore.analysis.agreement_table import Agreement, Pool, Study
-from capscore.analysis.correlation import Observations, Statistic, credits, estimate
+from capscore.analysis.correlation import RESAMPLES, Observations, Statistic, credits, estimate
 from capscore.analysis.design import FEWEST_UNITS
 from capscore.analysis.rated import Rated, Sources, read_rated
-from capscore.analysis.significance import CONFIDENCE, RESAMPLES, Resampling
+from capscore.analysis.significance import CONFIDENCE, Resampling
 from capscore.engine.groups import By, Grouping
 from capscore.engine.plan import Allowed, AnyTokenizer, Plan
 from capscore.engine.run import Job, Run

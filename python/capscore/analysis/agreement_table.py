@@ -45,7 +45,8 @@ class Study(NamedTuple):
 class Agreement(Keyed[Estimate]):
     """Each key's agreement with people: `agreement["CIDEr"].score`. Printing gives a table.
 
-    A difference is from the agreement of the key `baseline`, and its p is from the bootstrap.
+    A difference is from the agreement of the key `baseline`, and its p is from the bootstrap's
+    spread.
     """
 
     def __init__(self, estimates: Mapping[str, Estimate], study: Study) -> None:

@@ -1,6 +1,7 @@
 """How well items' scores agree with people, with intervals and differences between metrics."""
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 from typing import Literal, NamedTuple, TypeAlias
@@ -13,6 +14,9 @@ from capscore.analysis.significance import Resampling, _tail, holm
 from capscore.engine.arrays import Array, to_array, to_rows
 
 Statistic: TypeAlias = Literal["kendall-b", "kendall-c", "pearson", "spearman", "accuracy"]
+
+# A resample costs far more than one of `compare`, and p does not need many.
+RESAMPLES = 1000
 
 # Scores that are equal on paper differ in their last bits, which must not decide a pair. The
 # tolerance is relative, since smoothed BLEU tells captions apart far below any fixed one.
@@ -66,12 +70,12 @@ def estimate(
         threads,
         observed.units,
     )
-    samples, reading = to_array(drawn).T, _Percentiles(float(draws.confidence), observed.units)
+    samples, reading = to_array(drawn).T, _Reading(float(draws.confidence), observed.units)
     gaps = {
         key: (float(_settled(np.array(values[own] - values[other]))), samples[own] - samples[other])
         for key, (other, own) in zip(observed.scores, contrasts, strict=True)
     }
-    p_values = {key: reading.p(_settled(gap)) for key, (_, gap) in gaps.items()}
+    p_values = {key: reading.p(*gap) for key, gap in gaps.items()}
     tested = [key for key in gaps if key != baseline]
     adjusted = dict(zip(tested, holm([p_values[key] for key in tested]), strict=True))
     estimates = {}
@@ -95,18 +99,15 @@ def _settled(differences: Array) -> Array:
     return np.where(np.abs(differences) < _NOISE, 0.0, differences)
 
 
-class _Percentiles:
-    """Reads intervals and p from the resamples in which a statistic is defined.
-
-    p is the level at which the interval of a difference would just reach 0.
-    """
+class _Reading:
+    """Reads intervals and p from the resamples in which a statistic is defined."""
 
     def __init__(self, confidence: float, units: Sequence[int]) -> None:
+        self._units = max(units) + 1
         # Listing each unit twice widens the interval for few units even if each is one rating.
         self._tail = _tail(confidence, [*units, *units])
-        normal = NormalDist()
-        widened = normal.inv_cdf(max(self._tail, math.ulp(0)))
-        self._narrowing = normal.inv_cdf((1 - confidence) / 2) / widened
+        quantile = NormalDist().inv_cdf
+        self._widening = quantile(max(self._tail, math.ulp(0))) / quantile((1 - confidence) / 2)
 
     def interval(self, samples: Array) -> tuple[float, float]:
         defined = samples[np.isfinite(samples)]
@@ -115,12 +116,17 @@ class _Percentiles:
         low, high = np.quantile(defined, [self._tail, 1 - self._tail]).tolist()
         return low, high
 
-    def p(self, differences: Array) -> float:
-        defined = differences[np.isfinite(differences)]
-        if not len(defined):
-            return math.nan
-        across = min(np.count_nonzero(defined <= 0), np.count_nonzero(defined >= 0))
-        share = (int(across) + 1) / (len(defined) + 1)
-        if share >= 0.5:
+    def p(self, difference: float, samples: Array) -> float:
+        """From the normal curve with the resamples' spread, widened as the intervals are.
+
+        Counting resamples would leave a floor that Holm's correction lifts too high. The squared
+        difference over the units is added to the variance, as swapping signs would add it, so that
+        a few units that all agree prove nothing.
+        """
+        defined = samples[np.isfinite(samples)]
+        if difference == 0:
             return 1.0
-        return 2 * NormalDist().cdf(NormalDist().inv_cdf(share) * self._narrowing)
+        if len(defined) < 2 or math.isnan(difference):
+            return math.nan
+        variance = float(np.var(defined, ddof=1)) * self._widening**2 + difference**2 / self._units
+        return max(math.erfc(abs(difference) / math.sqrt(2 * variance)), sys.float_info.min)

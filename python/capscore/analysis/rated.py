@@ -75,7 +75,7 @@ def _read(plan: Plan, given: Sources) -> Rated:
     if options and given.references is None:
         _check_rereadable(given.candidates)
     reading = copy(plan)
-    reading.columns = (*plan.columns, *own_fields)
+    reading.columns = (*plan.columns, *own_fields, *given.pair_fields)
     systems = {_NAME: [given.candidates]}
     request = Request(systems, given.references, read=given.read, fields=given.fields)
     aligned = _without_made_up_ids(align(reading, replace(request, options=options)))

@@ -2,16 +2,17 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from capscore._formatting import counted
 from capscore.errors import InputError, warn
-from capscore.readers import ReadOptions, are_files, find_files, names, pair_ids
+from capscore.readers import ReadOptions, are_files, find_files, names
 from capscore.readers.chunks import KEY, TWO_KEYS, VALUE, RawInput, of_columns, of_records
 from capscore.readers.formats import read_raw
 from capscore.readers.formats.arrow import read_frame
-from capscore.readers.ids import by_pattern, canonical, examples, show
+from capscore.readers.ids import by_pattern, canonical, examples, likely_cause, show
 from capscore.readers.options import DEFAULTS, ROW_ORDER, field_names
 
 _NAME = "the ratings"
@@ -52,18 +53,32 @@ def read_ratings(
             raise InputError(f"{place} has a rating but no id. Give it one.")
         if id_:
             by_id.setdefault(id_, []).extend(own)
-    # Leftovers on both sides are a sign of ids that were meant to match.
-    item_ids = set(map(canonical, ids))
-    is_nested = item_ids <= by_id.keys() or by_id.keys() <= item_ids
-    places = pair_ids(
-        list(by_id), ids, names=(rows.name, "the candidates"), allow_missing=is_nested
-    )
-    if strays := [id_ for id_, place in zip(by_id, places, strict=True) if place < 0]:
-        warn(
-            f"{rows.name}: {counted(len(strays), 'rated item')} without a candidate "
-            f"({examples(strays)}) are left out."
+    spellings = list(map(canonical, ids))
+    _check_strays(list(by_id), spellings, rows.name)
+    return [by_id.get(id_, []) for id_ in spellings]
+
+
+def _check_strays(rated: Sequence[str], ids: Sequence[str], name: str) -> None:
+    """Ratings may cover more items than were given, but not if their ids were meant to match."""
+
+    def loosely(id_: str) -> str:
+        return unicodedata.normalize("NFKC", id_).casefold().strip(".,;")
+
+    known = set(ids)
+    strays = [id_ for id_ in rated if id_ not in known]
+    if not strays:
+        return
+    alike = set(map(loosely, ids))
+    misspelled = [id_ for id_ in strays if loosely(id_) in alike]
+    problem = f"{name}: no candidate has the id {examples(misspelled or strays)}"
+    if misspelled or not known.issubset(rated):
+        cause = likely_cause(misspelled or strays, ids)
+        hint = f", and {cause}" if cause else ""
+        raise InputError(
+            f"{problem}. The candidates' ids are {examples(ids)}{hint}. Spell them alike, or "
+            "remove those ratings."
         )
-    return [by_id.get(canonical(id_), []) for id_ in ids]
+    warn(f"{problem}. The ratings of {counted(len(strays), 'such item')} are left out.")
 
 
 def ratings_in(columns: Mapping[Any, Sequence[Any]], places: Sequence[str]) -> list[list[float]]:
@@ -77,8 +92,8 @@ def ratings_in(columns: Mapping[Any, Sequence[Any]], places: Sequence[str]) -> l
             except _NotARatingError as error:
                 within = "" if field == VALUE else f" in {show(field)}"
                 raise InputError(
-                    f"{place}: {show(error.args[0])}{within} is not a rating. Give a number, a list of "
-                    "numbers such as [3, 4], or nothing."
+                    f"{place}: {show(error.args[0])}{within} is not a rating. Give a number, a "
+                    "list of numbers such as [3, 4], or nothing."
                 ) from None
     return found
 
@@ -106,18 +121,17 @@ def _numbers(cell: Any, is_inner: bool = False) -> list[float]:
 
 def _check_commas(cells: Sequence[Any], places: Sequence[str]) -> None:
     """A comma is a decimal one, unless every cell could as well list two ratings on one scale."""
-    texts = {place: cell for place, cell in zip(places, cells, strict=True) if cell is not None}
     pairs = []
-    for cell in texts.values():
+    for cell in cells:
         found = _WITH_COMMA.fullmatch(cell) if isinstance(cell, str) else None
         if found:
             pairs.append((float(found[1]), float(found[2])))
-        elif not isinstance(cell, str) or cell.strip():
+        elif cell is not None and str(cell).strip():
             return
     if pairs:
         firsts, seconds = zip(*pairs, strict=True)
         if 2 * sum(min(firsts) <= second <= max(firsts) for second in seconds) > len(pairs):
-            place, cell = next(pair for pair in texts.items() if pair[1].strip())
+            place, cell = next(one for one in zip(places, cells, strict=True) if one[1])
             raise InputError(
                 f"{place}: {show(cell)} could be one rating or two. Write decimals with a point, "
                 "and lists in brackets."
@@ -237,8 +251,8 @@ def _rating_fields(rows: _Rows, given: Sequence[str], id_fields: Sequence[Any]) 
 def _in_order(by_row: list[list[float]], ids: Sequence[Any], name: str) -> list[list[float]]:
     if not isinstance(ids, range):
         raise InputError(
-            f"the items have ids, and {name} have none that capscore knows. Give a mapping from "
-            "ids, or a table with a column named id."
+            f"the items have ids, but none were found in {name}. Give a mapping from ids, or a "
+            "table with a column named id."
         )
     while len(by_row) > len(ids) and not by_row[-1]:  # Blank lines may end a file.
         by_row.pop()

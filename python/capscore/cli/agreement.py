@@ -5,7 +5,7 @@ from typing import get_args
 
 from capscore.analysis.agreeing import agreement
 from capscore.analysis.agreement_table import Pool
-from capscore.analysis.correlation import Statistic
+from capscore.analysis.correlation import RESAMPLES, Statistic
 from capscore.cli import common
 from capscore.cli.compare import RESAMPLING, add_resampling_arguments
 from capscore.cli.inputs import add_reading_arguments, read_options
@@ -53,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_df_argument(parser)
     parser.add_argument("--images", metavar="DIR", help="the pictures, for CLIPScore")
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
-    add_resampling_arguments(parser)
+    add_resampling_arguments(parser, RESAMPLES)
     add_reading_arguments(parser)
 
 

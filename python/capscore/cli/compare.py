@@ -94,14 +94,14 @@ def add_design_arguments(parser: argparse.ArgumentParser) -> None:
     add_resampling_arguments(parser)
 
 
-def add_resampling_arguments(parser: argparse.ArgumentParser) -> None:
+def add_resampling_arguments(parser: argparse.ArgumentParser, resamples: int = RESAMPLES) -> None:
     """Add the flags that `RESAMPLING` names."""
     group = parser.add_argument_group("resampling")
     group.add_argument(
         "--resample-by", metavar="FIELD", help="keep together the items that share this field"
     )
     group.add_argument(
-        "--resamples", type=int, default=RESAMPLES, metavar="N", help="default: %(default)s"
+        "--resamples", type=int, default=resamples, metavar="N", help="default: %(default)s"
     )
     group.add_argument(
         "--confidence", type=float, default=CONFIDENCE, metavar="LEVEL", help="default: %(default)s"
