@@ -62,6 +62,8 @@ def _columns(sets: Mapping[str, DataSet], wanted: Sequence[str]) -> list[Column]
 
 
 class _Joined(Grid):
+    shrinks = True
+
     def __init__(
         self,
         sets: Mapping[str, DataSet],

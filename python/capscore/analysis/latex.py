@@ -60,7 +60,6 @@ _NEEDS = (
 _UNICODE_ENGINE = r"\ifdefined\Umathcode"
 _WIDE = 6
 _NARROWER = r"\footnotesize\setlength{\tabcolsep}{3.5pt}"
-_TOO_WIDE = 8
 # Where the paper loads graphicx, this shrinks a table that is wider than its line.
 _FITTING = (
     r"\providecommand{\resizebox}[3]{#3}%",
@@ -131,7 +130,7 @@ def _tabular(shown: Grid) -> list[str]:
             lines.append(_row(["", *(rf"{{\scriptsize {cell.interval}}}" for cell in cells)]))
     start = rf"\begin{{tabular}}{{l{'c' * len(shown.columns)}}}"
     body = [f"  {line}" for line in [*lines, r"\bottomrule"]]
-    if len(shown.columns) > _TOO_WIDE:
+    if shown.shrinks:
         return [*_FITTING, start, *body, r"\end{tabular}}"]
     return [start, *body, r"\end{tabular}"]
 

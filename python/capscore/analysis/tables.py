@@ -64,11 +64,13 @@ class Grid(ABC):
         systems: The measured rows, with the `untested` ones last.
         is_grouped: Whether the columns have titles above their keys.
         label: What a paper refers to the table by, if anything.
+        shrinks: Whether LaTeX is asked to fit it to the line.
     """
 
     signatures: Sequence[str]
     remarks: Sequence[str]
     label = ""
+    shrinks = False
 
     def __init__(
         self,
