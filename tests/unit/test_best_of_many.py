@@ -79,7 +79,7 @@ def test_choosing_raises_only_the_corrected_p():
 
 
 def test_twelve_equal_systems_are_rarely_told_apart():
-    """Holm's correction alone gives about 17%."""
+    """Holm's correction alone gives about 15%."""
     means = dict.fromkeys("abcdefghijkl", 0)
     alarms = sum(len(compare_values(means, seed, 40).tied()) < 12 for seed in range(200))
     assert 1 <= alarms <= 13
