@@ -176,7 +176,8 @@ def _exports(args: argparse.Namespace, options: dict[str, Any]) -> exports.Expor
     inputs, names = [], []
     if args.plot is not None or args.csv not in (None, exports.STDOUT):
         references = (name for names in args.references for name in names)
-        inputs = input_files(*args.systems, *references, args.published, args.df)
+        others = [args.published, args.df, *(args.objects or ()), *(args.judge or ())]
+        inputs = input_files(*args.systems, *references, *others)
     if args.plot_by and options["systems"]:
         names = list(name_runs(options["systems"], args.runs, apart=args.baseline is not None))
     return exports.Exports(args, inputs, names)
