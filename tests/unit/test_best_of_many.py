@@ -159,3 +159,15 @@ def test_checkpoints_in_files(tmp_path, capsys):
 def test_bad_baselines(options, message):
     with pytest.raises(capscore.InputError, match=message):
         compare(**options)
+
+
+def test_another_task_has_a_best_too_and_keeps_its_noun_in_a_table():
+    def videos(captions, start=0):
+        return {n: [{"timestamp": [start, 10], "sentence": one}] for n, one in enumerate(captions)}
+
+    systems = {"late": videos(GOOD, 6), "on time": videos(GOOD)}
+    comparison = capscore.compare(
+        systems, videos(GOOD), "rouge-l", baseline="best", best_by="recall"
+    )
+    assert comparison.tied() == ["on time"]
+    assert "A: 60 videos; baseline on time" in str(capscore.table({"A": comparison.to_dict()}))
