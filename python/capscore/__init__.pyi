@@ -3,10 +3,12 @@ from . import metrics as metrics
 from . import scenegraph as scenegraph
 from ._native import __version__ as __version__
 from .accumulator import Accumulator as Accumulator
+from .analysis import agreement as agreement
 from .analysis import compare as compare
 from .analysis import diagnose as diagnose
 from .analysis import explain as explain
 from .analysis import report as report
+from .analysis import table as table
 from .api import score as score
 from .api import tokenize as tokenize
 from .errors import CapscoreError as CapscoreError

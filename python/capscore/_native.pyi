@@ -363,6 +363,17 @@ class SceneGraphs:
         self, index: int, other: SceneGraphs, other_index: int
     ) -> list[tuple[list[list[str]], bool]]: ...
 
+def correlate(
+    statistic: str,
+    scores: Rows,
+    ratings: Sequence[float],
+    resamples: int,
+    seed: int,
+    threads: int,
+    units: Sequence[int],
+) -> tuple[list[float], Rows]:
+    """Each column's statistic as observed, and in each resample of the observations' units."""
+
 RESAMPLING_TIE: float
 
 def bootstrap(

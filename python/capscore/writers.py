@@ -137,7 +137,7 @@ class Output:
                 "w", encoding="utf-8", errors="backslashreplace", newline=""
             ) as file:
                 separator = _SEPARATORS.get(self._format)
-                yield _delimited(file, names, separator) if separator else _json_lines(file)
+                yield delimited_writer(file, names, separator) if separator else _json_lines(file)
 
 
 def kept_fields(keep: str | Sequence[str], output: object) -> tuple[str, ...] | None:
@@ -230,7 +230,7 @@ def _json_lines(file: TextIO) -> _Write:
     return write
 
 
-def _delimited(file: TextIO, names: Sequence[str], separator: str) -> _Write:
+def delimited_writer(file: TextIO, names: Sequence[str], separator: str) -> _Write:
     import csv
 
     csv.writer(file, delimiter=separator).writerow(map(_cell, names))

@@ -25,7 +25,7 @@ def test_a_table_gives_one_caption_a_score(tmp_path, capsys):
     assert main([*arguments, "bleu,cider"]) == 0
     expected = capscore.score(path, metrics=["bleu", Cider(df=df)])
     output = capsys.readouterr()
-    assert json.loads(output.out) == {"scores": dict(expected), "signature": expected.signature}
+    assert json.loads(output.out) == expected.to_dict()
     assert expected["CIDEr"] > 0
     assert not output.err
     assert main([*arguments, "bleu"]) == 2

@@ -19,7 +19,7 @@ def test_json_holds_what_python_gives(capsys):
     assert main(["score", *FILES, *NGRAMS, "--json", "--per-item"]) == 0
     printed = json.loads(capsys.readouterr().out)
     result = capscore.score(*FILES, NGRAMS[1])
-    assert list(printed) == ["scores", "signature", "items"]
+    assert list(printed) == ["scores", "signature", "size", "scales", "version", "items"]
     assert (printed["scores"], printed["signature"]) == (dict(result), result.signature)
     assert printed["items"][2] == {
         "id": "heron",

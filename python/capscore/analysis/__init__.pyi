@@ -1,3 +1,5 @@
+from .agreeing import agreement as agreement
+from .agreement_table import Agreement as Agreement
 from .comparing import compare as compare
 from .comparison import Comparison as Comparison
 from .diagnosing import diagnose as diagnose
@@ -5,4 +7,6 @@ from .diagnosis import Diagnosis as Diagnosis
 from .explanation import Explanation as Explanation
 from .explanation import explain as explain
 from .findings import Estimate as Estimate
+from .joining import JoinedTable as JoinedTable
+from .joining import table as table
 from .page import report as report

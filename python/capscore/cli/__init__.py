@@ -21,6 +21,8 @@ _COMMANDS = {
     "dense": "score timed events in videos",
     "compare": "test whether systems differ from a baseline",
     "diagnose": "show how systems' captions differ from the references",
+    "table": "join saved scores of several data sets in one table",
+    "agreement": "measure how well metrics agree with people's ratings",
     "explain": "show why one caption scores as it does",
     "report": "write an HTML report on one or more systems",
     "data": "fetch, import or inspect the data of METEOR and SPICE",

@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 
+mod agreement;
 mod bleu;
 mod call;
 mod captions;
@@ -32,6 +33,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(available_threads, module)?)?;
     module.add_function(wrap_pyfunction!(captions::all_are, module)?)?;
+    agreement::register(module)?;
     bleu::register(module)?;
     chart::register(module)?;
     cider::register(module)?;

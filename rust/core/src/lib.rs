@@ -3,6 +3,7 @@
 //! Captions become a [`Corpus`] (`encode`). A metric turns a [`Batch`] of candidates and references
 //! into [`Rows`] of statistics, and its [`Formula`] turns rows, or their [`Totals`], into scores.
 
+pub mod agreement;
 pub mod batch;
 pub mod bleu;
 pub mod captions;

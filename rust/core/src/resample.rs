@@ -38,7 +38,7 @@ pub struct Draws<'a> {
 }
 
 impl Draws<'_> {
-    fn generator(self, resample: usize) -> Xoshiro256PlusPlus {
+    pub(crate) fn generator(self, resample: usize) -> Xoshiro256PlusPlus {
         // The seed is scrambled first, or seeds 0 and 1 would share all but one resample.
         let start = SplitMix64::seed_from_u64(self.seed).next_u64();
         Xoshiro256PlusPlus::seed_from_u64(start.wrapping_add(resample as u64))

@@ -3,13 +3,14 @@
 import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from capscore.batch import Batch
 from capscore.engine.doubts import about_system
 from capscore.engine.plan import Plan
-from capscore.errors import InputError
+from capscore.errors import InputError, collecting
 from capscore.readers import (
     Candidates,
     ReadOptions,
@@ -96,6 +97,8 @@ class _Reader:
     def __init__(self, plan: Plan, request: Request) -> None:
         self._plan, self._options = plan, request.read
         self._several = "several" in request.options
+        # Whether rows that repeat a candidate all count, since each has a rating of its own.
+        self._are_rated = "rated" in request.options
         # The baseline is also asked for the fields that group the items.
         self._columns: Sequence[str] = tuple(dict.fromkeys((*plan.columns, *request.fields)))
         self._positions: dict[str, int] = {}
@@ -137,11 +140,15 @@ class _Reader:
         """If an item may have several candidates, the items are read first, and then all those."""
         once = replace(options, duplicates="first") if self._several else options
         needed = self._plan.references_to_read
-        items, _ = load_items(given, None, once, columns=self._columns, need_references=needed)
+        with collecting() if self._are_rated else nullcontext():
+            items, _ = load_items(given, None, once, columns=self._columns, need_references=needed)
         if not self._several:
             return items
         ids = load_references({id_: ["-"] for id_ in items.ids})
-        batch, owners = match_candidates(given, ids, options, True, columns=self._columns, among=[])
+        every_row = self._are_rated and options.duplicates == "error"
+        batch, owners = match_candidates(
+            given, ids, options, True, columns=self._columns, among=[], every_row=every_row
+        )
         return replace(batch, references=items.select(owners).references)
 
     def check_options(self) -> None:
