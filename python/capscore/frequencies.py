@@ -111,7 +111,7 @@ class DocumentFrequencies(FrequencyTable):
             raise InputError(f"{path} is not a table of document frequencies: {error}") from None
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the table to a file that later releases will read too."""
+        """Write the table to a path or an fsspec URL. Later releases will read the file too."""
         with replacing(path) as temporary:
             self._table.save(temporary, self._tokenizer or "")
 

@@ -196,7 +196,11 @@ class Result(Keyed[float]):
         return list(dict.fromkeys(self._remarks))
 
     def to_dict(self, *, per_item: bool = False, details: bool = False) -> dict[str, Any]:
-        """What `capscore score --json` prints. An undefined value is None."""
+        """What `capscore score --json` prints. An undefined value is None.
+
+        `per_item` adds `"items": [{"id": ..., key: value}]`, and `details` the secondary values.
+        Any groups are `"groups": {name: {"scores": {key: value}}}`.
+        """
         keys = [key.name for key in shown_keys(self, details)]
         document: dict[str, Any] = {"scores": {key: finite(self[key]) for key in keys}}
         document["signature"] = self.signature

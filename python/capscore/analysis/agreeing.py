@@ -56,7 +56,7 @@ def agreement(
 
     For `statistic="accuracy"`, an item has two candidates, in a list or in the two `pair_fields`. A
     rating is then a vote: 0 for the first, 1 for the second, or 0.5 for neither. Their `"mean"` is
-     the majority, and a tie on either side counts half. Each candidate is an item of the corpus
+    the majority, and a tie on either side counts half. Each candidate is an item of the corpus
     that is scored.
 
     Each key is tested against the key `baseline`. The candidates' length is always among them.

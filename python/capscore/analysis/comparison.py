@@ -28,7 +28,8 @@ class Comparison(Mapping[str, Mapping[str, Estimate]]):
     Keys are found as in a `Result`, secondary ones included. Printing gives a table.
     The methods that make tables share their options: `details` adds the secondary values,
     `compact` gives each system one row of scores alone, and `published` adds rows of numbers as
-    papers print them, `{name: {key: number}}` or a file.
+    papers print them, `{name: {key: number}}` or a file. Those rows are not tested. A sheet has the
+    names in its first column, and a group's score is called such as `living CIDEr`.
     """
 
     def __init__(self, findings: Findings) -> None:
@@ -87,7 +88,12 @@ class Comparison(Mapping[str, Mapping[str, Estimate]]):
         return list(dict.fromkeys(self._findings.remarks))
 
     def to_dict(self, *, details: bool = False) -> dict[str, Any]:
-        """What `capscore compare --json` prints. Undefined values are None."""
+        """What `capscore compare --json` prints. Undefined values are None.
+
+        Each of its `systems` has a `name`, and `scores` with the fields of an `Estimate` by key.
+        There are also `baseline`, `tied`, the number of `items`, `confidence`, `signature`,
+        `scales`, `version`, and any `groups` and `warnings`.
+        """
         document, found = self._document(details), self._findings
         if self.warnings:
             document["warnings"] = self.warnings

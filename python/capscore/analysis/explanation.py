@@ -34,6 +34,27 @@ class Explanation:
             point out words of the candidate, each by `start`, `end` and a `note`.
         signature: One line that pins every setting that a number depends on.
         warnings: The remarks about the input.
+
+    Each `kind` has these parts. Positions count from 0.
+
+    - `bleu`: `brevity_penalty`, `length`, `reference_length` and `orders`. Each order has `n`,
+      `matched`, `total`, `precision` and `ngrams`. An `ngram` was clipped if its `matched` is
+      under its `count`.
+    - `meteor`: `precision`, `recall`, `f_mean`, `penalty`, the best `reference`,
+      `candidate_words`, `reference_words` and `chunks`. A chunk is a list of matches, each with its
+      `module` and the half-open `candidate` and `reference` ranges. The score is
+      `f_mean * (1 - penalty)`.
+    - `rouge-l`: `precision`, `recall`, `beta`, the `candidate`'s tokens and `references`. Each
+      reference has its `tokens`, and the `pairs` of positions in a longest common subsequence.
+    - `rouge-n`: `n` and `references`. Each reference has its `matched` and `total` n-grams.
+    - `cider`: `length_penalties` by reference, and `ngrams`. Each `ngram` has its `idf` and its
+      share of the `score`, and the largest comes first. Without a corpus, `unweighted` holds these
+      parts with all n-grams weighing alike.
+    - `spice`: the candidate's tuples as `matched` and `extra`, the references' as `found` and
+      `missed`, and the counts and scores of the `categories`. Recall is the number `matched` over
+      the number of the references' tuples.
+    - `spider`: `cider` and `spice`, as above.
+    - `text`: none. This is a `TextMetric`, which reads any `columns` from the corpus.
     """
 
     candidate: str

@@ -25,7 +25,7 @@ _COMMANDS = {
     "agreement": "measure how well metrics agree with people's ratings",
     "explain": "show why one caption scores as it does",
     "report": "write an HTML report on one or more systems",
-    "data": "fetch, import or inspect the data of METEOR and SPICE",
+    "data": "fetch, import or inspect the data of METEOR, SPICE and CHAIR",
     "run": "run a program with capscore in place of pycocoevalcap and its Java",
 }
 _WRITING = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF, errno.EIO)

@@ -47,7 +47,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--compact", action="store_true", help="one row for each system, as in a paper"
     )
     group.add_argument("--decimals", type=int, metavar="N", help="of each score")
-    group.add_argument("--published", metavar="FILE", help="add rows of numbers from papers")
+    group.add_argument(
+        "--published",
+        metavar="FILE",
+        help="add untested rows, as papers print them: a sheet whose first column has the names, "
+        'or JSON such as {"Theirs": {"CIDEr": 113.5}}',
+    )
     group.add_argument(
         "--details", action="store_true", help="also compare precisions, recalls and categories"
     )
@@ -66,7 +71,9 @@ def add_system_arguments(parser: argparse.ArgumentParser, metrics: Sequence[str]
         help="files of references, unless the systems' files hold them",
     )
     parser.add_argument(
-        "--name", action="append", help="what to call a system (once for each, in order)"
+        "--name",
+        action="append",
+        help="what to call a system (once for each, in order; default: its file's name)",
     )
     parser.add_argument(
         "--common", action="store_true", help="use only the items that every system has"
@@ -82,7 +89,7 @@ def add_design_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--baseline",
         metavar="NAME",
-        help="the system to test the others against, or best (default: the first)",
+        help="the system to test the others against, in groups too, or best (default: the first)",
     )
     parser.add_argument(
         "--best-by", metavar="KEY", help="what makes a system best (default: CIDEr, or the first)"
@@ -104,7 +111,11 @@ def add_resampling_arguments(parser: argparse.ArgumentParser, resamples: int = R
         "--resamples", type=int, default=resamples, metavar="N", help="default: %(default)s"
     )
     group.add_argument(
-        "--confidence", type=float, default=CONFIDENCE, metavar="LEVEL", help="default: %(default)s"
+        "--confidence",
+        type=float,
+        default=CONFIDENCE,
+        metavar="LEVEL",
+        help="of the intervals; a mark needs a corrected p under 1 - LEVEL (default: %(default)s)",
     )
     group.add_argument("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
 

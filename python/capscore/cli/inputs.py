@@ -16,7 +16,7 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
         ("--id-field", "the field that identifies an item; A+B joins two"),
         ("--caption-field", "the field that holds the captions"),
         ("--reference-field", "the field that holds the references, if it is another"),
-        ("--split", "use only the rows of this split, or with FIELD=VALUE"),
+        ("--split", "use only the rows of this split or language, or with FIELD=VALUE"),
     ):
         group.add_argument(flag, action="append", metavar="NAME", help=f"{meaning} (repeatable)")
     for flag, value, meaning in (

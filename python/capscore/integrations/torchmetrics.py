@@ -24,6 +24,9 @@ class CaptionScores(Metric):  # type: ignore[misc, unused-ignore]
 
     `metrics` are those of `score`, and so are `references`, unless each batch brings its own.
     Options that `score` has go to it, and the others to torchmetrics.
+
+    A batch brings its references as the second argument of `update`, with a list for each item.
+    PyTorch's default collation does not give that shape.
     """
 
     is_differentiable = False

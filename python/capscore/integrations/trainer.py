@@ -35,6 +35,7 @@ def compute_metrics(
     `decoder` is the model's tokenizer or processor. `references` has a list of captions for each
     row of the evaluation set, in its order; without them, each row's label is its one reference.
     A row is recognised by its label, which is one of its references or else is given in `labels`.
+    So another data set is an error, as is another order that the labels cannot undo.
 
     A decoder-only model repeats its prompt, which is cut off. The trainer passes the prompts if
     its arguments have `include_for_metrics=["inputs"]`. Set `strip_prompt` to false if the

@@ -19,12 +19,14 @@ class Bleu(Metric):
     """BLEU-1 to BLEU-`n`. The defaults are pycocoevalcap's.
 
     `weights` gives one score instead, with that weight for each order. `reference_length` chooses
-    the reference that sets the brevity penalty.
+    the reference that sets the brevity penalty: the `"closest"` to the candidate, the `"shortest"`,
+    or their `"average"`. `n` is at most 32.
 
     `smoothing` treats an order without a match. `"tiny"` adds 1e-15 to numerators and 1e-9 to
     denominators; `"none"` gives 0; `"floor"` counts `smoothing_value` (0.1) matches; `"exp"` counts
     1/2, then 1/4 and so on; `"add-k"` adds `smoothing_value` (1) to both counts from bigrams up,
-    and `"add-all"` to those of unigrams too.
+    and `"add-all"` to those of unigrams too. `"floor"`, `"add-k"` and `"exp"` are nltk's methods 1
+    to 3, and `"add-all"` is the smoothing of Hugging Face's evaluate.
 
     `missing_orders` treats an order longer than the candidate. `"skip"` leaves it out of the
     item's own score, as sacreBLEU does; `"count-one"` counts one unmatched n-gram, as nltk does.

@@ -11,7 +11,8 @@ from capscore.metrics.text import TextBatch, TextMetric
 class Column(TextMetric):
     """The numbers in `field`, under its name or `name`. An empty value is undefined, like NaN.
 
-    Tables show them as they are, or with `percent` multiplied by 100.
+    Tables show them as they are, or with `percent` multiplied by 100. The field is read beside the
+    candidates, and never from the references' file.
     """
 
     needs_references = False

@@ -48,7 +48,7 @@ class RougeN(_Rouge):
     """The overlap of n-grams. By default their recall, pooled over an item's references.
 
     With `beta` the score is an F-score; that and `references` are as in `RougeL`. In the keys,
-    `n` takes the place of `-N` in `name`.
+    `n` takes the place of `-N` in `name`. It is at most 32.
     """
 
     n: int = 1
@@ -92,7 +92,8 @@ class RougeL(_Rouge):
     best F-score, and `"pooled"` from the counts of all.
 
     `units="tokens"` splits at each space, as pycocoevalcap does, and `"words"` at any whitespace.
-    `"lines"` gives ROUGE-Lsum, which matches line by line and needs a tokenizer that keeps lines.
+    `"lines"` gives ROUGE-Lsum, which matches line by line and needs a tokenizer that keeps lines:
+    `google:lines` or `google:stem:lines`.
     """
 
     beta: float = 1.2

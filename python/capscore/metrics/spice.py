@@ -31,9 +31,15 @@ _FIELDS = ("tp", "fp", "fn", "pr", "re", "f")
 class Spice(Metric):
     """SPICE with the grammar, the rules and the matcher of the Java tool.
 
-    If the grammar cannot be had, that is a `ResourceError`. `nlp` replaces the parser by a spaCy
-    pipeline: a loaded one, a package's name, or a folder. `exact` refuses every setting that
-    departs from the Java tool, and changes no score.
+    If the grammar cannot be had, that is a `ResourceError`.
+
+    `nlp` replaces the parser by a spaCy pipeline: a loaded one, a package's name, or a folder. It
+    must set Penn Treebank tags, and the dependency labels of spaCy's English pipelines or of
+    Universal Dependencies. It runs on one thread. A loaded pipeline or a folder has no version to
+    trust, so its parses are not stored in the cache.
+
+    `exact` refuses every setting that departs from the Java tool. In a reward it also keeps a
+    sentence of over 120 tokens from being cut. Elsewhere it changes no score.
     """
 
     nlp: "str | os.PathLike[str] | Language | None" = None

@@ -33,7 +33,9 @@ class TextBatch:
 class TextMetric(ABC):
     """Subclass this and write `score_batch`. The corpus score is the mean of the items' scores.
 
-    NaN means that a score is undefined for an item, which is then left out of the mean.
+    NaN means that a score is undefined for an item, which is then left out of the mean. For a
+    cluster, the object must pickle. `score_batch` gets a batch with `ids`, the raw `candidates` and
+    `references`, `columns` and `counts`.
 
     Attributes:
         name: The key of its score. It is the class's name unless set, or given as `name=`.
@@ -71,7 +73,10 @@ class TextMetric(ABC):
         """A number for each item, or `{key: numbers}`. It must not depend on the other items."""
 
     def count(self, batch: TextBatch) -> Mapping[Any, int]:
-        """Write this to count anything in a batch. `score_batch` gets the corpus's totals."""
+        """Write this to count anything, in a `Counter`. `score_batch` gets the corpus's totals.
+
+        They are in `batch.counts`. To score a subset, a `Scorer` can count only the references.
+        """
         return {}
 
     def settings(self) -> dict[str, object]:

@@ -36,7 +36,7 @@ class ReadOptions:
     """How to read files whose content leaves room for doubt.
 
     The field options take one name or several; each file uses the first that it has. A dot enters
-    a record, or each record of a list.
+    a record, or each record of a list. An option that applies to no file is an error.
 
     Attributes:
         id_field: The field that identifies an item. `"video+start+end"` joins several, and
@@ -44,15 +44,19 @@ class ReadOptions:
         caption_field: The field that holds the captions. In a file that holds both candidates
             and references, the candidate's.
         reference_field: The field or fields that hold the references, if not `caption_field`.
-        split: Keep only the rows of this split or these splits, such as `"test"`.
+        split: Keep only the rows of this split or these splits, such as `"test"`. It is looked for
+            in the field `split` or `language`, or else `subset` or `domain`. `"FIELD=VALUE"` takes
+            any field.
         duplicates: What to do with differing candidates for one id.
         encoding: The encoding of the text files that are not Unicode, such as `"cp1251"`.
-        format: The files' format, where content and name do not show it.
+        format: The files' format, where content and name do not show it. It does not apply to a
+            `.json` or `.jsonl` file that holds JSON. This is the flag `--input-format`.
         id_pattern: A regular expression that finds the id in a longer name, as its first group.
         reference_separator: What stands between references that are joined in one string.
         reference_groups: Whether blank lines part one item's references from the next's.
         sheet: The sheet to read in a workbook.
-        on_error: Whether a bad row stops the reading, or is left out with a warning.
+        on_error: Whether a bad row stops the reading, or is left out with a warning. So is a
+            candidate without references. The rows of one file keep their numbers.
     """
 
     id_field: str | tuple[str, ...] | None = None

@@ -42,7 +42,7 @@ class Reward:
     `metrics` is CIDEr, BLEU or ROUGE, by name or as an object, or a mapping from those to their
     weights in a sum. BLEU stands for its highest order. CIDEr's document frequencies are those of
     all the references given here, unless it has a `df`. A table of another vocabulary is
-    refused, unless `allow="table"`.
+    refused, unless `allow="table"`. More `threads` pay off only for batches of thousands.
     """
 
     _signature: str

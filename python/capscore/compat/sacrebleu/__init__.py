@@ -1,4 +1,15 @@
-"""sacreBLEU's BLEU: `from capscore.compat import sacrebleu`."""
+"""sacreBLEU's BLEU: `from capscore.compat import sacrebleu`.
+
+It has all the smoothing methods, and the tokenizers `13a`, `intl`, `zh`, `char` and `none`. It
+lacks chrF, TER, `n_bootstrap`, and the MeCab and SentencePiece tokenizers.
+
+It differs from sacreBLEU in these ways:
+
+- Lists of unequal length are an error. So are references that are listed by hypothesis and not by
+  reference set, unless there are as many of each, when the two shapes cannot be told apart.
+- `BLEU.get_signature()` names capscore's version.
+- Orders go up to 32.
+"""
 
 from collections.abc import Sequence
 

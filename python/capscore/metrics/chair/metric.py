@@ -28,7 +28,11 @@ class Chair(RawTextMetric):
 
     `objects` is COCO's instances, as one or more files or parsed, or `{id: [category]}`. Whatever
     an item's references mention is true as well. `CHAIRs` is the share of captions with a false
-    mention, and `CHAIRi` the share of mentions that are false.
+    mention, and `CHAIRi` the share of mentions that are false. An id that `objects` lacks is an
+    error, and a share of nothing is 0.
+
+    The details `CHAIR-Recall`, `CHAIR-Precision` and `CHAIR-F1` count each caption's distinct
+    objects. `CHAIR-Length` counts its words and punctuation marks.
     """
 
     objects: Any = field(kw_only=False)

@@ -69,17 +69,23 @@ class Judge(RawTextMetric):
 
     In `prompt` and `system`, `{candidate}` stands for the caption, `{references}` for a list of its
     references, `{reference}` for its only one, and any other name for that field of the input.
+    Each is inserted once, as text, and other braces stay as they are.
+
     `model` is asked at `base_url`, any server of OpenAI's chat completions, with the key `api_key`
     or the one in the environment variable `api_key_env`. `request` adds fields to the body of each
-    call, and None removes one; the temperature is 0 unless it says otherwise.
+    call, and None removes one; the temperature is 0 unless it says otherwise. Redirects are not
+    followed. `api_key` is never pickled, so a cluster needs `api_key_env`.
 
     The reply must be a number alone, unless `parse` is a list of JSON keys, a regular expression
-    with named groups, or a function from the reply to a number. Several keys or groups give several
-    scores. An item without a score is an error once the others are done, unless `on_failure` gives
-    it `"nan"` or the scale's `"minimum"`. An empty candidate has the minimum, without a call.
+    with named groups, or a function from the reply to a number. Leading thoughts and a code fence
+    are dropped first. Several keys or groups give several scores, each called `Judge-KEY`. An item
+    without a score is an error once the others are done, unless `on_failure` gives it `"nan"` or
+    the scale's `"minimum"`. An empty candidate has the minimum, without a call.
 
-    `concurrency` calls run at once. Each may take `timeout` seconds, and be repeated `retries`
-    times. Replies are kept in the folder `cache`, by default in capscore's own.
+    `concurrency` calls run at once. Each may take `timeout` seconds, and after a transient error be
+    repeated `retries` times. Replies are kept in the folder `cache`, by default in capscore's own,
+    so another `parse` costs no call. An `Accumulator` makes its calls only in `compute`. Judges
+    with different `name`s can share a call of `score`.
     """
 
     prompt: str = field(kw_only=False)

@@ -63,12 +63,15 @@ class _TokenEncoder(Encoder):
 class BertScore(NeuralMetric):
     """Each token's best cosine with a token of the other text, as F1, precision and recall.
 
-    Each of the three is the highest over the references. `Sbert` describes the other arguments.
+    Each of the three is the highest over the references, and is 0 for empty text. The precision and
+    the recall are the details `-P` and `-R`. `Sbert` describes the other arguments.
 
     Args:
         layer: The layer to read, counted from 1. By default bert-score's, for well-known models.
+            Other models need it.
         idf: Weigh tokens by how few of the corpus's references have them.
-        baseline: A file with the columns LAYER, P, R and F, as bert-score's are, to rescale by.
+        baseline: A file with the columns LAYER, P, R and F, to rescale by. bert-score has such
+            files in its folder `rescale_baseline`.
         prefix_space: Whether RoBERTa reads a space before the first word, as in published scores.
             bert-score asks for one, but transformers 5 ignores the request: False matches that.
     """

@@ -42,6 +42,11 @@ class _ClipEncoder(Encoder):
 class ClipScore(NeuralMetric):
     """2.5 times the cosine between the picture and the prompted candidate, or 0 if negative.
 
+    In a folder, an item's name must end a picture's relative path, or the reverse, and their
+    extensions may differ. The id 42 also finds `0042.jpg` and `COCO_val2014_000000000042.jpg`. A
+    tie or a missing picture is an error before any metric scores that batch, which is all data in
+    memory, or up to 16,384 rows of a file. EXIF rotation is applied.
+
     `Sbert` describes the other arguments.
 
     Args:

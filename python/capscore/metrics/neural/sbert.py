@@ -1,4 +1,4 @@
-"""Sentence-BERT similarity, which is FENSE (Zhou et al. 2022) without its fluency penalty."""
+"""Sentence-BERT similarity."""
 
 import os
 from collections.abc import Iterable
@@ -31,8 +31,11 @@ class _SentenceEncoder(Encoder):
 class Sbert(NeuralMetric):
     """The mean cosine between the candidate's sentence embedding and each reference's.
 
+    This is not FENSE (Zhou et al. 2022), which has another model and a penalty for disfluent text.
+
     Args:
-        model: A name on the Hugging Face hub, or a folder.
+        model: A name on the Hugging Face hub, or a folder. The signature holds its commit, or a
+            digest of the folder.
         revision: A branch, tag or commit on the hub.
         device: As PyTorch names it. By default a GPU, if there is one.
         batch_size: How many texts go through the model at once.
