@@ -35,15 +35,30 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python || '3.12' }}
+      - name: Make the README's links work on PyPI
+        run: python .github/absolute_links.py README.md
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}
           manylinux: "2014"
           args: --release --locked --out dist ${{ matrix.python && format('-i python{0}', matrix.python) }}
-      - name: Score the example
+      - name: Install the wheel
+        if: ${{ !matrix.python }}
+        run: python -m pip install dist/*.whl
+      # Free-threaded Python would have to build spaCy, which the example does not use.
+      - name: Install the wheel without spaCy
+        if: ${{ matrix.python }}
         run: |
-          python -m pip install dist/*.whl
-          python -m capscore score examples/candidates.json examples/references.json
+          python - > requirements.txt <<'END'
+          import tomllib
+          with open("pyproject.toml", "rb") as file:
+              needed = tomllib.load(file)["project"]["dependencies"]
+          print(*(line for line in needed if not line.startswith("spacy")), sep="\n")
+          END
+          python -m pip install --requirement requirements.txt
+          python -m pip install --no-deps dist/*.whl
+      - name: Score the example
+        run: python -m capscore score examples/candidates.json examples/references.json
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.runner }}${{ matrix.python }}
@@ -56,6 +71,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.10"
+      - name: Make the README's links work on PyPI
+        run: python .github/absolute_links.py README.md
       - uses: PyO3/maturin-action@v1
         with:
           command: sdist
