@@ -248,6 +248,7 @@ def test_bad_options_of_a_call_stop_it_before_anything_is_sent(server, tmp_path)
     options = {"metrics": server.judge()}
     for call in [
         partial(capscore.compare, {"a": items()}, keys="Jugde"),
+        partial(capscore.compare, {"a": items()}, baseline="best", best_by="Jugde"),
         partial(capscore.compare, {"a": items()}, resample_by={"p0": 1}),
         partial(capscore.report, {"a": items()}, by={"p0": 1}, output=tmp_path / "a.html"),
         partial(capscore.score, items(), output=tmp_path / "no folder" / "a.csv"),
@@ -259,6 +260,30 @@ def test_bad_options_of_a_call_stop_it_before_anything_is_sent(server, tmp_path)
     rows = [{"caption": "1", "topic": "dogs"}, {"caption": "2", "topic": None}]
     with pytest.raises(capscore.InputError, match=r"item 1: 'topic' is None"):
         capscore.score(rows, metrics=server.judge("{candidate} {topic}"))
+    assert server.calls == []
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--decimals", "-1"], "decimals must"),
+        (["--published", "papers.csv"], "'high' is not a number"),
+        (["--csv", "folder.csv"], "it is a folder"),
+        (["--plot", "folder.png"], "it is a folder"),
+    ],
+)
+def test_bad_flags_of_a_table_stop_it_before_anything_is_sent(
+    flags, message, server, tmp_path, capsys, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    settings = {"prompt": PROMPT, "model": "small", "base_url": server.url, "cache": "kept"}
+    Path("judge.json").write_text(json.dumps(settings), "utf-8")
+    Path("papers.csv").write_text("System,Judge\nTheirs,high\n", "utf-8")
+    for name in "folder.csv", "folder.png":
+        Path(name).mkdir()
+    rows = str(write_lines(tmp_path / "items.jsonl", items()))
+    assert main(["compare", rows, "--metrics", "judge", "--judge", "judge.json", *flags]) == 2
+    assert message in capsys.readouterr().err
     assert server.calls == []
 
 

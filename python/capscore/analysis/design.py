@@ -57,7 +57,9 @@ class Design:
         """Raise what `find` would for its options, without measuring anything."""
         self.groups(lineup)
         self._unit_of_each_item(lineup)
-        self._shown(keys)
+        scales = {key.name: key for key in keys}
+        tested, _ = self._shown(keys)
+        self.baseline.deciding_key([scales[key] for key in tested])
 
     def find(self, lineup: Lineup, noun: str, remarks: list[str]) -> Findings:
         """Measure and resample the lineup, whole and in groups. `remarks` must be recording."""

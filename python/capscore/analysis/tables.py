@@ -57,6 +57,11 @@ class Symbols(NamedTuple):
         return ", ".join(map(self.text, names))
 
 
+def check_decimals(decimals: object) -> None:
+    if type(decimals) is not int or not 0 <= decimals <= _MOST_DECIMALS:
+        raise InputError(f"decimals must be from 0 to {_MOST_DECIMALS}, not {decimals!r}")
+
+
 class Grid(ABC):
     """Columns of scores, with a row for each system that any of them has.
 
@@ -82,8 +87,7 @@ class Grid(ABC):
         self.columns, self.compact = columns, compact
         if decimals is None:
             decimals = 1 if compact else 2
-        if type(decimals) is not int or not 0 <= decimals <= _MOST_DECIMALS:
-            raise InputError(f"decimals must be from 0 to {_MOST_DECIMALS}, not {decimals!r}")
+        check_decimals(decimals)
         self.decimals = decimals
         self.published = read_published(published, [column[:2] for column in columns])
         self.untested = {name for column in columns for name in column.found.untested}

@@ -6,14 +6,17 @@ from typing import Any, get_args
 
 from capscore._formatting import distinct
 from capscore.analysis.comparing import compare
+from capscore.analysis.published import read_published
 from capscore.analysis.significance import CONFIDENCE, RESAMPLES
 from capscore.analysis.systems import name_runs
+from capscore.analysis.tables import check_decimals
 from capscore.cli import common, exports
 from capscore.cli.dense import add_protocol_arguments, protocol_options
 from capscore.cli.inputs import add_reading_arguments, read_options
 from capscore.cli.sides import tell_apart
 from capscore.engine.files import input_files
-from capscore.errors import InputError
+from capscore.errors import InputError, collecting
+from capscore.metrics.base import Metric
 from capscore.metrics.registry import DEFAULT
 from capscore.readers.files import File
 from capscore.tasks.captions.several import Several
@@ -150,10 +153,8 @@ def run(args: argparse.Namespace) -> int:
     if (args.json or prints_rows) and (args.compact or args.published or args.decimals is not None):
         flag = "--json" if args.json else "--csv"
         raise InputError(f"--compact, --decimals and --published are for tables. Leave {flag} out.")
-    if args.published:
-        with File(args.published).open():  # A missing file is reported before the work.
-            pass
     options = system_options(args, runs=args.runs, human=args.human)
+    _check_table(args, options["metrics"] or ())
     files = _exports(args, options)
     comparison = compare(
         **options,
@@ -170,6 +171,21 @@ def run(args: argparse.Namespace) -> int:
         print(getattr(comparison, f"to_{form}")(details=args.details, **layout))
     files.write(comparison)
     return 0
+
+
+def _check_table(args: argparse.Namespace, metrics: Sequence[Metric]) -> None:
+    """Refuse what would keep the table from printing, before any work is done or paid for."""
+    if args.decimals is not None:
+        check_decimals(args.decimals)
+    if not args.published:
+        return
+    with File(args.published).open():
+        pass
+    # A sheet's header is found by the table's columns, of which the groups' are not known yet.
+    if args.judge and args.by is None:
+        with collecting():
+            places = [(None, key.name) for metric in metrics for key in metric.outputs]
+            read_published(args.published, places)
 
 
 def _exports(args: argparse.Namespace, options: dict[str, Any]) -> exports.Exports:

@@ -48,7 +48,7 @@ class Exports:
                 raise InputError("--plot-by is for --plot. Add that, or leave it out.")
             return
         plots.format_of(args.plot)
-        _check_folder(args.plot)
+        _check_place(args.plot)
         is_picture = (
             args.images and Path(args.images).resolve() in Path(args.plot).resolve().parents
         )
@@ -78,6 +78,7 @@ def _csv_output(path: str, inputs: list[Any]) -> Output:
     remedy = "To print the rows, put --csv last."
     if not path.lower().endswith(".csv") or "*" in path:
         raise InputError(f"--csv takes one file whose name ends in .csv, not {path}. {remedy}")
+    _check_place(path)
     start = first_bytes(path)
     if start and b",".join(map(str.encode, COLUMNS[:3])) not in start:
         raise InputError(
@@ -87,6 +88,8 @@ def _csv_output(path: str, inputs: list[Any]) -> Output:
     return Output(path, inputs)
 
 
-def _check_folder(path: str) -> None:
+def _check_place(path: str) -> None:
+    if os.path.isdir(path):
+        raise InputError(f"cannot write {path}: it is a folder. Give a file name.")
     if "://" not in path and not os.path.isdir(os.path.dirname(path) or "."):
         raise InputError(f"cannot write {path}: its folder does not exist. Create it first.")
