@@ -140,6 +140,49 @@ def test_ratings_in_order_and_beside_the_candidates(tmp_path):
     assert dict(agreement(sheet, REFERENCES, None, rating_field=["ann", "bo"])) == expected
 
 
+def test_an_index_never_pairs_ratings_with_other_items(tmp_path):
+    pandas = pytest.importorskip("pandas")
+    firsts = [own[1] for own in RATINGS.values()]
+    frame = pandas.DataFrame({"caption": CAPTIONS, "references": GROUPS, "rating": firsts})
+    shuffled = frame.sample(frac=1, random_state=0)
+
+    def tau(candidates, references, ratings):
+        return agreement(candidates, references, ratings)["CIDEr"].score
+
+    expected = pytest.approx(tau(CAPTIONS, GROUPS, firsts))
+    assert tau(shuffled, None, shuffled["rating"]) == expected
+    assert tau(shuffled["caption"], shuffled["references"], frame["rating"]) == expected
+    for index in range(0, 80, 2), [*range(20), *range(20)]:
+        assert tau(CAPTIONS, GROUPS, frame["rating"].set_axis(index)) == expected
+    some = tau(CAPTIONS, GROUPS, [None] * 10 + firsts[10:])
+    assert tau(CAPTIONS, GROUPS, frame["rating"][10:]) == some
+    shuffled["rating"].to_csv(tmp_path / "shuffled.csv")
+    for ratings in shuffled["rating"], shuffled[["rating"]], tmp_path / "shuffled.csv":
+        with pytest.raises(InputError, match="shuffled index"):
+            tau(CAPTIONS, GROUPS, ratings)
+    pandas.Series(firsts, IDS, name="rating")[::-1].to_csv(tmp_path / "keyed.csv")
+    assert tau(CANDIDATES, REFERENCES, tmp_path / "keyed.csv") == expected
+
+
+def test_a_score_beside_other_numbers_may_be_a_metrics():
+    rows = [{"id": id_, "score": 0.5, "human": own} for id_, own in RATINGS.items()]
+    with pytest.raises(InputError, match=r"'score', 'human'.*--rating-field"):
+        agreement(ratings=rows)
+    assert dict(agreement(ratings=rows, rating_field="human")) == dict(agreement())
+    rows = [{"id": id_, "rater": 2, "score": rating} for id_, rating in LONG]
+    assert dict(agreement(ratings=rows)) == dict(agreement())
+    rows = [{"id": id_, "seconds": 12, "rating": rating} for id_, rating in LONG]
+    assert dict(agreement(ratings=rows)) == dict(agreement())
+
+
+def test_a_rating_beside_its_candidate_is_no_id(tmp_path):
+    firsts = [own[0] for own in RATINGS.values()]
+    rows = zip(CAPTIONS, firsts, strict=True)
+    sheet = write_table(tmp_path / "rated.csv", ["caption", "rating"], rows)
+    found = agreement(sheet, GROUPS, None, rating_field="rating")
+    assert dict(found) == dict(agreement(CAPTIONS, GROUPS, firsts))
+
+
 def test_candidates_of_one_item_are_resampled_together():
     rows = [
         {"id": IDS[n // 2], "candidate": CAPTIONS[n], "human": RATINGS[IDS[n]]} for n in range(40)

@@ -61,11 +61,19 @@ def read_rated(plan: Plan, given: Sources) -> Rated:
     rated = _pairs_in_fields(plan, given) if given.pair_fields else _read(plan, given)
     ids, judged = rated.aligned.items.ids, rated.judged
     if given.ratings is not None:
-        by_item = read_ratings(given.ratings, given.rating_fields, ids, given.read)
+        ratings = given.ratings
+        if isinstance(ids, range) and _share_an_index(given.candidates, ratings):
+            ratings = ratings.reset_index(drop=True)
+        by_item = read_ratings(ratings, given.rating_fields, ids, given.read)
         judged = [one._replace(ratings=by_item[one.item]) for one in judged]
     if given.are_pairs:
         _check_votes(judged, ids)
     return rated._replace(judged=_with_ratings(judged, ids))
+
+
+def _share_an_index(first: Any, second: Any) -> bool:
+    """Whether two pandas objects have their rows in step, as a frame and its column do."""
+    return hasattr(first, "iloc") and hasattr(second, "iloc") and first.index.equals(second.index)
 
 
 def _read(plan: Plan, given: Sources) -> Rated:

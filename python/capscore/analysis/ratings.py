@@ -16,7 +16,8 @@ from capscore.readers.ids import by_pattern, canonical, examples, likely_cause, 
 from capscore.readers.options import DEFAULTS, ROW_ORDER, field_names
 
 _NAME = "the ratings"
-_RATING_NAMES = ("rating", "ratings", "score", "scores", "label", "labels", "judgment", "judgement")
+# Fields of numbers that say who gave a rating.
+_RATERS = ("rater", "annotator", "worker", "participant", "user")
 _BLANKS = ("", "-", "na", "n/a", "nan", "none", "null")
 _WITH_COMMA = re.compile(r"\s*(-?[0-9]+),([0-9]+)\s*")
 
@@ -26,11 +27,16 @@ class _NotARatingError(Exception):
 
 
 class _Rows(NamedTuple):
-    """The columns of an input, and what messages call it and each of its rows."""
+    """The columns of an input, and what messages call it and each of its rows.
+
+    Attributes:
+        indexes: The fields that are a frame's index, which may be ids or only number the rows.
+    """
 
     name: str
     columns: dict[Any, list[Any]]
     places: list[str]
+    indexes: list[Any]
 
 
 def read_ratings(
@@ -143,7 +149,7 @@ def _raw_inputs(given: Any, fields: Sequence[str], options: ReadOptions) -> Iter
         # The number lets a table without a header through, for `_gather` to refuse in its terms.
         hints = ReadOptions(
             id_field=tuple(set(field_names(options.id_field)) - {ROW_ORDER}) or None,
-            caption_field=(*(fields or _RATING_NAMES), "2"),
+            caption_field=(*(fields or sorted(names.RATING)), "2"),
             encoding=options.encoding,
         )
         return (read_raw(file, "candidates", hints) for file in find_files(given, by_number=True))
@@ -165,9 +171,10 @@ def _raw_inputs(given: Any, fields: Sequence[str], options: ReadOptions) -> Iter
 def _gather(inputs: Iterable[RawInput]) -> _Rows:
     columns: dict[Any, list[Any]] = {}
     places: list[str] = []
-    sources = []
+    sources, key_is_index = [], False
     for raw in inputs:
         sources.append(raw.name)
+        key_is_index = raw.may_pair_in_order
         for chunk in raw.chunks:
             if chunk.faults:
                 row, fault = min(chunk.faults.items())
@@ -183,7 +190,8 @@ def _gather(inputs: Iterable[RawInput]) -> _Rows:
             places += (f"{raw.name}, {raw.unit} {place}" for place in chunk.places)
     if not places:
         raise InputError(f"there is nothing in {examples(sources)}. Give at least one rating.")
-    return _Rows(sources[0] if len(sources) == 1 else _NAME, columns, places)
+    indexes = [f for f in columns if names.plain(f) in names.INDEX or (f == KEY and key_is_index)]
+    return _Rows(sources[0] if len(sources) == 1 else _NAME, columns, places, indexes)
 
 
 def _lacks_a_header(fields: Sequence[Any]) -> bool:
@@ -209,13 +217,36 @@ def _ids(
             return spelled(parts), parts
     taken = [_field_named(name, rows) for name in rating_fields]
     named = [field for field in rows.columns if field not in taken and names.names_an_id(field)]
+    named = named or [field for field in rows.indexes if field not in taken]
     ways = {field: spelled([field]) for field in named if field != TWO_KEYS}
+    if isinstance(ids, range):
+        for field in set(ways).intersection(rows.indexes):
+            if not _are_positions(ways[field], len(ids), rows.name):
+                del ways[field]
     known = set(map(canonical, ids))
     hits = {field: len(known.intersection(own)) for field, own in ways.items()}
     best = [field for field in ways if hits[field] == max(hits.values())]
     if best and hits[best[0]] and any(ways[field] != ways[best[0]] for field in best):
         raise InputError(f"{rows.name}: the ids could be {examples(best)}. Give --id-field.")
     return (ways[best[0]], best) if best else (None, [])
+
+
+def _are_positions(index: Sequence[str], items: int, name: str) -> bool:
+    """Whether a frame's index says where the rows' items stand, among items without ids.
+
+    It does after `dropna` or `explode`. After a filter or a concatenation the rows go in order.
+    """
+    positions = set(map(str, range(items)))
+    if not positions.issuperset(index):
+        return False
+    if list(index) == sorted(index, key=int):
+        return True
+    if len(set(index)) == len(index):
+        raise InputError(
+            f"there is a shuffled index in {name}, and the items have no ids, so they could be "
+            "paired by index or in order. Give the items ids, or drop the index to pair in order."
+        )
+    return False
 
 
 def _field_named(name: str, rows: _Rows) -> Any:
@@ -239,13 +270,24 @@ def _rating_fields(rows: _Rows, given: Sequence[str], id_fields: Sequence[Any]) 
             )
     if given:
         return list(dict.fromkeys(_field_named(name, rows) for name in given))
-    named = [field for field in others if names.stem(field) in _RATING_NAMES]
+    named = [field for field in others if names.stem(field) in names.RATING]
+    if named and all(names.stem(field) in names.VAGUE_RATING for field in named):
+        named += [f for f in others if f not in named and _may_hold_ratings(f, rows)]
     for fields in others, named:
         if len(set(map(names.stem, fields))) == 1:
             return fields
     raise InputError(
         f"cannot tell where the ratings are in {rows.name}. {listing} Choose with --rating-field."
     )
+
+
+def _may_hold_ratings(field: Any, rows: _Rows) -> bool:
+    if names.names_an_id(field) or names.plain(field) in _RATERS:
+        return False
+    try:
+        return any(list(map(_numbers, rows.columns[field])))
+    except _NotARatingError:
+        return False
 
 
 def _in_order(by_row: list[list[float]], ids: Sequence[Any], name: str) -> list[list[float]]:

@@ -117,7 +117,12 @@ class IdChooser:
                 return True
             return samples.are_ids(field) and all(len(entries(v)) == 1 for v in samples[field])
 
-        return inner + [f for f in self.free if is_possible(f) and not names.names_captions(f)]
+        unknown = [
+            field
+            for field in self.free
+            if not (names.names_captions(field) or names.stem(field) in names.RATING)
+        ]
+        return inner + list(filter(is_possible, unknown))
 
     def _doubt(self) -> str:
         """Rows pair in order only if no field is left that could identify them."""

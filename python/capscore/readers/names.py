@@ -77,6 +77,10 @@ ID_ENDINGS = ("id", "name", "file", "path", "key", "url")
 INDEX = frozenset(("", "unnamed0", "index", "idx", "indexlevel0"))
 CAPTION_ID = _set("captionid capid sentid senid sentenceid descid annid annotationid workerid")
 
+# Names of people's ratings. The vague ones are as often those of a metric's scores or of classes.
+VAGUE_RATING = _set("score scores label labels")
+RATING = VAGUE_RATING | _set("rating ratings judgment judgement")
+
 # Fields that divide a file into parts, of which `split` selects some.
 PARTITION = _set("split language lang")
 # Other fields that it looks at, if there is none of those.
