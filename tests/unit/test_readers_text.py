@@ -168,3 +168,43 @@ def test_exactly_one_apostrophe_goes_and_only_from_its_own_output(tmp_path):
     assert read(write(tmp_path, "a.csv", own), references)[0] == ["'=1", " -2", "''tis"]
     for other in own.replace("candidate", "caption"), re.sub(r"0\.\d+", "good", own):
         assert read(write(tmp_path, "a.csv", other), references)[0] == ["''=1", "' -2", "''tis"]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.xlsx"])
+def test_pandas_numbers_columns_that_have_no_names(tmp_path, name):
+    pandas = pytest.importorskip("pandas")
+    guesses, truths = dict(enumerate(GUESSES)), dict(enumerate(TRUTHS))
+
+    def saved(frame, **options):
+        if name.endswith("xlsx"):
+            pytest.importorskip("openpyxl")
+            frame.to_excel(tmp_path / name, **options)
+        else:
+            frame.to_csv(tmp_path / name, sep="," if "csv" in name else "\t", **options)
+        return tmp_path / name
+
+    assert read(saved(pandas.Series(GUESSES)), truths) == (GUESSES, TRUTHS)
+    assert read(saved(pandas.Series(GUESSES)), truths, caption_field="0") == (GUESSES, TRUTHS)
+    pairs = saved(pandas.DataFrame([(n, *own) for n, own in truths.items()]), index=False)
+    assert read(guesses, pairs) == (GUESSES, TRUTHS)
+    assert read(guesses, pairs, id_field="0", reference_field="1") == (GUESSES, TRUTHS)
+    assert read(guesses, pairs, id_field="1", reference_field="2") == (GUESSES, TRUTHS)
+    wide = [[*own, guess] for own, guess in zip(TRUTHS, GUESSES, strict=True)]
+    assert read(guesses, saved(pandas.DataFrame(wide))) == (GUESSES, wide)
+
+
+def test_an_answer_may_be_the_number_after_its_id(tmp_path):
+    answers = ["1", "yes", "3", "two dogs"]
+    path = lines(tmp_path, "a.tsv", [f"{n}\t{answer}" for n, answer in enumerate(answers)])
+    assert read(path, dict(enumerate(TRUTHS)))[0] == answers
+
+
+@pytest.mark.parametrize("header", ["0", "pred", "text"])
+def test_a_header_over_plain_text_is_not_scored(tmp_path, header):
+    path = lines(tmp_path, "a.txt", [header, *GUESSES])
+    with pytest.raises(InputError, match="may be a header or a caption"):
+        read(path, [["a"], *TRUTHS])
+    if header != "0":
+        assert read(path, TRUTHS, caption_field=header) == (GUESSES, TRUTHS)
+    path = lines(tmp_path, "a.txt", ["caption", header, *GUESSES])
+    assert read(path, [["a"], *TRUTHS])[0] == [header, *GUESSES]

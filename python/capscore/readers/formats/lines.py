@@ -83,7 +83,8 @@ def check_lone_column(cells: list[str], name: str) -> None:
     first, *rest = [cell.split() for cell in cells if cell.strip()] or [[]]
     is_name = 0 < len(first) <= 2 and first[0].lower() not in _ARTICLES
     if is_name and cells[0].strip() and len(rest) > 1 and all(len(words) > 2 for words in rest):
+        remedy = "delete it" if first[0].isdecimal() else "name it with --caption-field"
         raise InputError(
             f"{name}: the first row ({show(cells[0])}) may be a header or a caption. If it is a "
-            "header, name it with --caption-field. If not, put the header `caption` above it."
+            f"header, {remedy}. If not, put the header `caption` above it."
         )

@@ -61,7 +61,7 @@ def shape_of_text(
     if likeliest == "," and any(row.filled > 1 for row in samples[","]):
         raise _unclear_columns(name, samples[","][0])
     check_lines(lines, name)
-    if named_as:
+    if named_as or (lines and (lines[0] == "0" or names.names_captions(lines[0]))):
         check_lone_column(lines, name)
     if likeliest == "," and any(line.startswith('"') for line in lines):
         return Shape(",", [VALUE], 1)
@@ -280,7 +280,11 @@ def _by_position(separator: str, rows: list[Row], name: str, options: ReadOption
     for row in rows:
         if row.filled > 1 and all(_is_field_name(cell, set()) for cell in row.cells if cell):
             raise _data_above_header(name, rows[0], row)
-    if separator != SPACE and _is_unknown_header(rows, bool(numbers)):
+    if separator != SPACE and _numbers_the_columns(rows):
+        if "0" in numbers or (numbers and not rows[0].cells[0]):
+            return _headed(separator, rows[0], [])
+        rows = rows[1:]
+    elif separator != SPACE and _is_unknown_header(rows, bool(numbers)):
         return _headed(separator, rows[0], [])
     widest = max(rows, key=lambda row: len(row.cells))
     if separator != "\t" and any(len(row.cells) != len(widest.cells) for row in rows):
@@ -333,6 +337,16 @@ def _hold_captions(kinds: Sequence[str], *, is_alone: bool) -> bool:
     if is_alone:
         return not most(kind == "number" for kind in kinds)
     return most(kind == "text" for kind in kinds)
+
+
+def _numbers_the_columns(rows: list[Row]) -> bool:
+    """Whether the first row is pandas' header for columns without names, after any index."""
+    top = rows[0].cells
+    numbers = top if top[0] else top[1:]
+    if numbers != list(map(str, range(len(numbers)))):
+        return False
+    kinds = [kind_of("".join(row.cells[len(top) - 1 : len(top)])) for row in rows[1:]]
+    return "number" not in kinds and "text" in kinds
 
 
 def _is_unknown_header(rows: list[Row], by_number: bool) -> bool:
