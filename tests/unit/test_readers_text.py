@@ -208,3 +208,20 @@ def test_a_header_over_plain_text_is_not_scored(tmp_path, header):
         assert read(path, TRUTHS, caption_field=header) == (GUESSES, TRUTHS)
     path = lines(tmp_path, "a.txt", ["caption", header, *GUESSES])
     assert read(path, [["a"], *TRUTHS])[0] == [header, *GUESSES]
+
+
+@pytest.mark.parametrize(
+    ("other", "rows_an_id"),
+    [("Where is the {animal}?", 1), ("first batch", 1), ("2024-01-05 10:{n:02}", 2)],
+)
+@pytest.mark.parametrize(("name", "separator"), [("a.csv", ","), ("a.tsv", "\t")])
+def test_other_text_without_a_header_is_no_reference(tmp_path, other, rows_an_id, name, separator):
+    rows = [
+        [f"{n // rows_an_id}.jpg", other.format(n=n, animal=animal), *TRUTHS[n]]
+        for n, animal in enumerate(ANIMALS)
+    ]
+    path = write(tmp_path, name, table(rows, separator))
+    with pytest.raises(InputError, match="--reference-field"):
+        read({"0.jpg": GUESSES[0]}, path)
+    expected = [own for (own,) in TRUTHS[:rows_an_id]]
+    assert read({"0.jpg": GUESSES[0]}, path, reference_field="3")[1] == [expected]

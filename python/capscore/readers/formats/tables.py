@@ -298,10 +298,29 @@ def _by_position(separator: str, rows: list[Row], name: str, options: ReadOption
     while len(columns) > 2 and not columns[-1]:
         columns.pop()
     fields = _column_names(columns, options)
-    if fields is None:
+    is_named = not set(numbers).isdisjoint(
+        field_names(options.caption_field, options.reference_field)
+    )
+    if fields is None or (not is_named and _has_other_text(rows, fields)):
         raise _unclear_columns(name, widest)
     may_grow = separator == "\t" and fields[-1] not in numbers and fields[0] in (KEY, "1")
     return Shape(separator, fields, rows[0].line, may_grow=may_grow)
+
+
+def _has_other_text(rows: list[Row], fields: list[Any]) -> bool:
+    """Whether one of several columns of text may hold questions, dates or people's names.
+
+    In a table of references alone, an id stands once, and a column's cells mostly differ.
+    """
+    distinct_rows = dict.fromkeys(tuple(row.cells) for row in rows)
+    columns = dict(zip(fields, zip_longest(*distinct_rows), strict=False))
+    texts = [list(filter(None, cells)) for f, cells in columns.items() if f.startswith("caption ")]
+    if len(texts) < 2:
+        return False
+    if KEY in columns and len(set(columns[KEY])) < len(distinct_rows):
+        return True
+    are_questions = {most(cell.endswith("?") for cell in cells) for cells in texts}
+    return len(are_questions) > 1 or any(2 * len(set(cells)) < len(cells) for cells in texts)
 
 
 def _column_names(columns: list[list[Any]], options: ReadOptions) -> list[Any] | None:
