@@ -225,3 +225,33 @@ def test_other_text_without_a_header_is_no_reference(tmp_path, other, rows_an_id
         read({"0.jpg": GUESSES[0]}, path)
     expected = [own for (own,) in TRUTHS[:rows_an_id]]
     assert read({"0.jpg": GUESSES[0]}, path, reference_field="3")[1] == [expected]
+
+
+@pytest.mark.parametrize("mark", ["->", "=>", "=", "-", ":", "###", "\N{EM DASH}", "#0"])
+def test_a_mark_after_a_file_name_is_no_word(tmp_path, mark):
+    names = [f"{animal}.jpg" for animal in ANIMALS]
+    guesses = [*GUESSES[:-2], "-5 degrees", "#sunset at sea"]
+    texts = [f"{name} {mark} {guess}" for name, guess in zip(names, guesses, strict=True)]
+    truths = dict(zip(names, TRUTHS, strict=True))
+    assert read(lines(tmp_path, "a.txt", texts), truths) == (guesses, TRUTHS)
+
+
+@pytest.mark.parametrize(
+    "spell", ["{guess} {n}.jpg", "my photo {n}.png: {guess}", "Image {n}: {guess}"]
+)
+def test_ids_elsewhere_in_a_line_stop(tmp_path, spell):
+    texts = [spell.format(n=n, guess=guess) for n, guess in enumerate(GUESSES)]
+    path = lines(tmp_path, "a.txt", texts)
+    with pytest.raises(InputError, match="seem to hold ids"):
+        read(path, TRUTHS)
+    assert read(path, TRUTHS, format="text") == (texts, TRUTHS)
+
+
+@pytest.mark.parametrize("between", ["", "-----"])
+def test_lines_that_only_part_the_captions_stop(tmp_path, between):
+    texts = [line for guess in GUESSES for line in (guess, between)][:-1]
+    path = lines(tmp_path, "a.txt", texts)
+    with pytest.raises(InputError, match="every second line"):
+        read(path, [["a"]] * len(texts))
+    assert read(path, [["a"]] * len(texts), format="text")[0] == texts
+    assert read(lines(tmp_path, "a.txt", texts[:-2] + GUESSES[:2]), [["a"]] * len(texts))

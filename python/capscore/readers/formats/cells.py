@@ -19,9 +19,13 @@ Kind = Literal["blank", "file", "number", "code", "word", "text"]
 PLAINLY_IDS = ("file", "number", "code")
 MAYBE_IDS = (*PLAINLY_IDS, "word")
 
-_MEDIA = r".*\.(?i:jpe?g|png|gif|bmp|tiff?|webp|mp[34]|avi|mkv|webm|mov|wav|flac)"
+_EXTENSION = r"\.(?i:jpe?g|png|gif|bmp|tiff?|webp|mp[34]|avi|mkv|webm|mov|wav|flac)"
+_MEDIA = rf".*{_EXTENSION}"
 NUMBERED_NAME = re.compile(rf"(\S+?|{_MEDIA})(?:#[a-z]+)?#\d+")
 _FILE_NAME = re.compile(_MEDIA)
+FILE_NAME_IN_TEXT = re.compile(rf"\w{_EXTENSION}\b")
+# What stands apart between an id and its caption: a dash, an arrow, or the caption's number.
+_AFTER_AN_ID = re.compile(r"\A(?:[-=>:|#\u2013\u2014\u2192]+|#\d+)\s+")
 _NUMBER = re.compile(r"-?\d*\.?\d+(?:[eE][+-]?\d+)?")
 _CODE = re.compile(r"[\d_]|[a-z]{2}[A-Z][a-z]")
 _WORD_WITH_A_DIGIT = re.compile(r"\d{1,4}(?:[A-Za-z]{1,2}|(?:-[A-Za-z]+)+)")  # 3D, 2nd, 2-year-old
@@ -58,10 +62,15 @@ def first_word(line: str) -> tuple[str, str]:
     return word.strip("[]():.,"), rest.strip()
 
 
+def _id_and_caption(line: str) -> list[str]:
+    id_, rest = first_word(line)
+    return [id_, _AFTER_AN_ID.sub("", rest)]
+
+
 def cut(lines: Iterable[str], separator: str, name: str, number: int = 1) -> Iterator[Row]:
     """The rows of some lines, of which the first has this `number`."""
     if separator == SPACE:
-        yield from (Row(n, list(first_word(line))) for n, line in enumerate(lines, number))
+        yield from (Row(n, _id_and_caption(line)) for n, line in enumerate(lines, number))
         return
     rest = iter(lines)
     while True:

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from capscore.errors import InputError
-from capscore.readers.formats.cells import PLAINLY_IDS, first_word, kind_of
+from capscore.readers.formats.cells import FILE_NAME_IN_TEXT, PLAINLY_IDS, first_word, kind_of
 from capscore.readers.ids import examples, show
 from capscore.readers.values import most
 
@@ -12,6 +12,10 @@ _ARTICLES = ("a", "an", "the")
 # Captions start alike so often that this many first words never all differ.
 _LINES_THAT_SHARE_A_START = 30
 _LONGEST_RECORD = 12
+# `Figure 3:` is not among these, since a paper's captions start so.
+_NUMBERED_LABEL = re.compile(r"(?i)(?:image|video|clip|sample|example|item|caption) #?\d+ ?:")
+# Fewer lines may alternate with empty captions by chance.
+_FEWEST_SPACED_LINES = 4
 
 
 def may_start_with_ids(lines: list[str]) -> bool:
@@ -43,6 +47,16 @@ def check_lines(sample: list[str], name: str) -> None:
             f"{name}: the lines start with {starts}, which may be ids or words. Say which with "
             "--id-field 1 or --input-format text."
         )
+    if _hold_ids(lines):
+        raise InputError(
+            f"{name}: the lines seem to hold ids beside their captions, as {show(lines[0])} does. "
+            "Put each id first, with a tab after it. If all is caption, add --input-format text."
+        )
+    if _are_spaced(sample):
+        raise InputError(
+            f"{name}: every second line has no words, as if it only parted the captions. Remove "
+            "those lines. If they are empty captions, add --input-format text."
+        )
     recurring = _once_in_each_record(lines)
     if recurring:
         raise InputError(
@@ -50,6 +64,23 @@ def check_lines(sample: list[str], name: str) -> None:
             f"{examples(recurring, 2)} in each block. Put each item on one line, after its id and "
             "a tab. If every line is a caption, add --input-format text."
         )
+
+
+def _hold_ids(lines: list[str]) -> bool:
+    """Whether every line has a file's name or a numbered label, among other words."""
+    found = (FILE_NAME_IN_TEXT.search(line) or _NUMBERED_LABEL.match(line) for line in lines)
+    return len(lines) > 1 and all(found) and all(" " in line for line in lines)
+
+
+def _are_spaced(sample: list[str]) -> bool:
+    """Whether captions take turns with lines that are blank, or only a rule."""
+    has_words = [any(map(str.isalnum, line)) for line in sample]
+    count = sum(has_words)
+    return (
+        count >= _FEWEST_SPACED_LINES
+        and all(has_words[: 2 * count : 2])
+        and (len(sample) >= 2 * count - 1)
+    )
 
 
 def _form(line: str) -> str:
