@@ -661,3 +661,10 @@ def test_a_dask_frame_is_computed():
 def test_a_lazy_frame_of_polars_is_collected():
     polars = pytest.importorskip("polars")
     assert both(polars.LazyFrame({"pred": GUESSES, "refs": CAPTIONS})) == (GUESSES, CAPTIONS)
+
+
+@pytest.mark.parametrize("gap", ["NA", "nan", "NULL", "None", r"\N"])
+def test_a_word_for_an_empty_cell_is_no_reference_beside_a_sentence(saved, gap):
+    firsts, seconds = ["a dog runs", "a red sign", "zero"], [gap, "a sign to stop", gap]
+    found = both(saved(rows_of(pred=GUESSES, ref_1=firsts, ref_2=seconds)))
+    assert found == (GUESSES, [["a dog runs"], ["a red sign", "a sign to stop"], ["zero", gap]])

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import chain, islice
 from typing import Any
 
-from capscore._native import Column
+from capscore._native import Column, Index
 from capscore.errors import InputError
 from capscore.readers import names
 from capscore.readers.chunks import KEY, PAIRED, VALUE, Chunk, RawInput, Role
@@ -35,6 +35,7 @@ from capscore.readers.values import (
     dig,
     entries,
     is_blank,
+    is_sentence,
     is_true,
     spells_a_list,
     unnested,
@@ -46,6 +47,8 @@ from capscore.readers.values import (
 _SHARE_OF_LISTS = {CANDIDATES: 0.5, REFERENCES: 0.25}
 _CELLS_TO_JUDGE = 8192
 _ROWS_TO_COMPARE = 20
+# How R, pandas, spreadsheets and databases write an empty cell.
+_GAPS = compact(["NA", "N/A", "#N/A", "<NA>", "nan", "NaN", "None", "null", "NULL", r"\N"])
 
 
 def extract(
@@ -289,7 +292,7 @@ class _Extractor:
         columns = [self._reference_column(path, is_wide) for path in paths]
         lists = columns[0]
         if is_wide:
-            lists = side_by_side(columns, size, one=False)
+            lists = _without_gaps(side_by_side(columns, size, one=False))
         elif lists.kind != "lists":
             lists = lists.take(range(size), [1] * size)
         for row, found in enumerate(lists if not lists.extremes[0] else ()):
@@ -359,6 +362,19 @@ class _Extractor:
 
 def _is_text(values: Sequence[Any]) -> bool:
     return isinstance(values, Column) and values.kind != "numbers"
+
+
+def _without_gaps(lists: Any) -> Any:
+    """A wide table's references, less the words that stand for empty cells beside a sentence."""
+    if max(Index(_GAPS).find(lists.flat()), default=-1) < 0:
+        return lists
+    gaps = set(_GAPS)
+    return compact(
+        [
+            [text for text in own if text not in gaps] if any(map(is_sentence, own)) else own
+            for own in lists
+        ]
+    )
 
 
 def _is_flagged(record: Any) -> bool:
