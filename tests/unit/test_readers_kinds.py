@@ -668,3 +668,16 @@ def test_a_word_for_an_empty_cell_is_no_reference_beside_a_sentence(saved, gap):
     firsts, seconds = ["a dog runs", "a red sign", "zero"], [gap, "a sign to stop", gap]
     found = both(saved(rows_of(pred=GUESSES, ref_1=firsts, ref_2=seconds)))
     assert found == (GUESSES, [["a dog runs"], ["a red sign", "a sign to stop"], ["zero", gap]])
+
+
+def test_a_file_name_under_a_sides_name_is_no_caption(saved):
+    masks = [f"masks/{number}.png" for number in NUMBERS]
+    candidates = saved(rows_of(image_id=NUMBERS, caption=GUESSES, output=masks))
+    references = saved(rows_of(image_id=NUMBERS, captions=CAPTIONS, gt=masks), "b")
+    assert both(candidates, references) == (GUESSES, CAPTIONS)
+
+
+def test_a_picture_beside_its_file_name_is_no_id(saved):
+    pictures = [{"bytes": "abc", "path": None}] * 3
+    references = saved(rows_of(filename=FILES, captions=CAPTIONS, image=pictures)[::-1])
+    assert both(dict(zip(FILES, GUESSES, strict=True)), references) == (GUESSES, CAPTIONS)

@@ -115,7 +115,10 @@ class CaptionChooser:
     def _by_name(self, samples: Samples, side: Side, taken: list[Path], own: str) -> list[Path]:
         """The fields with the likeliest name for a side. `own` is the layout's."""
         free = self._free(samples, side, taken)
-        known = _without_counts(samples, list(filter(names.names_captions, free)), side)
+        known = list(filter(names.names_captions, free))
+        # A `gt` may be a mask's file, and an `output` a picture's.
+        known = [field for field in known if not samples.are_file_names(field)] or known
+        known = _without_counts(samples, known, side)
         of_this_side = [field for field in known if side_of(field) == side]
         if of_this_side:
             return self._unrivalled(samples, side, of_this_side, _suggesting(samples, free, side))

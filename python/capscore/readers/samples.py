@@ -9,7 +9,16 @@ from capscore.readers.chunks import SAMPLE, TWO_KEYS, VALUE, RawInput
 from capscore.readers.ids import examples
 from capscore.readers.names import plain, stem
 from capscore.readers.options import ReadOptions
-from capscore.readers.values import Fault, as_id, entries, first_texts, is_sentence, most
+from capscore.readers.values import (
+    MEDIA_ENDING,
+    Fault,
+    as_id,
+    entries,
+    first_texts,
+    is_sentence,
+    most,
+    unspelled,
+)
 
 # A field, and those inside it that lead to a value.
 Path = tuple[Any, ...]
@@ -71,8 +80,12 @@ class Samples(dict[Any, list[Any]]):
         texts = self.texts(field)
         return most(map(is_sentence, texts)) and (len(texts) == 1 or len(set(texts)) > 1)
 
+    def are_file_names(self, field: Any) -> bool:
+        texts = self.texts(field)
+        return bool(texts) and all(re.fullmatch(rf"\S+{MEDIA_ENDING}", t) for t in texts)
+
     def are_scalars(self, field: Any) -> bool:
-        return not any(isinstance(value, dict | list | bytes) for value in self[field])
+        return not any(isinstance(unspelled(value), dict | list | bytes) for value in self[field])
 
     def are_ids(self, field: Any) -> bool:
         try:

@@ -9,6 +9,9 @@ from capscore.readers import names
 from capscore.readers.ids import id_problem, show, tidy
 from capscore.readers.jsontext import DECODER, Repeating, pairs_of
 
+# A pattern for how the name of a picture, video or sound ends.
+MEDIA_ENDING = r"\.(?i:jpe?g|png|gif|bmp|tiff?|webp|mp[34]|avi|mkv|webm|mov|wav|flac)"
+
 _LITERAL = r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\""""
 _STARTS_A_LIST = re.compile(r"""\s*(?:\[\s*(?:[{[(]|\]\Z)|[\[{(]\s*(?:u|np\.str_\()?["'])""")
 _PIECE = re.compile(rf"(?s)(?:np\.str_\(({_LITERAL})\)|({_LITERAL}|\}}))(\s*(?=['\"{{]))?")

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from capscore.errors import InputError
 from capscore.readers import limits
+from capscore.readers.values import MEDIA_ENDING
 
 # As a separator, it cuts a line only once: after its first word.
 SPACE = " "
@@ -19,11 +20,10 @@ Kind = Literal["blank", "file", "number", "code", "word", "text"]
 PLAINLY_IDS = ("file", "number", "code")
 MAYBE_IDS = (*PLAINLY_IDS, "word")
 
-_EXTENSION = r"\.(?i:jpe?g|png|gif|bmp|tiff?|webp|mp[34]|avi|mkv|webm|mov|wav|flac)"
-_MEDIA = rf".*{_EXTENSION}"
+_MEDIA = rf".*{MEDIA_ENDING}"
 NUMBERED_NAME = re.compile(rf"(\S+?|{_MEDIA})(?:#[a-z]+)?#\d+")
 _FILE_NAME = re.compile(_MEDIA)
-FILE_NAME_IN_TEXT = re.compile(rf"\w{_EXTENSION}\b")
+FILE_NAME_IN_TEXT = re.compile(rf"\w{MEDIA_ENDING}\b")
 # What stands apart between an id and its caption: a dash, an arrow, or the caption's number.
 _AFTER_AN_ID = re.compile(r"\A(?:[-=>:|#\u2013\u2014\u2192]+|#\d+)\s+")
 _NUMBER = re.compile(r"-?\d*\.?\d+(?:[eE][+-]?\d+)?")
