@@ -115,3 +115,18 @@ def test_concatenated_tables_whose_columns_differ_in_order(tmp_path):
 def test_duplicates_chooses_among_candidates_in_memory():
     found = load_items({"1": ["a", "b"]}, REFERENCES, ReadOptions(duplicates="last"))
     assert found.candidates == ["b"]
+
+
+def test_numbers_that_the_file_names_contradict_pair_nothing():
+    candidates = [
+        {"image_id": 0, "image": "cat.jpg", "caption": "a cat"},
+        {"image_id": 1, "image": "dog.jpg", "caption": "a dog"},
+    ]
+    references = [
+        {"image_id": 0, "file_name": "dog.jpg", "caption": "a dog runs"},
+        {"image_id": 1, "file_name": "cat.jpg", "caption": "a cat sits"},
+    ]
+    with pytest.raises(InputError, match="pair different items"):
+        load_items(candidates, references)
+    found = load_items(candidates, references, ReadOptions(id_field=("image", "file_name")))
+    assert found.references == [["a cat sits"], ["a dog runs"]]

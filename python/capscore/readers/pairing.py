@@ -78,7 +78,10 @@ def choose_link(candidates: Items, references: Items) -> Link:
     # An item answers to any of its names, unless the two sides share the name of one.
     shared = [one for one in links if plain(one[0]) == plain(one[1]) not in GENERIC_ID] or links
     if not undecided and any(max(found[link]) >= 0 for link in shared):
-        return _best_link(candidates, references, {link: found[link] for link in shared})
+        # Numbers under one name may only count each file's rows, which its text then shows.
+        rivals = [one for one in links if are_distinctive(candidates.ids_in(one.candidates))]
+        weighed = shared if set(shared) & set(rivals) else [*shared, *rivals]
+        return _best_link(candidates, references, {link: found[link] for link in weighed})
     link = _link_by_text(candidates, references, found)
     if link:
         return link
