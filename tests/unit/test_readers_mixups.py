@@ -130,3 +130,30 @@ def test_numbers_that_the_file_names_contradict_pair_nothing():
         load_items(candidates, references)
     found = load_items(candidates, references, ReadOptions(id_field=("image", "file_name")))
     assert found.references == [["a cat sits"], ["a dog runs"]]
+
+
+def folder_of(path, captions):
+    for name, caption in captions.items():
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        (path / name).write_text(f"{caption}\n", "utf-8")
+    return path
+
+
+def test_rows_that_were_sorted_into_folders_pair_in_no_order(tmp_path):
+    guesses = {"scene=in/0.txt": "a cat", "scene=out/0.txt": "a dog"}
+    candidates = folder_of(tmp_path / "ours", guesses)
+    with pytest.raises(InputError, match="'scene=in', which loses their order"):
+        load_items(candidates, [["a dog runs"], ["a cat sits"]])
+    in_step = [["a cat sits"], ["a dog runs"]]
+    assert load_items(candidates, in_step, ReadOptions(id_field="#")).references == in_step
+    alike = folder_of(tmp_path / "theirs", dict(zip(guesses, ["one cat", "the dog"], strict=True)))
+    assert load_items(candidates, alike).references == [["one cat"], ["the dog"]]
+    ranks = folder_of(tmp_path / "ranks", {"rank=0/a.txt": "a cat", "rank=1/a.txt": "a dog"})
+    assert load_items(ranks, in_step).references == in_step
+
+
+def test_folders_that_each_lack_another_file_pair_nothing(tmp_path):
+    candidates = folder_of(tmp_path / "ours", {"1.txt": "a cat", "2.txt": "a dog"})
+    references = folder_of(tmp_path / "theirs", {"2.txt": "one dog", "3.txt": "the cow"})
+    with pytest.raises(InputError, match="only the first has '1' and only the second '3'"):
+        load_items(candidates, references)

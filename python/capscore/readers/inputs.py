@@ -163,7 +163,7 @@ def _as_shards(shards: list[Items], name: str, request: Request) -> Items:
     filled = [shard for shard in shards if shard.size]
     if request.role == "references" and len(filled) > 1 and _have_no_ids(items):
         mixups.check_not_parallel(filled, name)
-    items.notes = items.notes._replace(is_sharded=True)
+    items.notes = items.notes._replace(shards=tuple(shard.name for shard in filled))
     return items
 
 

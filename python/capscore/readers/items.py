@@ -45,7 +45,7 @@ class Notes(NamedTuple):
         id_doubt: As `IdFields.doubt`.
         both_sides: If it is read for one side but holds both, the fields of those.
         own_references: If that side is the candidates, the references beside the first few.
-        is_sharded: Whether it is several files of a folder or pattern.
+        shards: If it is several files of a folder or pattern, the names of those with rows.
         may_pair_in_order: Whether its ids may only number the rows, as a frame's index may.
     """
 
@@ -61,7 +61,7 @@ class Notes(NamedTuple):
     id_doubt: str = ""
     both_sides: tuple[Any, ...] = ()
     own_references: Mapping[str, Sequence[str]] = {}
-    is_sharded: bool = False
+    shards: tuple[str, ...] = ()
     may_pair_in_order: bool = False
 
 

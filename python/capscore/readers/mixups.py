@@ -3,14 +3,18 @@
 A shell that expands a pattern does so easily, and files without ids then pair all the same.
 """
 
+import os
 import re
 from collections.abc import Sequence
 
 from capscore.errors import InputError
+from capscore.readers.ids import show
 from capscore.readers.items import CANDIDATES, REFERENCES, Items
 from capscore.readers.names import plain
+from capscore.readers.options import ROW_ORDER
 
 _SHARD_NUMBER = re.compile(r"(?i)(?<![a-z])(?:part|shard|rank|chunk)[-_ .]?(\d+)|(\d+)[-_]of[-_]\d")
+_PARTITION = re.compile(r"(?i)(?<=/)(?!(?:part|shard|rank|chunk|batch)=)[^/=]+=[^/]*(?=/)")
 _ROWS_TO_COMPARE = 200
 # By what says that a file's captions are references, what in another file outweighs it.
 _OUTWEIGHED_BY = {"neutral": {"references", "layout"}, "bare": {"references"}}
@@ -55,6 +59,38 @@ def check_not_parallel(shards: list[Items], name: str) -> None:
             "to describe the same items. If each holds a reference for every item, name them one "
             "by one, or leave the pattern out of quotes. If they are shards, join them in one file."
         )
+
+
+def check_same_order(candidates: Items, references: Items) -> None:
+    """Refuse to pair rows in order where the names of their files say that the orders differ."""
+    sides = candidates, references
+    if any("id_field" in side.notes.applied for side in sides):
+        return
+    remedy = f"Give both sides ids or, if their rows are in step, add --id-field '{ROW_ORDER}'."
+    partitions = [_partitions(side.notes.shards) for side in sides]
+    if partitions[0] != partitions[1]:
+        side, folders = next(pair for pair in zip(sides, partitions, strict=True) if pair[1])
+        raise InputError(
+            f"the rows of {side.name} have no ids, and were sorted into folders such as "
+            f"{show(folders[0])}, which loses their order. {remedy}"
+        )
+    first, second = ({_stem(name) for name in side.notes.shards} for side in sides)
+    if first & second and first - second and second - first:
+        raise InputError(
+            f"{candidates.name} and {references.name} have files of the same names, but only the "
+            f"first has {show(min(first - second))} and only the second "
+            f"{show(min(second - first))}. Add the missing files. {remedy}"
+        )
+
+
+def _partitions(files: Sequence[str]) -> list[str]:
+    """The folders named `key=value` that part some files, unless they only number shards."""
+    folders = dict.fromkeys("/".join(_PARTITION.findall(name)) for name in files)
+    return list(folders) if len(folders) > 1 else []
+
+
+def _stem(name: str) -> str:
+    return os.path.splitext(os.path.basename(name))[0]
 
 
 def _run_alike(first: Items, second: Items) -> bool:

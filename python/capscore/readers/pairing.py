@@ -17,6 +17,7 @@ from capscore.readers.ids import (
     refuse_two_spellings,
 )
 from capscore.readers.items import SPARE_ID, THE_CANDIDATES, THE_REFERENCES, Items
+from capscore.readers.mixups import check_same_order
 from capscore.readers.names import GENERIC_ID, plain
 from capscore.readers.options import ROW_ORDER
 from capscore.readers.repeats import choice_of_ids, ways_agree
@@ -233,7 +234,7 @@ def _in_order(candidates: Items, references: Items) -> range:
     count = candidates.size - candidates.padding
     if not count <= references.size <= candidates.size:
         hint = ""
-        if references.notes.is_sharded:
+        if references.notes.shards:
             hint = (
                 " The files of a folder or pattern follow each other, so look for a missing one. "
                 "Files that each hold a reference for every item must be named one by one."
@@ -245,6 +246,7 @@ def _in_order(candidates: Items, references: Items) -> range:
             "items. Without ids they are paired in order, so give one candidate and one list of "
             f"references (or one line in each file) for every item.{hint}"
         )
+    check_same_order(candidates, references)
     for side in candidates, references:
         ids, order = side.main_ids, range(side.size)
         if side.ids and list(ids) != list(order) and set(ids) == set(order):
