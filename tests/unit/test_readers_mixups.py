@@ -157,3 +157,14 @@ def test_folders_that_each_lack_another_file_pair_nothing(tmp_path):
     references = folder_of(tmp_path / "theirs", {"2.txt": "one dog", "3.txt": "the cow"})
     with pytest.raises(InputError, match="only the first has '1' and only the second '3'"):
         load_items(candidates, references)
+
+
+def test_files_of_listed_candidates_pair_in_order(tmp_path):
+    lists = [["a dog runs", "a dog"], ["a cat", "a cat sits"]]
+    references = write(tmp_path, "references.json", list(REFERENCES.values()))
+    scorer = capscore.Scorer(references, "rouge-l")
+    expected = capscore.Scorer(list(REFERENCES.values()), "rouge-l").score(lists)
+    found = scorer.score(write(tmp_path, "a.json", lists))
+    assert list(found.per_item["ROUGE-L"]) == list(expected.per_item["ROUGE-L"])
+    with pytest.raises(InputError, match="paired in order"):
+        scorer.score(write(tmp_path, "a.json", lists[:1]))

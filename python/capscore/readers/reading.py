@@ -363,6 +363,7 @@ def match_candidates(
     lists = items.values[CANDIDATES]
     has_lists = repeats and isinstance(lists[0], list | tuple)
     if has_lists:
+        references = _numbered_alike(items, references)
         items = _one_candidate_a_row(items)
     link = choose_link(items, references)
     items = identified_by(items, link.candidates)
@@ -373,6 +374,14 @@ def match_candidates(
         items = one_for_each_id(items, options.duplicates)
     items, paired, positions = _pair(items, references, link, options)
     return to_batch(items, paired, columns), positions
+
+
+def _numbered_alike(candidates: Items, references: Items) -> Items:
+    """Listed candidates are numbered to hold them together, and so are a file's references."""
+    if candidates.ids or references.ids or not (candidates.from_file or references.from_file):
+        return references
+    locate(candidates, references, Link("", ""), skip=False)  # It refuses counts that differ.
+    return replace(references, ids={KEY: range(references.size)})
 
 
 def _one_candidate_a_row(items: Items) -> Items:
