@@ -161,7 +161,7 @@ def test_references_that_are_no_list_of_captions_are_refused(references):
 
 
 def test_captions_without_ids_and_a_name_without_objects_are_refused():
-    with pytest.raises(capscore.InputError, match="its image's id"):
+    with pytest.raises(capscore.InputError, match=r"its image's id.*--id-field"):
         capscore.score(["A dog.", "A cat."], metrics=Chair(OBJECTS))
     with pytest.raises(capscore.InputError, match=r"--objects FILE.*Chair\(objects="):
         capscore.score(CAPTIONS, REFERENCES, "chair")

@@ -94,7 +94,8 @@ class Objects:
             remedy += "Give the objects of every image, under the ids that the candidates have."
         raise InputError(
             f"CHAIR does not know what {len(unknown):,} of {len(ids):,} images hold "
-            f"({examples(unknown)}): the ids in {self.name} are {examples(self._names)}. {remedy}"
+            f"({examples(unknown)}): the ids in {self.name} are {examples(self._names)}. {remedy} "
+            "If another field holds the images' ids, name it with --id-field."
         )
 
 
