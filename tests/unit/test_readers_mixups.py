@@ -141,7 +141,7 @@ def folder_of(path, captions):
 
 def test_rows_that_were_sorted_into_folders_pair_in_no_order(tmp_path):
     guesses = {"scene=in/0.txt": "a cat", "scene=out/0.txt": "a dog"}
-    candidates = folder_of(tmp_path / "ours", guesses)
+    candidates = folder_of(tmp_path / "lr=0.1" / "ours", guesses)
     with pytest.raises(InputError, match="'scene=in', which loses their order"):
         load_items(candidates, [["a dog runs"], ["a cat sits"]])
     in_step = [["a cat sits"], ["a dog runs"]]

@@ -85,7 +85,8 @@ def check_same_order(candidates: Items, references: Items) -> None:
 
 def _partitions(files: Sequence[str]) -> list[str]:
     """The folders named `key=value` that part some files, unless they only number shards."""
-    folders = dict.fromkeys("/".join(_PARTITION.findall(name)) for name in files)
+    top = os.path.dirname(os.path.commonprefix(files))
+    folders = dict.fromkeys("/".join(_PARTITION.findall(name, len(top))) for name in files)
     return list(folders) if len(folders) > 1 else []
 
 
