@@ -115,3 +115,56 @@ def test_concatenated_tables_whose_columns_differ_in_order(tmp_path):
 def test_duplicates_chooses_among_candidates_in_memory():
     found = load_items({"1": ["a", "b"]}, REFERENCES, ReadOptions(duplicates="last"))
     assert found.candidates == ["b"]
+
+
+def test_numbers_that_the_file_names_contradict_pair_nothing():
+    candidates = [
+        {"image_id": 0, "image": "cat.jpg", "caption": "a cat"},
+        {"image_id": 1, "image": "dog.jpg", "caption": "a dog"},
+    ]
+    references = [
+        {"image_id": 0, "file_name": "dog.jpg", "caption": "a dog runs"},
+        {"image_id": 1, "file_name": "cat.jpg", "caption": "a cat sits"},
+    ]
+    with pytest.raises(InputError, match="pair different items"):
+        load_items(candidates, references)
+    found = load_items(candidates, references, ReadOptions(id_field=("image", "file_name")))
+    assert found.references == [["a cat sits"], ["a dog runs"]]
+
+
+def folder_of(path, captions):
+    for name, caption in captions.items():
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        (path / name).write_text(f"{caption}\n", "utf-8")
+    return path
+
+
+def test_rows_that_were_sorted_into_folders_pair_in_no_order(tmp_path):
+    guesses = {"scene=in/0.txt": "a cat", "scene=out/0.txt": "a dog"}
+    candidates = folder_of(tmp_path / "lr=0.1" / "ours", guesses)
+    with pytest.raises(InputError, match="'scene=in', which loses their order"):
+        load_items(candidates, [["a dog runs"], ["a cat sits"]])
+    in_step = [["a cat sits"], ["a dog runs"]]
+    assert load_items(candidates, in_step, ReadOptions(id_field="#")).references == in_step
+    alike = folder_of(tmp_path / "theirs", dict(zip(guesses, ["one cat", "the dog"], strict=True)))
+    assert load_items(candidates, alike).references == [["one cat"], ["the dog"]]
+    ranks = folder_of(tmp_path / "ranks", {"rank=0/a.txt": "a cat", "rank=1/a.txt": "a dog"})
+    assert load_items(ranks, in_step).references == in_step
+
+
+def test_folders_that_each_lack_another_file_pair_nothing(tmp_path):
+    candidates = folder_of(tmp_path / "ours", {"1.txt": "a cat", "2.txt": "a dog"})
+    references = folder_of(tmp_path / "theirs", {"2.txt": "one dog", "3.txt": "the cow"})
+    with pytest.raises(InputError, match="only the first has '1' and only the second '3'"):
+        load_items(candidates, references)
+
+
+def test_files_of_listed_candidates_pair_in_order(tmp_path):
+    lists = [["a dog runs", "a dog"], ["a cat", "a cat sits"]]
+    references = write(tmp_path, "references.json", list(REFERENCES.values()))
+    scorer = capscore.Scorer(references, "rouge-l")
+    expected = capscore.Scorer(list(REFERENCES.values()), "rouge-l").score(lists)
+    found = scorer.score(write(tmp_path, "a.json", lists))
+    assert list(found.per_item["ROUGE-L"]) == list(expected.per_item["ROUGE-L"])
+    with pytest.raises(InputError, match="paired in order"):
+        scorer.score(write(tmp_path, "a.json", lists[:1]))

@@ -168,3 +168,90 @@ def test_exactly_one_apostrophe_goes_and_only_from_its_own_output(tmp_path):
     assert read(write(tmp_path, "a.csv", own), references)[0] == ["'=1", " -2", "''tis"]
     for other in own.replace("candidate", "caption"), re.sub(r"0\.\d+", "good", own):
         assert read(write(tmp_path, "a.csv", other), references)[0] == ["''=1", "' -2", "''tis"]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.xlsx"])
+def test_pandas_numbers_columns_that_have_no_names(tmp_path, name):
+    pandas = pytest.importorskip("pandas")
+    guesses, truths = dict(enumerate(GUESSES)), dict(enumerate(TRUTHS))
+
+    def saved(frame, **options):
+        if name.endswith("xlsx"):
+            pytest.importorskip("openpyxl")
+            frame.to_excel(tmp_path / name, **options)
+        else:
+            frame.to_csv(tmp_path / name, sep="," if "csv" in name else "\t", **options)
+        return tmp_path / name
+
+    assert read(saved(pandas.Series(GUESSES)), truths) == (GUESSES, TRUTHS)
+    assert read(saved(pandas.Series(GUESSES)), truths, caption_field="0") == (GUESSES, TRUTHS)
+    pairs = saved(pandas.DataFrame([(n, *own) for n, own in truths.items()]), index=False)
+    assert read(guesses, pairs) == (GUESSES, TRUTHS)
+    assert read(guesses, pairs, id_field="0", reference_field="1") == (GUESSES, TRUTHS)
+    assert read(guesses, pairs, id_field="1", reference_field="2") == (GUESSES, TRUTHS)
+    wide = [[*own, guess] for own, guess in zip(TRUTHS, GUESSES, strict=True)]
+    assert read(guesses, saved(pandas.DataFrame(wide))) == (GUESSES, wide)
+
+
+def test_an_answer_may_be_the_number_after_its_id(tmp_path):
+    answers = ["1", "yes", "3", "two dogs"]
+    path = lines(tmp_path, "a.tsv", [f"{n}\t{answer}" for n, answer in enumerate(answers)])
+    assert read(path, dict(enumerate(TRUTHS)))[0] == answers
+
+
+@pytest.mark.parametrize("header", ["0", "pred", "text"])
+def test_a_header_over_plain_text_is_not_scored(tmp_path, header):
+    path = lines(tmp_path, "a.txt", [header, *GUESSES])
+    with pytest.raises(InputError, match="may be a header or a caption"):
+        read(path, [["a"], *TRUTHS])
+    if header != "0":
+        assert read(path, TRUTHS, caption_field=header) == (GUESSES, TRUTHS)
+    path = lines(tmp_path, "a.txt", ["caption", header, *GUESSES])
+    assert read(path, [["a"], *TRUTHS])[0] == [header, *GUESSES]
+
+
+@pytest.mark.parametrize(
+    ("other", "rows_an_id"),
+    [("Where is the {animal}?", 1), ("first batch", 1), ("2024-01-05 10:{n:02}", 2)],
+)
+@pytest.mark.parametrize(("name", "separator"), [("a.csv", ","), ("a.tsv", "\t")])
+def test_other_text_without_a_header_is_no_reference(tmp_path, other, rows_an_id, name, separator):
+    rows = [
+        [f"{n // rows_an_id}.jpg", other.format(n=n, animal=animal), *TRUTHS[n]]
+        for n, animal in enumerate(ANIMALS)
+    ]
+    path = write(tmp_path, name, table(rows, separator))
+    with pytest.raises(InputError, match="--reference-field"):
+        read({"0.jpg": GUESSES[0]}, path)
+    expected = [own for (own,) in TRUTHS[:rows_an_id]]
+    assert read({"0.jpg": GUESSES[0]}, path, reference_field="3")[1] == [expected]
+
+
+@pytest.mark.parametrize("mark", ["->", "=>", "=", "-", ":", "###", "\N{EM DASH}", "#0"])
+def test_a_mark_after_a_file_name_is_no_word(tmp_path, mark):
+    names = [f"{animal}.jpg" for animal in ANIMALS]
+    guesses = [*GUESSES[:-2], "-5 degrees", "#sunset at sea"]
+    texts = [f"{name} {mark} {guess}" for name, guess in zip(names, guesses, strict=True)]
+    truths = dict(zip(names, TRUTHS, strict=True))
+    assert read(lines(tmp_path, "a.txt", texts), truths) == (guesses, TRUTHS)
+
+
+@pytest.mark.parametrize(
+    "spell", ["{guess} {n}.jpg", "my photo {n}.png: {guess}", "Image {n}: {guess}"]
+)
+def test_ids_elsewhere_in_a_line_stop(tmp_path, spell):
+    texts = [spell.format(n=n, guess=guess) for n, guess in enumerate(GUESSES)]
+    path = lines(tmp_path, "a.txt", texts)
+    with pytest.raises(InputError, match="seem to hold ids"):
+        read(path, TRUTHS)
+    assert read(path, TRUTHS, format="text") == (texts, TRUTHS)
+
+
+@pytest.mark.parametrize("between", ["", "-----"])
+def test_lines_that_only_part_the_captions_stop(tmp_path, between):
+    texts = [line for guess in GUESSES for line in (guess, between)][:-1]
+    path = lines(tmp_path, "a.txt", texts)
+    with pytest.raises(InputError, match="every second line"):
+        read(path, [["a"]] * len(texts))
+    assert read(path, [["a"]] * len(texts), format="text")[0] == texts
+    assert read(lines(tmp_path, "a.txt", texts[:-2] + GUESSES[:2]), [["a"]] * len(texts))
