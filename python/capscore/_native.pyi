@@ -374,6 +374,53 @@ def correlate(
 ) -> tuple[list[float], Rows]:
     """Each column's statistic as observed, and in each resample of the observations' units."""
 
+# For each box, the number of its partner on the other side and their overlap, or else -1 and 0.
+_Matches: TypeAlias = tuple[NDArray[np.int64], NDArray[np.float64]]
+
+@final
+class Boxes:
+    """The boxes of some items, numbered through all of them."""
+
+    def __new__(cls, corners: NDArray[np.float64], dimensions: int, counts: Sequence[int]) -> Self:
+        """`corners` has each box's low corner and then its high one, end to end."""
+    def closest(self, predictions: Boxes, overlap: str, threads: int) -> _Matches:
+        """For each of these, the prediction of its item that overlaps it most."""
+    def match_objects(self, predictions: Boxes, protocol: str, threads: int) -> _Matches:
+        """For each of these objects, its prediction under a protocol for 3D scenes."""
+
+@final
+class Regions:
+    """The regions that each image's references are merged into."""
+
+    OVERLAPS: ClassVar[list[float]]
+    def __new__(cls, references: Boxes, protocol: str, threads: int) -> Self: ...
+    def gather(self, regions: Sequence[int], values: list[str]) -> list[list[str]]:
+        """Of a value for each reference, those of each of these regions."""
+    def take(self, predictions: Boxes, scores: NDArray[np.float64], threads: int) -> _Matches:
+        """For each prediction, the region that it takes."""
+    def rank(
+        self,
+        images: NDArray[np.uint32],
+        scores: NDArray[np.float64],
+        overlaps: NDArray[np.float64],
+        meteors: NDArray[np.float64],
+    ) -> Ranking:
+        """Each array has a value for each prediction. Equal scores keep their order."""
+
+@final
+class Ranking:
+    """A `Weighable` of images. It gives mAP, detection, and then each at every IoU threshold."""
+
+    def counted(self) -> list[bool]: ...
+    def select(self, images: Sequence[int]) -> Ranking: ...
+    def only(self, kept: Sequence[bool]) -> Ranking: ...
+    def beside(self, other: Ranking) -> Ranking: ...
+    def scores(self, weights: NDArray[np.uint32] | None, threads: int) -> Rows: ...
+    def item_scores(self, threads: int) -> Rows: ...
+
+def summed(formula: Formula) -> Formula:
+    """For rows that hold a number of items, and then the sums of their rows."""
+
 RESAMPLING_TIE: float
 
 def bootstrap(

@@ -4,6 +4,7 @@ use pyo3::prelude::*;
 
 mod agreement;
 mod bleu;
+mod boxes;
 mod call;
 mod captions;
 mod chart;
@@ -35,6 +36,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(captions::all_are, module)?)?;
     agreement::register(module)?;
     bleu::register(module)?;
+    boxes::register(module)?;
     chart::register(module)?;
     cider::register(module)?;
     columns::register(module)?;

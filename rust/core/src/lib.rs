@@ -6,6 +6,7 @@
 pub mod agreement;
 pub mod batch;
 pub mod bleu;
+pub mod boxes;
 pub mod captions;
 pub mod chart;
 pub mod cider;
@@ -28,6 +29,7 @@ pub mod rouge;
 pub mod rows;
 pub mod spice;
 mod split;
+pub mod summed;
 pub mod text;
 pub mod vocabulary;
 
