@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from capscore._native import Rows
 from capscore.engine.arrays import Array, check_width, to_array, to_rows
-from capscore.engine.measured import Measured, Series
+from capscore.engine.measured import Measured, Series, WholeSeries
 
 
 def mean_of_runs(runs: Sequence[Measured]) -> Measured:
@@ -18,13 +19,19 @@ def mean_of_runs(runs: Sequence[Measured]) -> Measured:
     for same in zip(*(run.series for run in runs), strict=True):
         corpora = math.lcm(*(one.corpora for one in same))
         rows = np.hstack([to_array(_repeated(one, corpora).rows) for one in same])
-        scores = np.mean([to_array(one.item_scores()) for one in same], axis=0)
+        scores = _mean_item_scores(same)
         series.append(
-            same[0]._replace(
-                rows=to_rows(rows), scores=to_rows(scores), corpora=corpora * len(runs)
-            )
+            same[0]._replace(rows=to_rows(rows), scores=scores, corpora=corpora * len(runs))
         )
-    return Measured(runs[0].ids, series)
+    wholes = [
+        WholeSeries(own[0].keys, [c for one in own for c in one.corpora], _mean_item_scores(own))
+        for own in zip(*(run.wholes for run in runs), strict=True)
+    ]
+    return Measured(runs[0].ids, series, wholes)
+
+
+def _mean_item_scores(runs: Sequence[Series | WholeSeries]) -> Rows:
+    return to_rows(np.mean([to_array(run.item_scores()) for run in runs], axis=0))
 
 
 def with_equal_corpora(first: Series, second: Series) -> tuple[Series, Series]:
@@ -61,8 +68,24 @@ def on_shared_items(first: Measured, second: Measured) -> tuple[Measured, Measur
                 shared_items[key.name] = int(everywhere[:, column].sum())
         masked = [to_rows((t * everywhere[:, None, None]).reshape(len(t), -1)) for t in tables]
         pairs.append((pair[0]._replace(rows=masked[0]), pair[1]._replace(rows=masked[1])))
-    before, after = zip(*pairs, strict=True)
-    return Measured(first.ids, before), Measured(second.ids, after), shared_items
+    wholes = []
+    for both in zip(first.wholes, second.wholes, strict=True):
+        counted = np.array([corpus.counted() for one in both for corpus in one.corpora])
+        shared: Any = counted.all(axis=0)
+        if (counted == shared).all():
+            wholes.append(both)
+            continue
+        shared_items.update({key.name: int(shared.sum()) for key in both[0].keys})
+        wholes.append((_counting(both[0], shared.tolist()), _counting(both[1], shared.tolist())))
+    before, after = (
+        Measured(system.ids, [pair[side] for pair in pairs], [pair[side] for pair in wholes])
+        for side, system in enumerate((first, second))
+    )
+    return before, after, shared_items
+
+
+def _counting(whole: WholeSeries, kept: Sequence[bool]) -> WholeSeries:
+    return whole._replace(corpora=[corpus.only(kept) for corpus in whole.corpora])
 
 
 def _by_corpus(series: Series) -> Array:

@@ -12,6 +12,7 @@ import numpy as np
 from capscore import _native
 from capscore.analysis.findings import Estimate
 from capscore.analysis.runs import mean_of_runs, on_shared_items, with_equal_corpora
+from capscore.analysis.weighing import Weigher
 from capscore.engine.arrays import Array
 from capscore.engine.measured import Measured
 from capscore.errors import InputError, checked_count
@@ -95,6 +96,7 @@ class Resampler:
         drawn = None if units is None else [numbers.setdefault(one, len(numbers)) for one in units]
         self.units = len(numbers) or None
         self._draws = resampling.resamples, resampling.seed, threads, drawn
+        self._weigher = Weigher(*self._draws)
         self._tail = _tail(float(resampling.confidence), drawn)
 
     def estimate(
@@ -160,6 +162,15 @@ class Resampler:
 
     def _bootstrap(self, systems: Sequence[Measured]) -> Iterator[_Samples]:
         """Each system's samples in turn."""
+        for system, samples in zip(systems, self._bootstrap_rows(systems), strict=True):
+            for whole in system.wholes:
+                samples |= self._weigher.bootstrap(whole)
+            yield samples
+
+    def _bootstrap_rows(self, systems: Sequence[Measured]) -> Iterator[_Samples]:
+        if not systems[0].series:
+            yield from ({} for _ in systems)
+            return
         widths = [sum(len(series.keys) for series in system.series) for system in systems]
         step = max(1, _SCORES_AT_ONCE // (self._draws[0] * max(widths)))
         for start in range(0, len(systems), step):
@@ -172,11 +183,16 @@ class Resampler:
 
     def _permute(self, baseline: Measured, system: Measured) -> dict[str, float]:
         """An item changes sides in all runs at once, so p is of the difference of their means."""
-        pairs = list(map(with_equal_corpora, baseline.series, system.series))
-        before = [(first.whole_formula, first.rows) for first, _ in pairs]
-        after = [second.rows for _, second in pairs]
-        p_values = _native.permutation_test(before, after, *self._draws)
-        return {key: p_values[column] for key, column in _outputs(system).items()}
+        p_values: dict[str, float] = {}
+        if system.series:
+            pairs = list(map(with_equal_corpora, baseline.series, system.series))
+            before = [(first.whole_formula, first.rows) for first, _ in pairs]
+            after = [second.rows for _, second in pairs]
+            found = _native.permutation_test(before, after, *self._draws)
+            p_values = {key: found[column] for key, column in _outputs(system).items()}
+        for wholes in zip(baseline.wholes, system.wholes, strict=True):
+            p_values |= self._weigher.permute(*wholes)
+        return p_values
 
     def _interval(self, samples: Array, centre: float, noise: float) -> tuple[float, float]:
         """The percentile interval of the resamples in which the score is defined."""

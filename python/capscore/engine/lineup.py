@@ -26,6 +26,7 @@ class Lineup:
         unused: How many items have references and are left out.
         untested: The names of systems that are shown, but not compared with the baseline.
         review: Raises the stops of the items at some positions, which are to be a group.
+        units: For each item, what it shares with the items that must be resampled with it.
     """
 
     items: Batch
@@ -35,6 +36,7 @@ class Lineup:
     unused: int = 0
     untested: frozenset[str] = frozenset()
     review: Callable[[Sequence[int]], None] = lambda items: None
+    units: Sequence[Any] | None = None
 
     def groups(self, grouping: Grouping | None) -> dict[Any, list[int]]:
         """The positions of each group's items."""

@@ -1,7 +1,11 @@
-"""What every task makes of a system's items: rows that add up, and the formulas that score them."""
+"""What every task makes of a system's items.
+
+Most scores are a formula of rows that add up: a `Series`. One that is not, because it ranks all the
+items together, say, is a `WholeSeries`.
+"""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from capscore._native import Formula, Rows, Totals
 from capscore.result import Key
@@ -33,31 +37,77 @@ class Series(NamedTuple):
     def item_scores(self, threads: int = 1) -> Rows:
         return self.whole_formula.items(self.rows, threads) if self.scores is None else self.scores
 
+    def corpus_scores(self) -> list[float]:
+        return score_rows(self.whole_formula, self.rows)
+
+
+class Weighable(Protocol):
+    """A corpus that scores itself, under any weights of its items. Resampling needs no more."""
+
+    def scores(self, weights: Any, threads: int) -> Rows:
+        """A row for each set of weights, or for None one row, in which every item stands once.
+
+        The sets stand end to end in an array of `uint32`, and say how often each item stands.
+        """
+
+    def counted(self) -> Sequence[bool]:
+        """Whether each item has a part in the scores."""
+
+    def only(self, kept: Sequence[bool]) -> "Weighable":
+        """The same items, of which only those that are `kept` are counted."""
+
+    def beside(self, other: Any) -> "Weighable":
+        """One corpus of these items and then another system's, so that weights can mix the two."""
+
+
+class WholeSeries(NamedTuple):
+    """Scores that are no formula of summed rows.
+
+    Attributes:
+        corpora: One for each run of the system. Their scores are averaged.
+        scores: The items' own.
+    """
+
+    keys: Sequence[Key]
+    corpora: Sequence[Weighable]
+    scores: Rows
+
+    def item_scores(self) -> Rows:
+        return self.scores
+
+    def corpus_scores(self) -> list[float]:
+        width = len(self.keys)
+        of_runs = [corpus.scores(None, 1) for corpus in self.corpora]
+        return score_rows(Formula.mean(width), Rows.concatenate(width, of_runs))
+
 
 class Measured(NamedTuple):
     """Some items of one system. Every series has a row for each of `ids`."""
 
     ids: Sequence[Any]
     series: Sequence[Series]
+    wholes: Sequence[WholeSeries] = ()
+
+    @property
+    def all_series(self) -> list[Series | WholeSeries]:
+        return [*self.series, *self.wholes]
 
     @property
     def keys(self) -> list[Key]:
-        return [key for series in self.series for key in series.keys if key is not None]
+        return [key for series in self.all_series for key in series.keys if key is not None]
 
     def corpus_scores(self) -> dict[str, float]:
         return {
             key.name: score
-            for series in self.series
-            for key, score in zip(
-                series.keys, score_rows(series.whole_formula, series.rows), strict=True
-            )
+            for series in self.all_series
+            for key, score in zip(series.keys, series.corpus_scores(), strict=True)
             if key is not None
         }
 
     def item_scores(self, details: bool) -> dict[str, list[float]]:
         """Each main key's scores of the items and then, with `details`, each other key's."""
         columns: dict[Key, list[float]] = {}
-        for series in self.series:
+        for series in self.all_series:
             scores = series.item_scores()
             for column, key in enumerate(series.keys):
                 if key is not None and (details or not key.detail):

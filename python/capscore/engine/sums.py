@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from capscore._native import Formula, Rows, Totals
-from capscore.engine.measured import Measured
+from capscore.engine.measured import Measured, WholeSeries
 from capscore.readers import join_ids
 from capscore.result import Key, Result
 from capscore.signature import Signature
@@ -33,6 +33,7 @@ class Sums:
     def __init__(self, *, per_item: bool = True, threads: int = 1) -> None:
         self._per_item, self._threads = per_item, threads
         self._sums: list[_Sum] = []
+        self._wholes: Sequence[WholeSeries] = ()
         self._ids: list[Sequence[Any]] = []
 
     def __len__(self) -> int:
@@ -40,6 +41,9 @@ class Sums:
 
     def add(self, measured: Measured) -> "Sums":
         """Add further items. The first call says what the keys and formulas are."""
+        if measured.wholes:
+            assert not self._ids, "scores that do not add up must come for all the items at once"
+            self._wholes = measured.wholes
         if not self._sums:
             self._sums = [
                 _Sum(series.keys, series.whole_formula, Totals(series.rows.width), [])
@@ -75,13 +79,14 @@ class Sums:
         keys: list[Key] = []
         scores: dict[str, float] = {}
         columns: dict[str, tuple[Sequence[Rows], int]] = {}
-        for own in self._sums:
-            values = own.formula.corpus(own.totals)
-            for column, key in enumerate(own.keys):
+        parts = [(own.keys, own.formula.corpus(own.totals), own.scores) for own in self._sums]
+        parts += [(whole.keys, whole.corpus_scores(), [whole.scores]) for whole in self._wholes]
+        for outputs, values, item_scores in parts:
+            for column, key in enumerate(outputs):
                 if key is not None:
                     keys.append(key)
                     scores[key.name] = values[column]
-                    columns[key.name] = own.scores, column
+                    columns[key.name] = item_scores, column
         ids = self._ids[0] if len(self._ids) == 1 else join_ids(self._ids)
         kept = columns if self._per_item else {}
         return Result(keys, scores, kept, ids, str(signature), unused, remarks, groups or {})
