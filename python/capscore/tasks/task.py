@@ -1,7 +1,7 @@
 """What a task is, and scoring one system on any task."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from capscore.engine.groups import By, Grouping, group_results
 from capscore.engine.lineup import Lineup
 from capscore.engine.plan import Allowed, AnyTokenizer
 from capscore.engine.sums import Sums
-from capscore.errors import InputError, recording
+from capscore.errors import InputError, checked_number, recording
 from capscore.metrics.registry import Metrics
 from capscore.readers import ReadOptions
 from capscore.result import Key, Result
@@ -18,6 +18,14 @@ from capscore.writers import Output, kept_fields
 
 # The name of a system that is scored alone, which messages then leave out.
 ALONE = ""
+
+
+class _Unnamed(str):
+    """A default that can be told from the same word given by the caller."""
+
+
+# The usual tokenizer, where the caller has named none. A protocol may then use its own.
+UNNAMED_TOKENIZER: str = _Unnamed("ptb")
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,7 @@ class Request:
     references: Any
     _: KW_ONLY
     metrics: Metrics = None
-    tokenizer: AnyTokenizer = "ptb"
+    tokenizer: AnyTokenizer = UNNAMED_TOKENIZER
     threads: int | None = None
     read: ReadOptions | None = None
     allow: Allowed = None
@@ -57,6 +65,9 @@ class Task:
         options: The keywords of `compare` that it takes beyond those of every task.
         fits: Whether references, read with some options, are laid out as its own are.
         line_up: Reads a request, decides its doubts, and gives what measures each system.
+        fits_system: Whether a system's output is of its kind, for a task whose references could
+            also be those of plain captions.
+        protocols: The values of the option `protocol` that name it, whatever the layout.
     """
 
     name: str
@@ -64,6 +75,8 @@ class Task:
     options: Sequence[str]
     fits: Callable[[Any, ReadOptions | None], bool]
     line_up: Callable[[Request], Lineup]
+    fits_system: Callable[[Any, ReadOptions | None], bool] = lambda system, read: True
+    protocols: Sequence[str] = ()
 
 
 def score_task(
@@ -96,6 +109,21 @@ def score_task(
 def given_options(**options: Any) -> dict[str, Any]:
     """The options that the caller gave: those that are neither None nor False."""
     return {name: to for name, to in options.items() if to is not None and to is not False}
+
+
+def checked_thresholds(given: Any) -> list[float]:
+    """One or more thresholds of overlap above 0, in order."""
+    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    levels = sorted({checked_number("a threshold", level, positive=True) for level in listed})
+    if not levels or levels[-1] > 1:
+        raise InputError("give one or more thresholds up to 1, such as 0.25 and 0.5")
+    return levels
+
+
+def refuse_other_options(task: Task, options: Iterable[str]) -> None:
+    """Refuse any of the `options` that is not the task's own."""
+    if unused := [option for option in options if option not in task.options]:
+        raise InputError(f"--{unused[0]} does not apply to {task.name}. Leave it out.")
 
 
 def refuse_unused_options(read: ReadOptions | None, name: str, used: Sequence[str] = ()) -> None:

@@ -1,0 +1,1 @@
+"""What the tasks with boxes share: their files, their coordinates, and the doubts about those."""
