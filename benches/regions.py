@@ -1,8 +1,8 @@
 """Dense captioning's mAP beside an obvious loop over pycocoevalcap's METEOR, which needs Java.
 
-The boxes are made up, and the captions are the first words of COCO's. capscore is timed as a whole
-process that reads two files. The loop gets a part of the images in memory, with METEOR already
-started and warm, and its time is scaled up to the whole.
+The boxes are made up, and the captions are the first words of COCO's. The loop gets a tenth of the
+images in memory, with METEOR already started and warm, and its time is scaled up to the whole.
+capscore is timed on the same mappings, and as a whole process that reads them from two files.
 """
 
 import json
@@ -10,13 +10,21 @@ import random
 import runpy
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import capscore
 from harness import Timing, agree, captions, duration, header, timed, timed_process
 from peer import scorer
 
 IMAGES, SAMPLE, REFERENCES, PREDICTIONS = 5000, 500, 50, 100
+
+
+def call(predictions: Any, references: Any, images: int) -> Timing[Any]:
+    """Time `score_regions` on the first images."""
+    found, wanted = ({n: side[n] for n in range(images)} for side in (predictions, references))
+    return timed(lambda: capscore.score_regions(found, wanted).to_dict(), 3)
 
 
 def command(folder: Path, predictions: Any, references: Any, images: int) -> Timing[Any]:
@@ -48,17 +56,25 @@ def main() -> None:
     loop(range(SAMPLE, SAMPLE + 50))
     theirs = timed(lambda: loop(range(SAMPLE)), 1)
     with tempfile.TemporaryDirectory() as folder:
-        ours = {n: command(Path(folder), predictions, references, n) for n in (SAMPLE, IMAGES)}
-    scores = ours[SAMPLE].answer["scores"]
-    agree("mAP", list(scores.values()), [theirs.answer[key] for key in scores])
+        jobs = {
+            "In memory": partial(call, predictions, references),
+            "From files": partial(command, Path(folder), predictions, references),
+        }
+        timings = {job: [run(SAMPLE), run(IMAGES)] for job, run in jobs.items()}
 
-    header("Images", "Loop over pycocoevalcap", "capscore", "Ratio", "Peak memory")
-    for images, timing in ours.items():
-        seconds = theirs.seconds * images / SAMPLE
-        cells = duration(seconds), duration(timing.seconds), f"{seconds / timing.seconds:,.1f}×"
-        print(f"| {images:,} | {' | '.join(cells)} | {timing.peak_mb:,.0f} MB |")
-    growth = ours[IMAGES].seconds / ours[SAMPLE].seconds
-    print(f"\n{IMAGES // SAMPLE} times the images take {growth:.1f} times as long.")
+    seconds = theirs.seconds * IMAGES / SAMPLE
+    header(f"{IMAGES:,} images", "Loop", "capscore", "Ratio", "Times a tenth's time", "Peak memory")
+    for job, (part, whole) in timings.items():
+        scores = part.answer["scores"]
+        agree(job, list(scores.values()), [theirs.answer[key] for key in scores])
+        cells = [
+            duration(seconds),
+            duration(whole.seconds),
+            f"{seconds / whole.seconds:,.1f}×",
+            f"{whole.seconds / part.seconds:.1f}",
+            f"{whole.peak_mb:,.0f} MB" if whole.peak_mb else "",
+        ]
+        print(f"| {job} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":
