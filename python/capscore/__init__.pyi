@@ -23,3 +23,5 @@ from .rewards import TextReward as TextReward
 from .scorer import Scorer as Scorer
 from .tasks.dense import score_dense as score_dense
 from .tasks.graphs import scene_graph as scene_graph
+from .tasks.grounding import score_grounding as score_grounding
+from .tasks.regions import score_regions as score_regions

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, TypeAlias
 _PACKAGE = os.path.dirname(__file__) + os.sep
 
 # The kinds of stop that `allow=` lifts.
-Allow: TypeAlias = Literal["script", "language", "markers", "references", "table", "times"]
+Allow: TypeAlias = Literal["script", "language", "markers", "references", "table", "times", "boxes"]
 
 
 def without_secrets(text: str) -> str:

@@ -1,6 +1,7 @@
 """From systems' captions to a comparison."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from capscore.analysis.comparison import Comparison
 from capscore.analysis.design import Design, Keys
@@ -15,7 +16,8 @@ from capscore.tasks.captions.several import Several
 from capscore.tasks.choosing import choose
 from capscore.tasks.dense.scoring import Protocol
 from capscore.tasks.dense.soda import Soda
-from capscore.tasks.task import Request, given_options
+from capscore.tasks.regions import Protocol as RegionProtocol
+from capscore.tasks.task import UNNAMED_TOKENIZER, Request, given_options
 
 
 def compare(
@@ -31,14 +33,16 @@ def compare(
     runs: bool = False,
     several: Several | None = None,
     human: bool = False,
-    protocol: Protocol | None = None,
+    protocol: Protocol | RegionProtocol | None = None,
     soda: Soda | None = None,
     thresholds: Iterable[float] | None = None,
+    predicted: str | None = None,
+    reference: str | None = None,
     resamples: int = RESAMPLES,
     confidence: float = CONFIDENCE,
     seed: int = 0,
     common: bool = False,
-    tokenizer: AnyTokenizer = "ptb",
+    tokenizer: AnyTokenizer = UNNAMED_TOKENIZER,
     threads: int | None = None,
     read: ReadOptions | None = None,
     allow: Allowed = None,
@@ -59,7 +63,8 @@ def compare(
     or folder of runs, whose scores are averaged. `several` lets an item have several candidates,
     scored as their `"mean"` or their `"best"`. `human` adds a row that scores each reference
     against its item's others. References that hold timed events are scored as by `score_dense`,
-    with its `protocol`, `soda` and `thresholds`, and scene graphs as by `score_graphs`.
+    with its `protocol`, `soda` and `thresholds`, and scene graphs as by `score_graphs`. Boxes are
+    scored as by `score_regions` or `score_grounding`, with their options.
     """
     resampling = Resampling(resamples, confidence, seed)
     design = Design(keys, by, resample_by, resampling, threads, baseline, best_by)
@@ -75,6 +80,8 @@ def compare(
         protocol=protocol,
         soda=soda,
         thresholds=thresholds,
+        predicted=predicted,
+        reference=reference,
     )
     request = Request(
         named,
@@ -90,5 +97,5 @@ def compare(
         before_paying=design.check,
     )
     with recording() as remarks:
-        task = choose(references, read, options)
+        task = choose(references, read, options, next(chain(*named.values()), None))
         return Comparison(design.find(task.line_up(request), task.noun, remarks))

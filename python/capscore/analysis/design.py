@@ -148,7 +148,7 @@ class Design:
 
     def _unit_of_each_item(self, lineup: Lineup) -> list[Any] | None:
         if self._units is None:
-            return None
+            return None if lineup.units is None else list(lineup.units)
         units = self._units.divide_whole(lineup.items)
         unit_of = {item: unit for unit, members in units.items() for item in members}
         return [unit_of[item] for item in range(len(lineup.items))]

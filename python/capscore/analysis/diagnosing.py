@@ -54,7 +54,7 @@ def diagnose(
         options=given_options(common=common, complete=complete),
     )
     with recording() as remarks:
-        task = choose(references, read, ())
+        task = choose(references, read, {})
         if task is not CAPTIONS:
             raise InputError(f"the references are {task.name}, and diagnose reads only captions.")
         contest = Contest(request)

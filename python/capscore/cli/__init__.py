@@ -19,6 +19,8 @@ from capscore.errors import CapscoreError, CapscoreWarning
 _COMMANDS = {
     "score": "score candidates against references",
     "dense": "score timed events in videos",
+    "regions": "score boxes with captions, in images or 3D scenes",
+    "grounding": "score the boxes found for referring expressions",
     "compare": "test whether systems differ from a baseline",
     "diagnose": "show how systems' captions differ from the references",
     "table": "join saved scores of several data sets in one table",

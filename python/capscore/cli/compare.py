@@ -10,6 +10,7 @@ from capscore.analysis.significance import CONFIDENCE, RESAMPLES
 from capscore.analysis.systems import name_runs
 from capscore.cli import common, exports
 from capscore.cli.dense import add_protocol_arguments, protocol_options
+from capscore.cli.grounding import add_convention_arguments
 from capscore.cli.inputs import add_reading_arguments, read_options
 from capscore.cli.sides import tell_apart
 from capscore.engine.files import input_files
@@ -17,6 +18,8 @@ from capscore.errors import InputError
 from capscore.metrics.registry import DEFAULT
 from capscore.readers.files import File
 from capscore.tasks.captions.several import Several
+from capscore.tasks.regions import Protocol as RegionProtocol
+from capscore.tasks.task import UNNAMED_TOKENIZER
 
 RESAMPLING = ("resample_by", "resamples", "confidence", "seed")
 _DESIGN = ("baseline", "best_by", "keys", "by", *RESAMPLING)
@@ -37,7 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--human", action="store_true", help="also score each reference against the others"
     )
-    add_protocol_arguments(parser)
+    add_protocol_arguments(parser, get_args(RegionProtocol))
+    add_convention_arguments(parser)
+    parser.set_defaults(tokenizer=UNNAMED_TOKENIZER)
     group = parser.add_argument_group("the table")
     forms = group.add_mutually_exclusive_group()
     forms.add_argument("--json", action="store_true", help="print JSON instead of a table")
@@ -161,6 +166,8 @@ def run(args: argparse.Namespace) -> int:
         runs=args.runs,
         several=args.several,
         human=args.human,
+        predicted=args.predicted,
+        reference=args.reference,
         **protocol_options(args),
     )
     if args.json:

@@ -1,6 +1,7 @@
 """`capscore dense`."""
 
 import argparse
+from collections.abc import Sequence
 from typing import Any, get_args
 
 from capscore.cli import common
@@ -22,11 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--split", metavar="NAME", help="use only the references of this subset")
 
 
-def add_protocol_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the flags that `protocol_options` reads."""
+def add_protocol_arguments(parser: argparse.ArgumentParser, others: Sequence[str] = ()) -> None:
+    """Add the flags that `protocol_options` reads. `others` are other tasks' protocols."""
     group = parser.add_argument_group("dense video")
     group.add_argument(
-        "--protocol", choices=get_args(Protocol), help="the challenge's script (default: 2018)"
+        "--protocol",
+        choices=(*get_args(Protocol), *others),
+        help="the challenge's script (default: 2018)" + (", or that of regions" if others else ""),
     )
     group.add_argument(
         "--soda",
@@ -35,7 +38,7 @@ def add_protocol_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--thresholds",
-        type=_numbers,
+        type=numbers,
         metavar="NUMBERS",
         help=f"of temporal IoU, separated by commas (default: {','.join(map(str, THRESHOLDS))})",
     )
@@ -47,7 +50,7 @@ def protocol_options(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-def _numbers(text: str) -> list[float]:
+def numbers(text: str) -> list[float]:
     try:
         return [float(part) for part in text.split(",")]
     except ValueError:

@@ -277,9 +277,10 @@ def load_document(given: Any, name: str, options: ReadOptions | None = None) -> 
     """A JSON document and what messages call it, for tasks whose rows are not captions.
 
     `given` is a path, a URL, bytes or an open file. Anything else is the document itself, which is
-    called `name`. An object that repeats a key is kept for `refuse_repeats` to find.
+    called `name`. An object that repeats a key is kept for `refuse_repeats` to find. Objects that
+    follow each other, as in JSON Lines, are a list.
     """
-    from capscore.readers.jsontext import parse
+    from capscore.readers.jsontext import parse_objects
 
     if isinstance(given, str | os.PathLike):
         file, *more = find_files(given)
@@ -290,4 +291,4 @@ def load_document(given: Any, name: str, options: ReadOptions | None = None) -> 
     else:
         return given, name
     texts = decode(file.blocks(), file.name, options.encoding if options else None)
-    return parse("".join(whole(texts, file.name)), file.name), file.name
+    return parse_objects("".join(whole(texts, file.name)), file.name), file.name

@@ -188,7 +188,7 @@ class Contest:
                     rows[name][number] = paired.take_rows(plan, number, lenient, state)
         found = {}
         for name, (paired,) in self.paired.items():
-            ids, series = paired._replace(rows=rows[name]).measured(plan)
+            ids, series, _ = paired._replace(rows=rows[name]).measured(plan)
             found[name] = Measured(ids, [series[number] for number in numbers])
         return found
 
