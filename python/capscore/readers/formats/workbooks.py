@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -56,7 +57,10 @@ def _read_sheets(data: bytes, name: str, chosen: str | None) -> dict[str, list[l
                         _check_extent(content.read(4096), name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         wanted = [chosen] if chosen in book.sheet_names else book.sheet_names
-        return {sheet: book.get_sheet_by_name(sheet).to_python(False) for sheet in wanted}
+        with warnings.catch_warnings():
+            # From 0.12, calamine asks for a keyword that its releases for Python 3.10 refuse.
+            warnings.filterwarnings("ignore", ".*load_merged_cells", DeprecationWarning)
+            return {sheet: book.get_sheet_by_name(sheet).to_python(False) for sheet in wanted}
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         raise InputError(
             f"{name} is not a readable workbook ({error}). Unpack it, or save the sheet as CSV."
