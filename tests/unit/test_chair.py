@@ -225,7 +225,8 @@ def test_the_report_has_the_marks(tmp_path):
     capscore.report({"ours": CAPTIONS}, REFERENCES, Chair(OBJECTS), output=tmp_path / "a.html")
     (block,) = re.findall(r"eJ[\w+/=]{60,}", (tmp_path / "a.html").read_text("utf-8"))
     items = json.loads(zlib.decompress(base64.b64decode(block)))
-    found = [marked(text, item[0][0]) for text, item in zip(CAPTIONS.values(), items, strict=True)]
+    pieces = [item[0][0].get("marks", []) for item in items]
+    found = [[text for text, is_marked, _ in caption if is_marked] for caption in pieces]
     assert found == [["cats"], [], []]
 
 

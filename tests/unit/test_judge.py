@@ -334,9 +334,8 @@ def test_explanations_show_the_stored_reply(server, tmp_path):
     judge = server.judge("{candidate} {half}", parse=LABELLED)
     capscore.report({"ours": items(2)}, metrics=judge, output=tmp_path / "a.html")
     (block,) = re.findall(r"eJ[\w+/=]{60,}", (tmp_path / "a.html").read_text("utf-8"))
-    assert (
-        "A <b>fine</b>" in json.loads(zlib.decompress(base64.b64decode(block)))[1][0][0]["summary"]
-    )
+    lines = json.loads(zlib.decompress(base64.b64decode(block)))[1][0][0]["lines"]
+    assert any("A <b>fine</b>" in text for _, text in lines)
     references = [{key: row[key] for key in ("id", "references", "half")} for row in items(2)]
     explanation = capscore.explain(items()[1]["caption"], references, judge, item="p1")
     assert "Judge 4.00\n  The reply of small: A <b>fine</b>\\x1b one. Score: 4" in str(explanation)
