@@ -223,11 +223,18 @@ def _ids(
         for field in set(ways).intersection(rows.indexes):
             if not _are_positions(ways[field], len(ids), rows.name):
                 del ways[field]
+    return _best_way(ways, ids, rows.name)
+
+
+def _best_way(
+    ways: Mapping[Any, list[str]], ids: Sequence[Any], name: str
+) -> tuple[list[str] | None, list[Any]]:
+    """The rows' ids by the fields that find most of the items' `ids`, and those fields."""
     known = set(map(canonical, ids))
     hits = {field: len(known.intersection(own)) for field, own in ways.items()}
     best = [field for field in ways if hits[field] == max(hits.values())]
     if best and hits[best[0]] and any(ways[field] != ways[best[0]] for field in best):
-        raise InputError(f"{rows.name}: the ids could be {examples(best)}. Give --id-field.")
+        raise InputError(f"{name}: the ids could be {examples(best)}. Give --id-field.")
     return (ways[best[0]], best) if best else (None, [])
 
 

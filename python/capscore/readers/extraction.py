@@ -12,7 +12,7 @@ from capscore.readers import names
 from capscore.readers.chunks import KEY, PAIRED, VALUE, Chunk, RawInput, Role
 from capscore.readers.columns import compact, side_by_side, take
 from capscore.readers.fields import Choice, Filter, choose_fields
-from capscore.readers.ids import by_pattern, canonical, examples, show, tidy_column
+from capscore.readers.ids import by_pattern, canonical, comparable, examples, show, tidy_column
 from capscore.readers.items import (
     CANDIDATES,
     ORIGIN,
@@ -48,7 +48,7 @@ _SHARE_OF_LISTS = {CANDIDATES: 0.5, REFERENCES: 0.25}
 _CELLS_TO_JUDGE = 8192
 _ROWS_TO_COMPARE = 20
 # How R, pandas, spreadsheets and databases write an empty cell.
-_GAPS = compact(["NA", "N/A", "#N/A", "<NA>", "nan", "NaN", "None", "null", "NULL", r"\N"])
+_GAPS = comparable(["NA", "N/A", "#N/A", "<NA>", "nan", "NaN", "None", "null", "NULL", r"\N"])
 
 
 def extract(

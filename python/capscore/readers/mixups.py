@@ -85,9 +85,10 @@ def check_same_order(candidates: Items, references: Items) -> None:
 
 def _partitions(files: Sequence[str]) -> list[str]:
     """The folders named `key=value` that part some files, unless they only number shards."""
-    top = os.path.dirname(os.path.commonprefix(files))
-    folders = dict.fromkeys("/".join(_PARTITION.findall(name, len(top))) for name in files)
-    return list(folders) if len(folders) > 1 else []
+    folders = [_PARTITION.findall(name) for name in files]
+    in_all = {one for own in folders[:1] for one in own}.intersection(*folders)
+    paths = dict.fromkeys("/".join(one for one in own if one not in in_all) for own in folders)
+    return list(paths) if len(paths) > 1 else []
 
 
 def _stem(name: str) -> str:

@@ -79,9 +79,7 @@ def choose_link(candidates: Items, references: Items) -> Link:
     # An item answers to any of its names, unless the two sides share the name of one.
     shared = [one for one in links if plain(one[0]) == plain(one[1]) not in GENERIC_ID] or links
     if not undecided and any(max(found[link]) >= 0 for link in shared):
-        # Numbers under one name may only count each file's rows, which its text then shows.
-        rivals = [one for one in links if are_distinctive(candidates.ids_in(one.candidates))]
-        weighed = shared if set(shared) & set(rivals) else [*shared, *rivals]
+        weighed = _with_rivals(shared, links, candidates)
         return _best_link(candidates, references, {link: found[link] for link in weighed})
     link = _link_by_text(candidates, references, found)
     if link:
@@ -94,6 +92,15 @@ def choose_link(candidates: Items, references: Items) -> Link:
     if shared:
         return shared[0]  # It finds nothing, which `locate` puts into words.
     return Link(next(iter(candidates.ids), ""), next(iter(references.ids), ""))
+
+
+def _with_rivals(shared: list[Link], links: list[Link], candidates: Items) -> list[Link]:
+    """The links by a shared name and, if those are small numbers, the links by distinctive ids.
+
+    Numbers under one name may only count each file's rows, which the other links then show.
+    """
+    rivals = [one for one in links if are_distinctive(candidates.ids_in(one.candidates))]
+    return shared if set(shared) & set(rivals) else [*shared, *rivals]
 
 
 def _is_the_only_link(candidates: Items, references: Items) -> bool:

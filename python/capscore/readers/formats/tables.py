@@ -277,9 +277,7 @@ def _may_be_title(row: Row) -> bool:
 def _by_position(separator: str, rows: list[Row], name: str, options: ReadOptions) -> Shape:
     """Columns keep their numbers if an option uses them. The others are an id and captions."""
     numbers = _given_numbers(options)
-    for row in rows:
-        if row.filled > 1 and all(_is_field_name(cell, set()) for cell in row.cells if cell):
-            raise _data_above_header(name, rows[0], row)
+    _refuse_late_header(rows, name)
     if separator != SPACE and _numbers_the_columns(rows):
         if "0" in numbers or (numbers and not rows[0].cells[0]):
             return _headed(separator, rows[0], [])
@@ -305,6 +303,12 @@ def _by_position(separator: str, rows: list[Row], name: str, options: ReadOption
         raise _unclear_columns(name, widest)
     may_grow = separator == "\t" and fields[-1] not in numbers and fields[0] in (KEY, "1")
     return Shape(separator, fields, rows[0].line, may_grow=may_grow)
+
+
+def _refuse_late_header(rows: list[Row], name: str) -> None:
+    for row in rows:
+        if row.filled > 1 and all(_is_field_name(cell, set()) for cell in row.cells if cell):
+            raise _data_above_header(name, rows[0], row)
 
 
 def _has_other_text(rows: list[Row], fields: list[Any]) -> bool:
