@@ -291,11 +291,7 @@ def _by_position(separator: str, rows: list[Row], name: str, options: ReadOption
             f"{widest.line} ({_shown(widest)}) shows. Put captions that hold {separator!r} in "
             "quotes. If it has no ids, read one caption a line with --input-format text."
         )
-    cells = zip_longest(*(row.cells for row in rows))
-    columns = [[kind_of(cell) for cell in column if cell] for column in cells]
-    while len(columns) > 2 and not columns[-1]:
-        columns.pop()
-    fields = _column_names(columns, options)
+    fields = _column_names(_kinds_by_column(rows), options)
     is_named = not set(numbers).isdisjoint(
         field_names(options.caption_field, options.reference_field)
     )
@@ -303,6 +299,15 @@ def _by_position(separator: str, rows: list[Row], name: str, options: ReadOption
         raise _unclear_columns(name, widest)
     may_grow = separator == "\t" and fields[-1] not in numbers and fields[0] in (KEY, "1")
     return Shape(separator, fields, rows[0].line, may_grow=may_grow)
+
+
+def _kinds_by_column(rows: list[Row]) -> list[list[Any]]:
+    """The kinds of each column's filled cells, without the empty columns at the right."""
+    cells = zip_longest(*(row.cells for row in rows))
+    columns = [[kind_of(cell) for cell in column if cell] for column in cells]
+    while len(columns) > 2 and not columns[-1]:
+        columns.pop()
+    return columns
 
 
 def _refuse_late_header(rows: list[Row], name: str) -> None:
