@@ -7,8 +7,10 @@ use crate::error::{Error, Result};
 use crate::parallel::Workers;
 use crate::rows::Rows;
 
-/// Tokens in a task of the n-gram metrics: about 100 µs of work, which pays for a thread.
+/// Tokens in a task of the n-gram metrics: about 100 µs of work.
 pub const LIGHT_TASK: usize = 1 << 14;
+/// Starting and joining a thread takes about as long as one light task, so each thread needs more.
+const TASKS_PER_THREAD: usize = 2;
 
 /// One candidate and its references, as sentence numbers in their corpora.
 #[derive(Debug, Clone)]
@@ -103,6 +105,7 @@ impl<'a> Batch<'a> {
     ) -> Result<Rows> {
         let per_item = tokens_per_item(self.candidates) + tokens_per_item(self.references);
         let block = task_tokens.div_ceil(per_item).max(1);
+        let workers = workers.at_most(self.len() * per_item / (TASKS_PER_THREAD * task_tokens));
         let fill = |scratch: &mut Scratch, candidate, row: &mut [f64]| {
             let pair = self.pair(candidate);
             // Tasks are cut by the average item, so one can hold many that are far larger.
