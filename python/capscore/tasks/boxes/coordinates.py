@@ -13,6 +13,7 @@ from capscore._native import Boxes
 from capscore.engine.arrays import Array
 from capscore.errors import InputError, ItemError
 from capscore.readers.ids import examples
+from capscore.readers.values import unspelled
 from capscore.tasks.boxes.records import Row, find_field, is_list, is_missing
 
 ORDERS = {
@@ -120,7 +121,9 @@ def _numbers(position: int, value: Any, width: int) -> Array:
     if numbers is not None and len(numbers) == width:
         return numbers
     if numbers is not None and (width, len(numbers)) == (6, 24):
-        return _centres_and_sizes(numbers.reshape(8, 3))
+        # Some programs list the corners' x, then their y, then their z.
+        is_by_axis = len(unspelled(value)) == 3
+        return _centres_and_sizes(numbers.reshape(3, 8).T if is_by_axis else numbers.reshape(8, 3))
     if is_missing(value):
         fault = "it has no box"
     elif numbers is None:
@@ -214,7 +217,10 @@ class Side(NamedTuple):
     def are_fractions(self) -> bool:
         """Whether nearly all the boxes lie where fractions of an image would."""
         within: Any = (np.abs(self.numbers) <= LARGEST_FRACTION).all(axis=1)
-        return bool(len(within) and within.mean() >= 0.9)
+        if not len(within) or within.mean() < 0.9:
+            return False
+        # A weak model may give one box, such as four zeros, whenever it finds nothing.
+        return len(np.unique(self.numbers[within], axis=0)) >= 9 * int((~within).sum())
 
 
 def in_one_frame(
@@ -230,7 +236,8 @@ def in_one_frame(
     """
     if spans == (None, None):
         return predictions, references, sizes
-    if spans[1] is None and references.are_fractions():
+    are_tiny = (sizes <= 5 * LARGEST_FRACTION).all()  # Then pixels look like fractions.
+    if spans[1] is None and not are_tiny and references.are_fractions():
         spans = spans[0], 1.0
     if None not in spans:
         sizes = np.ones_like(sizes)

@@ -1,7 +1,8 @@
 """Boxes that cannot be meant as they are given.
 
 A poor system must still be scored, so little overlap proves nothing. Two sides are in different
-frames if another way to read their numbers makes far more of the boxes fit.
+frames if another way to read their numbers makes far more of the boxes fit, and neither chance nor
+a steady error of the system explains that.
 """
 
 import math
@@ -20,14 +21,17 @@ from capscore.tasks.boxes.coordinates import LARGEST_FRACTION, ORDERS, Side
 _WIDESPREAD = 0.25
 # Other readings are tried on a sample of so many items, or of so many pairs of boxes if fewer.
 _SAMPLED_ITEMS, _SAMPLED_PAIRS = 512, 500_000
-# By dimensions, the IoU at which a box fits. Boxes seldom come that close by chance.
-_CLOSE = {2: 0.7, 3: 0.5}
-# A reading is telling if it makes at least so many different boxes fit, and that share of them.
+# By dimensions, the IoU at which a box fits closely, which boxes seldom do by chance, and the IoU
+# at which it fits loosely. A weak system has too few close boxes to judge it by those alone.
+_FITS = {2: (0.7, 0.5), 3: (0.5, 0.3)}
+CLOSE, LOOSE = 0, 1
+# A reading is telling if it makes at least so many different boxes fit closely, and that share.
 _TELLING = ((4, 0.6), (20, 0.08))
+# With fewer, the gain must be so many standard deviations of the counts.
+_DEVIATIONS = 3.5
 # With so many boxes, an image's outermost ones show roughly where it ends.
 _FILLING = 5
 _MANY_BOXES = 20
-_VERY_MANY_BOXES = 50
 # GRiT and DenseCap scale an image so that its longer side has this many pixels.
 LONGER_SIDE = 720
 
@@ -57,19 +61,38 @@ class Sides(NamedTuple):
         """For each reference, the prediction that overlaps it most, and their IoU."""
         return self.references.native().closest(self.predictions.native(), "IoU", 1)
 
-    def fitting(self, least: float | None = None) -> int:
-        """How many different reference boxes have a prediction that fits them."""
-        fits = self.closest()[1] >= (least or _CLOSE[self.references.dimensions])
-        return _different(self.references.numbers[fits])
+    def fitting(self) -> list[int]:
+        """How many different reference boxes a prediction fits closely, and how many loosely."""
+        overlaps, boxes = self.closest()[1], self.references.numbers
+        return [_different(boxes[overlaps >= least]) for least in _FITS[self.references.dimensions]]
 
     def could_fit(self) -> int:
         return int(np.minimum(self.predictions.counts, self.references.counts).sum())
 
-    def fit_far_better(self, other: "Sides") -> bool:
-        """Whether far more boxes fit than in another reading of the same items."""
-        found = self.fitting()
+    def blinded(self) -> Iterator["Sides"]:
+        """The predictions moved to other items, and mirrored. Blind guesses still fit as well."""
+        predictions = self.predictions
+        others = np.roll(np.arange(len(self.ids)), 1).tolist()
+        yield self._replace(predictions=predictions.select(others))
+        widths = np.fmax(self.sizes[:, 0], reach(self.references)[:, 0])[predictions.owners]
+        low, high = map(np.copy, predictions.corners())
+        low[:, 0], high[:, 0] = widths - high[:, 0], widths - low[:, 0]
+        yield self._replace(predictions=predictions.with_corners(low, high))
+
+    def fit_far_better(self, other: "Sides", level: int) -> bool:
+        """Whether far more boxes fit than in another reading of the same items, or by chance."""
+        found, given = self.fitting()[level], other.fitting()[level]
         is_telling = any(found >= max(least, part * self.could_fit()) for least, part in _TELLING)
-        return is_telling and found >= 2 * other.fitting()
+        if level == CLOSE and is_telling and found >= 2 * given:
+            return True
+        if found < 1.5 * given or not exceeds(found, given):
+            return False
+        return all(exceeds(found, blind.fitting()[level]) for blind in self.blinded())
+
+
+def exceeds(count: int, other: int) -> bool:
+    """Whether one count is above another by more than luck explains."""
+    return count - other > _DEVIATIONS * math.sqrt(count + other)
 
 
 def _different(numbers: Array) -> int:
@@ -98,7 +121,9 @@ def about_reversed(side: Side, ids: Sequence[Any], option: str) -> Iterator[Doub
         f"{side.name}: {count:,} of {len(low):,} boxes have a negative size (items "
         f"{_items(side, ids, reversed_)})"
     )
-    if count > 1 and count >= _WIDESPREAD * len(low):
+    # A weak model gives some such boxes, so of a few, most must be so.
+    is_telling = count >= _MANY_BOXES / 2 or (count > 1 and 2 * count > len(low))
+    if is_telling and count >= _WIDESPREAD * len(low):
         other = "xywh" if side.order in ("xyxy", "yxyx") else "xyxy"
         cause = f"They were read as {ORDERS[side.order]}, but may be {ORDERS[other]}."
         message = f"{fault}. {cause} {_remedy(side, option, other)}"
@@ -112,7 +137,7 @@ def about_frames(sides: Sides) -> Iterator[Doubt]:
     sample = sides.sample()
     if not sample.ids:
         return
-    cause = _fractions(sample) or _other_reading(sample) or _outside(sample) or _corners(sample)
+    cause = _fractions(sample) or _corners(sample) or _other_reading(sample) or _outside(sample)
     name, items = sides.predictions.name, examples(sample.ids)
     if cause:
         message = f"{name}: the boxes do not fit the references as given (items {items}). {cause}"
@@ -151,28 +176,39 @@ def _fractions(sides: Sides) -> str:
 
 def _other_reading(sides: Sides) -> str:
     """How else the boxes could be meant, if that makes far more of them fit."""
-    cause, best, most = "", sides, 0
-    for own_cause, reading in _readings(sides):
-        # The simpler readings come first, and give way only to one that is clearly better.
-        found = reading.fitting()
-        if found > 1.2 * most:
-            cause, best, most = own_cause, reading, found
-    if not best.fit_far_better(sides) or 1.2 * _moved_like(sides, best).fitting() >= most:
-        return ""
-    return f"{most:,} of a sample would fit instead of {sides.fitting():,} if {cause}"
+    readings = [(cause, reading, reading.fitting()) for cause, reading in _readings(sides)]
+    for level in CLOSE, LOOSE:
+        cause, best, most = "", sides, 0
+        for own_cause, reading, found in readings:
+            # The simpler readings come first, and give way only to one that is clearly better.
+            if found[level] > 1.2 * most:
+                cause, best, most = own_cause, reading, found[level]
+        if best.fit_far_better(sides, level) and all(
+            most > 1.2 * mended.fitting()[level] for mended in _without_bias(sides, best, level)
+        ):
+            given = sides.fitting()[level]
+            return f"{most:,} of a sample would fit instead of {given:,} if {cause}"
+    return ""
 
 
-def _moved_like(sides: Sides, reading: Sides) -> Sides:
-    """The predictions, all moved by what usually parts the boxes that fit under this reading.
+def _without_bias(sides: Sides, reading: Sides, level: int) -> Iterator[Sides]:
+    """The predictions, all moved or all resized as the boxes that fit under a reading suggest.
 
-    A system that is always a little off is just poor, though scaling would mend some of its boxes.
+    A system that is always a little off, too small or too large is just poor, though another
+    reading would mend some of its boxes.
     """
     partners, overlaps = reading.closest()
-    fits = overlaps >= _CLOSE[sides.references.dimensions]
+    fits = overlaps >= _FITS[sides.references.dimensions][level]
     low, high = sides.predictions.corners()
     wanted = np.add(*sides.references.corners())[fits]
     step = np.median(wanted - (low + high)[partners[fits]], axis=0) / 2
-    return sides._replace(predictions=sides.predictions.with_corners(low + step, high + step))
+    changes = [(step, step)]
+    for growth in -0.5, -0.3, 0.4, 1:
+        extra = growth * (high - low)
+        changes += [(-extra / 2, extra / 2), (np.zeros_like(extra), extra)]
+    for to_low, to_high in changes:
+        changed = sides.predictions.with_corners(low + to_low, high + to_high)
+        yield sides._replace(predictions=changed)
 
 
 def _readings(sides: Sides) -> Iterator[tuple[str, Sides]]:
@@ -240,7 +276,7 @@ def _outside(sides: Sides) -> str:
         count = _different(side.numbers[is_outside])
         is_widespread = count >= max(_MANY_BOXES / 2, len(is_outside) / 3)
         # If many fit all the same, it is the sizes that are of another frame.
-        if is_widespread and 10 * sides.fitting() < sides.could_fit():
+        if is_widespread and 10 * sides.fitting()[CLOSE] < sides.could_fit():
             return (
                 f"Of a sample of {subject}, {is_outside.mean():.0%} lie wholly outside their "
                 "image. Give both sides in the pixels of the original image, or name their "
@@ -250,19 +286,36 @@ def _outside(sides: Sides) -> str:
 
 
 def _corners(sides: Sides) -> str:
-    """If both sides' corners are read as sizes, they still fit each other, but by a wrong IoU."""
-
-    def are_corners(side: Side) -> bool:
-        first, second = np.hsplit(np.unique(side.numbers, axis=0), 2)
-        if side.order != "xywh" or len(first) < _VERY_MANY_BOXES or (second < first).any():
-            return False
-        # That proves nothing unless a size could well have been less than its box's x or y.
-        others = np.roll(second, math.ceil(len(second) / 2), axis=0)
-        return bool((others < first).any(axis=1).mean() >= _WIDESPREAD)
-
-    if not (are_corners(sides.predictions) and are_corners(sides.references)):
+    """Corners that are read as sizes show it themselves, however few of them would fit."""
+    suspects = {
+        option: side._replace(order="xyxy")
+        for option, side in (("predicted", sides.predictions), ("reference", sides.references))
+        if _look_like_corners(side)
+    }
+    if len(suspects) == 2:
+        where = "On both sides"
+    elif suspects:
+        predictions = suspects.get("predicted", sides.predictions)
+        references = suspects.get("reference", sides.references)
+        reading = sides._replace(predictions=predictions, references=references)
+        # Large boxes in images of many sizes look the same.
+        if reading.closest()[1].mean() <= 1.1 * sides.closest()[1].mean():
+            return ""
+        where = "In them" if "predicted" in suspects else "In the references"
+    else:
         return ""
+    flags = " ".join(f"--{option} xyxy" for option in suspects)
     return (
-        "On both sides, the last two numbers of every box exceed the first two, as corners do. If "
-        "so, add --predicted xyxy --reference xyxy."
+        f"{where}, the last two numbers of a box exceed the first two, as corners do. If so, add "
+        f"{flags}."
     )
+
+
+def _look_like_corners(side: Side) -> bool:
+    if side.order != "xywh":
+        return False
+    first, second = np.hsplit(np.unique(side.numbers, axis=0), 2)
+    # That proves nothing unless a size could well have been less than its box's x or y.
+    others = np.roll(second, math.ceil(len(second) / 2), axis=0)
+    found, expected = (int((one < first).any(axis=1).sum()) for one in (second, others))
+    return expected >= max(10 * found, _WIDESPREAD * len(first)) and exceeds(expected, found)

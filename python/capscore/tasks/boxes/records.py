@@ -33,7 +33,10 @@ OPTIONS = ("encoding", "id_field", "caption_field", "reference_field")
 
 _TABLES = (".csv", ".tsv", ".parquet")
 # The readers know a table's header by the names that they are given.
-_IN_A_HEADER = ("bbox", "box", "gt_bbox", "pred_bbox", "x", "y", "x1", "y1", "xmin", "ymin")
+_IN_A_HEADER = (
+    "bbox", "box", "gt_bbox", "pred_bbox", "x", "y", "x1", "y1", "xmin", "ymin", "image_width",
+    "width", "sent_id", "doc_id", "ann_id", "scene_id", "object_id",
+)  # fmt: skip
 
 
 @contextmanager

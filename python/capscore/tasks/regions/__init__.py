@@ -11,6 +11,7 @@ from capscore.engine.plan import Allowed, AnyTokenizer, Plan
 from capscore.errors import InputError
 from capscore.metrics.registry import Metrics
 from capscore.readers import ReadOptions
+from capscore.readers.options import DEFAULTS
 from capscore.result import Result
 from capscore.signature import Signature, spell_method
 from capscore.tasks.boxes.records import OPTIONS, without_collections
@@ -149,12 +150,13 @@ def _line_up_scenes(request: Request) -> Lineup:
 
 def _hold_boxes(dimensions: int, references: Any, read: ReadOptions | None) -> bool:
     images = glance(references, "references", read)
-    return any(rows.dimensions_of(image.rows[0]) == dimensions for image in images)
+    return any(rows.dimensions_of(image.rows[0], "references") == dimensions for image in images)
 
 
 def _detects(system: Any, read: ReadOptions | None) -> bool:
     """A system that describes the regions that it is given is scored by its captions alone."""
-    return any(rows.are_detections(image.rows) for image in glance(system, "predictions", read))
+    images = glance(system, "predictions", read)
+    return any(rows.are_detections(image.rows, read or DEFAULTS) for image in images)
 
 
 IMAGES = Task(

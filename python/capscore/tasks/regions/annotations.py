@@ -22,7 +22,7 @@ from capscore.readers.ids import examples
 from capscore.readers.options import DEFAULTS
 from capscore.tasks.boxes import frames
 from capscore.tasks.boxes.coordinates import Convention, in_one_frame, size_of
-from capscore.tasks.boxes.frames import LONGER_SIDE, Sides
+from capscore.tasks.boxes.frames import CLOSE, LONGER_SIDE, LOOSE, Sides
 from capscore.tasks.regions import rows
 from capscore.tasks.regions.layouts import Image, Listing
 from capscore.tasks.task import Request
@@ -106,7 +106,7 @@ class Annotations:
     def _described(self, listing: Listing) -> dict[str, Image]:
         """The images that have references. A scene may have boxes and yet no description."""
         images = {key: image for key, image in listing.images.items() if image.rows}
-        self._check_dimensions(listing.name, list(images.values()))
+        self._check_dimensions(listing.name, list(images.values()), "references")
         if self._dimensions == 2:
             return images
         scenes = {key: one for key, one in images.items() if rows.is_described(one, self._options)}
@@ -118,11 +118,11 @@ class Annotations:
             return list(self._known)
         return [key for key in self._known if any(key in one.images for one in submissions)]
 
-    def _check_dimensions(self, name: str, images: Sequence[Image]) -> None:
+    def _check_dimensions(self, name: str, images: Sequence[Image], side: str) -> None:
         if not images:
             raise InputError(f"there are no boxes in {name}. Give at least one.")
         first = images[0].rows[0]
-        found = rows.dimensions_of(first) if isinstance(first, dict) else None
+        found = rows.dimensions_of(first, side) if isinstance(first, dict) else None
         if found not in (None, self._dimensions):
             choices = "densecap or python" if found == 2 else "vote2cap or scan2cap"
             raise InputError(
@@ -156,7 +156,7 @@ class Annotations:
         kept = {key: image for key, image in paired if key in self._known}
         if self._dimensions == 2:
             kept = {key: image for key, image in kept.items() if image.rows}
-            self._check_dimensions(name, list(kept.values()))
+            self._check_dimensions(name, list(kept.values()), "predictions")
         if "complete" in self._request.options:
             absent = [image.id for key, image in self._known.items() if key not in kept]
             about = doubts.about_system(system) if system else ""
@@ -198,7 +198,7 @@ class Annotations:
         spans = self._predicted and self._predicted.span, self._reference and self._reference.span
         boxes, references, sizes = in_one_frame(boxes, self._boxes, spans, sizes, self._ids)
         sides = Sides(boxes, references, self._ids, sizes)
-        if is_grit and self._dimensions == 2 and spans[0] is None:
+        if is_grit and self._dimensions == 2 and self._predicted is None:
             sides = _out_of_grit_frame(sides, found)
         places = {key: place for place, key in enumerate(submission.images)}
         turns = [places.get(key, 0) for key in self._keys]
@@ -260,9 +260,10 @@ class Annotations:
             encoded = Encoded([], Text.of_candidates(captions), Given(ids, (), {}))
         candidates = evidence.evidence_of_candidates_alone(plan, encoded)
         yield from doubts.about_candidates(plan, Survey(references, candidates), corpus=False)
-        is_verbatim = any(tokenizer.name == "verbatim" for tokenizer in plan.tokenizers)
-        sign = sign_of_raw_text(references, candidates) if references and is_verbatim else ""
-        if sign:
+        is_as_given = any(one.name in ("verbatim", "whitespace") for one in plan.tokenizers)
+        sign = sign_of_raw_text(references, candidates) if references and is_as_given else ""
+        # METEOR, on which mAP rests, ignores capitals but counts a full stop as a word.
+        if sign and (self._dimensions == 3 or "full stops" in sign):
             yield Doubt(
                 "raw",
                 f"{sign}, but the protocol takes text as tokenized already: 'Dog.' does not match "
@@ -303,17 +304,31 @@ def _out_of_grit_frame(sides: Sides, found: list[Doubt]) -> Sides:
     # GRiT's boxes have 32 bits. What lies beyond them is the rounding of scaling there and back.
     numbers = numbers.astype(np.float32).astype(np.float64)
     mended = sides._replace(predictions=predictions._replace(numbers=numbers))
-    if sides.sample().fit_far_better(mended.sample()):
-        return sides  # They have been scaled back already.
+    if _are_scaled_already(sides, mended):
+        return sides
     unknown = sides.select(np.flatnonzero(is_unknown).tolist())
     if unknown.ids and not _share_a_frame(unknown):
         message = (
             f"{predictions.name}: the layout is GRiT's, whose boxes are scaled so that an image's "
             f"longer side is {LONGER_SIDE}. To scale them back, give references with each image's "
-            f'"width" and "height". There are none for images {examples(unknown.ids)}.'
+            f'"width" and "height". There are none for images {examples(unknown.ids)}. If the '
+            "boxes are in the references' frame already, add --predicted xywh."
         )
         found.append(Doubt("frame of GRiT", message, "boxes"))
     return mended
+
+
+def _are_scaled_already(given: Sides, mended: Sides) -> bool:
+    """Whether boxes in GRiT's layout are too large for its frame, or fit better as they are."""
+    is_larger = frames.reach(given.predictions).max(axis=1) > LONGER_SIDE * _MARGIN
+    could_be = given.sizes.max(axis=1) > LONGER_SIDE * _MARGIN
+    if 2 * (is_larger & could_be).sum() > (could_be & (given.predictions.counts > 0)).sum():
+        return True
+    given, mended = given.sample(), mended.sample()
+    if given.fit_far_better(mended, CLOSE):
+        return True
+    found, rival = given.fitting(), mended.fitting()
+    return any(frames.exceeds(found[level], rival[level]) for level in (CLOSE, LOOSE))
 
 
 def _share_a_frame(sides: Sides) -> bool:

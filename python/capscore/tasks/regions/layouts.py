@@ -1,5 +1,6 @@
 """Finding each image's or scene's rows, in the layouts in which they are published."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from operator import methodcaller
@@ -10,7 +11,9 @@ from capscore.errors import InputError
 from capscore.readers import ReadOptions, are_files, find_files
 from capscore.readers.documents import refuse_repeats
 from capscore.readers.ids import canonical, examples, id_problem, refuse_two_spellings, show, tidy
+from capscore.readers.names import names_captions, plain
 from capscore.readers.options import DEFAULTS, field_names
+from capscore.tasks.boxes.coordinates import size_of
 from capscore.tasks.boxes.records import (
     IMAGE_IDS,
     Row,
@@ -25,8 +28,14 @@ from capscore.tasks.boxes.records import (
 # The fields under which an image lists its rows, and those under which a document lists either.
 _LISTS = ("regions", "objects", "annotations")
 _PARTS = ("annotations", "results", "data", "scenes", "images")
+# The names of a prediction's confidence, the best first.
+SCORES = (
+    "score", "scores", "pred_score", "confidence", "confidences", "conf", "objectness",
+    "probability", "prob", "probs", "logit", "logits",
+)  # fmt: skip
 # An image may instead have a list for each field, as in DenseCap's own output.
-_COLUMNS = {"boxes": "bbox", "bboxes": "bbox", "captions": "caption", "scores": "score"}
+_COLUMNS = {"boxes": "bbox", "bboxes": "bbox", "captions": "caption", "caption": "caption"}
+_COLUMNS |= {name: name for name in SCORES}
 _BLOCKS_FOR_A_GLANCE, _ENTRIES_FOR_A_GLANCE = 16, 50
 _SIGNS_OF_BOXES = (b"bbox", b'"box"', b'"boxes"', b'"segmentation"', b"phrase", b'"x"', b'"x1"')
 
@@ -92,7 +101,8 @@ class Listing:
         if not records:
             return
         are_images = self._lists_in(records[0]) is not None
-        field = self._id_field(records[0], ["id"] if are_images else [])
+        are_sizes = not are_images and _only_gives_a_size(records[0])
+        field = self._id_field(records[0], ["id"] if are_images or are_sizes else [])
         if field is None:
             raise InputError(
                 f"{self.name}: no field says which image or scene a record is of. They are "
@@ -104,10 +114,19 @@ class Listing:
                 raise InputError(f"{self.name}, record {number}: its {field!r} {problem}")
             rows = list(run)
             number += len(rows)
-            if not are_images:
-                self._image(id_).rows.extend(rows)
-            for entry in rows if are_images else ():
-                self._add_entry(id_, entry)
+            if are_images:
+                for entry in rows:
+                    self._add_entry(id_, entry)
+            elif are_sizes:
+                self._image(id_).fields.update(rows[0])
+            else:
+                self._add_rows(self._image(id_), rows)
+
+    def _add_rows(self, image: Image, rows: list[Any]) -> None:
+        """A distributed sampler repeats a few images whole. Those count once."""
+        could_repeat = self._side == "predictions" and 1 < len(rows) == len(image.rows)
+        if not (could_repeat and repr(rows) == repr(image.rows)):
+            image.rows.extend(rows)
 
     def _image(self, id_: Any) -> Image:
         return self.images.setdefault(canonical(id_), Image(tidy(_as_value(id_)), [], {}))
@@ -124,6 +143,7 @@ class Listing:
     def _add_entry(self, id_: Any, entry: Any) -> None:
         image, where = self._image(id_), f"{self.name}, item {show(id_)}"
         rows = self._rows_of(entry, image, where) if isinstance(entry, Mapping) else entry
+        rows = [] if rows is None else rows
         if not is_list(rows) or isinstance(next(iter(rows), None), str):
             advice = "Give a list of objects, each with a box and a caption."
             if str(id_).count("|") == 2:
@@ -173,6 +193,13 @@ class Listing:
                 "a mapping from id to group."
             )
         return column
+
+
+def _only_gives_a_size(record: Row) -> bool:
+    """Whether this is a record like those of Visual Genome's `image_data.json`."""
+    names = [plain(field) for field in record]
+    has_a_box = any(re.search("box|segmentation|^(x|x1|xmin|left|cx)$", name) for name in names)
+    return not has_a_box and not any(map(names_captions, names)) and size_of(record)[0] > 0
 
 
 def _as_value(id_: Any) -> Any:

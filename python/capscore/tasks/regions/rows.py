@@ -12,7 +12,9 @@ from capscore._native import all_are
 from capscore.engine.arrays import Array
 from capscore.errors import InputError, ItemError
 from capscore.readers.ids import canonical, examples, show
+from capscore.readers.names import side_of
 from capscore.readers.options import ReadOptions, field_names
+from capscore.readers.values import unspelled
 from capscore.tasks.boxes.coordinates import (
     Convention,
     Side,
@@ -31,16 +33,20 @@ from capscore.tasks.boxes.records import (
     is_list,
     is_missing,
 )
-from capscore.tasks.regions.layouts import Image
+from capscore.tasks.regions.layouts import SCORES, Image
 
 MOST_ROWS = 10_000
 
-_BOXES = ("pred_bbox", "pred_box", "bbox", "box")
+_BOXES = ("bbox", "box")
+_OWN_BOXES = {
+    "predictions": ("pred_bbox", "pred_box", "predicted_bbox", "predicted_box", "bbox_pred"),
+    "references": ("gt_bbox", "gt_box"),
+}
 _CAPTIONS = ("caption", "captions", "phrase", "description", "sentence", "text", "cap")
 _GRIT = "object_descriptions"
-_PREDICTED = (_GRIT, "pred_caption", "prediction", *_CAPTIONS)
 _TOKENS = ("token", "tokens")
-_SCORES = ("score", "confidence")
+# The ids of a region or an expression that a system was given.
+_GIVEN = ("region_id", "ann_id", "ref_id", "object_id", "sent_id", "question_id")
 _CONTROLCAP = "extra_info.pred_result"
 
 
@@ -87,29 +93,39 @@ def _naming_rows(name: str, images: Sequence[Image]) -> Iterator[Records]:
         ) from None
 
 
-def dimensions_of(row: Row) -> int | None:
+def dimensions_of(row: Row, side: str) -> int | None:
     """Whether a row's box is in 2 dimensions or 3. None if it has no box."""
-    numbers = flat_numbers(_box_getter(tuple(row), "references")[0](row))
+    numbers = flat_numbers(_box_getter(tuple(row), side)[0](row))
     return None if numbers is None else {4: 2, 6: 3, 24: 3}.get(len(numbers))
 
 
-def are_detections(rows: Sequence[Row]) -> bool:
+def are_detections(rows: Sequence[Row], options: ReadOptions) -> bool:
     """Whether a system found these boxes of one image itself, and was not given them."""
-    first, dimensions = rows[0], dimensions_of(rows[0])
+    first, dimensions = rows[0], dimensions_of(rows[0], "predictions")
     if dimensions is None:
         return False
     if _has_result(first):
         return True
-    if find_field(first, ("region_id", "ann_id", "ref_id", "object_id")):
+    names = field_names(options.caption_field) or _caption_names([tuple(first)], "candidates")
+    # Under these names, the box for a referring expression may come with that expression.
+    names = [name for name in names if name not in ("sentence", "text") or options.caption_field]
+    if find_field(first, _GIVEN) or getter_of(tuple(first), names)(first) is None:
         return False
-    if dimensions == 3 or find_field(first, _SCORES):
+    if dimensions == 3 or find_field(first, SCORES):
         return True
     return len(rows) > 1 and find_field(first, ["id"]) is None
 
 
+def _caption_names(shapes: Sequence[Sequence[Any]], side: str) -> list[str]:
+    """The names of a side's captions, the best first. One that says its side beats a plain one."""
+    fields = dict.fromkeys(field for shape in shapes for field in shape if isinstance(field, str))
+    own = [field for field in fields if side_of(field) == side]
+    return [_GRIT, *own, *_CAPTIONS] if side == "candidates" else [*own, *_CAPTIONS]
+
+
 def _box_getter(fields: Sequence[Any], side: str) -> tuple[Getter, str | None]:
     """What gets the box from rows with these fields, and the order that those fields state."""
-    field = find_field(fields, _BOXES if side == "predictions" else ("gt_bbox", "bbox", "box"))
+    field = find_field(fields, (*_OWN_BOXES[side], *_BOXES))
     # ControlCap, whose rows have "extra_info", reads the outline even beside a box.
     if "segmentation" in fields and (field is None or "extra_info" in fields):
         return partial(_extent, box_field=field), "xywh"
@@ -174,7 +190,9 @@ def read_predictions(
         order = _order(records, "predictions", name, named) if dimensions == 2 else "cxcywh"
         boxes = Side(name, as_array(values, 2 * dimensions), order, _counts(images))
         is_controlcap = any(_has_result(image.rows[0]) for image in images if image.rows)
-        names = [f"{_CONTROLCAP}.caption"] if is_controlcap else _PREDICTED
+        names = _caption_names(records.shapes, "candidates")
+        if is_controlcap:
+            names = [f"{_CONTROLCAP}.caption"]
         captions = records.column(field_names(options.caption_field) or names)
         if not all_are(captions, str):
             captions = [_one_caption(n, one, records) for n, one in enumerate(captions)]
@@ -182,8 +200,8 @@ def read_predictions(
         if is_controlcap:
             given = records.column([f"{_CONTROLCAP}.score"])
             scores = _scores([1 if score is None else score for score in given])
-        elif dimensions == 2 and records.have(_SCORES):
-            scores = _scores(records.column(_SCORES))
+        elif dimensions == 2 and records.have(SCORES):
+            scores = _scores(records.column(SCORES))
         return Predicted(boxes, captions, scores, records.have([_GRIT]))
 
 
@@ -226,7 +244,8 @@ def read_regions(
     with _naming_rows(name, images) as records:
         numbers = as_array(records.pick(lambda fields: _box_getter(fields, "references")[0]), 4)
         boxes = Side(name, numbers, _order(records, "references", name, named), _counts(images))
-        values = records.column(field_names(options.reference_field) or _CAPTIONS)
+        names = field_names(options.reference_field) or _caption_names(records.shapes, "references")
+        values = records.column(names)
         if all_are(values, str):
             return Described(boxes, [[caption] for caption in values])
         lists = [_captions(position, value) for position, value in enumerate(values)]
@@ -261,7 +280,12 @@ def _description_getter(fields: Sequence[Any], named: Sequence[str]) -> Getter:
     text = getter_of(fields, named or _CAPTIONS)
     if tokens is None or (named and find_field(fields, named) != tokens):
         return text
-    return lambda row: _joined(row[tokens]) if is_list(row[tokens]) else text(row)
+
+    def description(row: Row) -> Any:
+        words = unspelled(row[tokens])  # A table's cell spells its list out.
+        return _joined(words) if is_list(words) else text(row)
+
+    return description
 
 
 def is_described(scene: Image, options: ReadOptions) -> bool:
