@@ -43,6 +43,11 @@ def scaled(side, *factors):
     return changed(side, bbox=lambda row: np.multiply(row["bbox"], factors * 2).tolist())
 
 
+def centred(row):
+    x, y, width, height = row["bbox"]
+    return [x + width / 2, y + height / 2, width, height]
+
+
 def flat(side, id_field="image_id"):
     return [{id_field: image, **row} for image, rows in side.items() for row in rows]
 
@@ -112,6 +117,17 @@ LAYOUTS = {
     "GRiT, scaled back, without sizes": (grit(PREDICTIONS, 1), visual_genome(REFERENCES)),
     "GRiT and DenseCap's frame": (grit(PREDICTIONS), scaled(REFERENCES, 0.9, 0.9)),
     "ControlCap": (controlcap(PREDICTIONS), coco(map(outlined, flat(REFERENCES)))),
+    "rows that a sampler repeats": (flat(PREDICTIONS) + flat({0: PREDICTIONS[0]}), REFERENCES),
+    "names that say their side": (
+        changed(
+            PREDICTIONS,
+            predicted_bbox=lambda row: row["bbox"],
+            generated=lambda row: row["caption"],
+            bbox=lambda row: [1, 2, 3, 4],
+            caption=lambda row: "the truth",
+        ),
+        changed(REFERENCES, gt_caption=lambda row: row["caption"], caption=lambda row: "a guess"),
+    ),
     "rows": (flat(PREDICTIONS), flat(REFERENCES, "img_id")),
     "entries": ({"predictions": PREDICTIONS}, SIZED),
 }
@@ -152,17 +168,93 @@ def test_conventions_and_fields_can_be_named(expected):
     assert dict(score_regions(own, REFERENCES, read=read)) == expected
 
 
+@pytest.mark.parametrize("name", ["scores", "conf", "logit", "pred_score"])
+def test_other_names_of_a_score(name, expected):
+    rows = pandas.DataFrame(flat(PREDICTIONS)).rename(columns={"score": name})
+    columns = {
+        image: {"boxes": own["boxes"], "captions": own["captions"], name: own["scores"]}
+        for image, own in in_columns(PREDICTIONS).items()
+    }
+    for given in rows, columns:
+        assert dict(score_regions(given, REFERENCES)) == expected
+
+
+def test_a_file_of_the_images_sizes_mends_grits_frame(expected, tmp_path):
+    sizes = [{"image_id": n, "width": 800, "height": 600, "url": "x"} for n in range(40)]
+    regions = saved(tmp_path, "region_descriptions.json", visual_genome(REFERENCES))
+    result = score_regions(grit(PREDICTIONS), [saved(tmp_path, "image_data.json", sizes), regions])
+    assert (dict(result), result.warnings) == (pytest.approx(expected), [])
+
+
+def weak_system(error, images=60):
+    """Boxes that are off by about this share of their size, in images of several sizes."""
+    chance, predictions, references = np.random.default_rng(0), {}, {}
+    for image in range(images):
+        size = np.array([1, 0.75]) * [500, 640, 1024][image % 3]
+        lengths = chance.uniform(0.08, 0.4, (20, 2)) * size
+        starts = chance.random((20, 2)) * (size - lengths)
+        moved = np.clip(starts + lengths * chance.normal(0, error, (20, 2)), 0, size - lengths)
+        wanted, found = (
+            [{**KITE, "bbox": box} for box in np.hstack([own, lengths]).tolist()]
+            for own in (starts, moved)
+        )
+        predictions[image] = changed({0: found}, longer=lambda row, size=size: size[0])[0]
+        references[image] = {"width": size[0], "height": size[1], "regions": wanted}
+    return predictions, references
+
+
+def in_720(row):
+    return (np.array(row["bbox"]) * 720 / row["longer"]).tolist()
+
+
+@pytest.mark.parametrize(
+    ("box", "cause"),
+    [(corners, "--predicted xyxy"), (centred, "--predicted cxcywh"), (in_720, "side were 720")],
+)
+def test_a_weak_system_in_another_frame_stops(box, cause):
+    predictions, references = weak_system(0.45)
+    assert score_regions(predictions, references).warnings == []
+    with pytest.raises(InputError, match=cause):
+        score_regions(changed(predictions, bbox=box), references)
+
+
+def test_blind_guesses_and_steady_errors_are_scored():
+    predictions, references = weak_system(0.1)
+    chance = np.random.default_rng(1)
+    for box in [
+        lambda row: chance.uniform(0, 200, 4).tolist(),
+        lambda row: (row["longer"] * np.array([0.25, 0.2, 0.5, 0.4])).tolist(),
+        lambda row: np.multiply(row["bbox"], [1, 1, 2, 2]).tolist(),
+        lambda row: np.multiply(row["bbox"], [1, 1, 0.5, 0.5]).tolist(),
+    ]:
+        assert score_regions(changed(predictions, bbox=box), references)["Detection"] < 0.1
+
+
+def test_a_weak_grit_is_scaled_back_once():
+    predictions, references = weak_system(0.6)
+    wanted = score_regions(predictions, references)["mAP"]
+    as_grit = changed(predictions, object_descriptions=lambda row: row["caption"])
+    framed = changed(as_grit, bbox=in_720)
+    for given in as_grit, framed:
+        assert score_regions(given, references)["mAP"] == pytest.approx(wanted)
+    options = {"predicted": "xywh", "allow": "boxes"}
+    plain = score_regions(changed(predictions, bbox=in_720), references, **options)["mAP"]
+    assert score_regions(framed, references, **options)["mAP"] == plain < wanted
+
+
+def test_commands_for_captions_name_the_task(tmp_path):
+    with pytest.raises(InputError, match="regions of images, and report reads only captions"):
+        capscore.report([PREDICTIONS], REFERENCES, output=tmp_path / "report.html")
+    with pytest.raises(InputError, match="regions of images, and diagnose reads only captions"):
+        capscore.diagnose([PREDICTIONS], REFERENCES)
+
+
 def test_controlcap_rows_without_a_result_are_no_predictions(expected):
     document = controlcap(PREDICTIONS)
     document["annotations"] += [outlined(row) for row in flat(REFERENCES)]
     result = score_regions(document, REFERENCES)
     assert dict(result) == pytest.approx(expected)
     assert "192 rows have no" in result.warnings[0]
-
-
-def centred(row):
-    x, y, width, height = row["bbox"]
-    return [x + width / 2, y + height / 2, width, height]
 
 
 @pytest.mark.parametrize(
@@ -246,7 +338,7 @@ def test_options_that_cannot_apply_are_refused(options, message):
 
 def test_images_without_predictions_are_left_out_with_a_remark():
     some = {image: PREDICTIONS[image] for image in range(20)}
-    result = score_regions({**some, 20: [], 99: [KITE]}, REFERENCES)
+    result = score_regions({**some, 20: [], 21: None, 99: [KITE]}, REFERENCES)
     assert dict(result) == dict(score_regions(some, {image: REFERENCES[image] for image in some}))
     assert (result.ids, result.unused_references) == (list(some), 4)
     assert "1 images (99) have no references" in result.warnings[0]
@@ -333,7 +425,9 @@ def test_captions_of_given_regions_are_still_compared_as_captions():
 def test_a_named_tokenizer_is_used_on_both_roads():
     raw = changed(REFERENCES, caption=lambda row: row["caption"].capitalize() + ".")
     clean = score_regions(PREDICTIONS, REFERENCES)["mAP"]
-    assert score_regions(PREDICTIONS, raw)["mAP"] != clean
+    as_given = score_regions(PREDICTIONS, raw)
+    assert as_given["mAP"] != clean
+    assert "full stops attached" in as_given.warnings[0]
     assert score_regions(PREDICTIONS, raw, tokenizer="ptb")["mAP"] == clean
     found = capscore.compare({"a": PREDICTIONS}, raw, tokenizer="ptb", resamples=10)
     assert found["a"]["mAP"].score == clean
@@ -415,7 +509,9 @@ def test_published_layouts_of_scenes(protocol, tmp_path):
         for n, row in enumerate(rows)
     ]
     apart = [saved(tmp_path, "rows.json", scanrefer(False)), saved(tmp_path, "boxes.json", boxes)]
-    for references in scanrefer(True), apart:
+    by_axis = changed(OBJECTS, box=lambda row: np.transpose(eight_corners(row)))
+    pandas.DataFrame(scanrefer(True)).to_csv(tmp_path / "rows.csv")
+    for references in scanrefer(True), apart, by_axis, tmp_path / "rows.csv":
         result = score_regions(submission, references, protocol=protocol)
         assert (dict(result), result.warnings) == (pytest.approx(wanted), [])
     with pytest.raises(InputError, match="ScanRefer's own rows have none"):

@@ -13,13 +13,12 @@ from capscore.analysis.profiles import Band, Captions, Penalty, Profile
 from capscore.analysis.systems import Systems, name_runs
 from capscore.engine.measured import Measured
 from capscore.engine.plan import Allowed, AnyTokenizer
-from capscore.errors import InputError, recording
+from capscore.errors import recording
 from capscore.metrics.registry import Metrics
 from capscore.readers import ReadOptions, References
 from capscore.result import Key, Keyed
-from capscore.tasks.captions import CAPTIONS
 from capscore.tasks.captions.contest import Contest
-from capscore.tasks.choosing import choose
+from capscore.tasks.choosing import require_captions
 from capscore.tasks.task import Request, given_options
 
 METRICS = ("cider",)
@@ -54,9 +53,7 @@ def diagnose(
         options=given_options(common=common, complete=complete),
     )
     with recording() as remarks:
-        task = choose(references, read, {})
-        if task is not CAPTIONS:
-            raise InputError(f"the references are {task.name}, and diagnose reads only captions.")
+        require_captions(request, "diagnose")
         contest = Contest(request)
         return diagnosis_of(contest, Writings(contest), contest.plan.keys, remarks)
 

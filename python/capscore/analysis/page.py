@@ -25,6 +25,7 @@ from capscore.readers import ReadOptions, References
 from capscore.readers.options import FilePath
 from capscore.tasks.captions.aligning import Aligned
 from capscore.tasks.captions.contest import Contest
+from capscore.tasks.choosing import require_captions
 from capscore.tasks.task import Request, given_options
 from capscore.writers import check_not_an_input
 
@@ -88,7 +89,11 @@ def report(
     pictures = None if images is None else Pictures(images)
     # A folder that cannot be written is reported before the work.
     with replacing(output) as temporary, recording() as remarks:
-        contest = Contest(request)
+        try:
+            contest = Contest(request)
+        except InputError:
+            require_captions(request, "report")  # If they are none, that is the better message.
+            raise
         lineup = contest.lineup()
         found = design.find(lineup, "item", remarks)
         views, ranking = [found], Ranking.of(found)

@@ -1,6 +1,7 @@
 """Which task some references are of."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 from capscore.errors import InputError
@@ -10,7 +11,7 @@ from capscore.tasks.dense import DENSE
 from capscore.tasks.graphs import GRAPHS
 from capscore.tasks.grounding import GROUNDING
 from capscore.tasks.regions import IMAGES, SCENES
-from capscore.tasks.task import Task, refuse_other_options
+from capscore.tasks.task import Request, Task, refuse_other_options
 
 # References that fit none of these are captions, which come in too many layouts to list here.
 TASKS = [DENSE, GRAPHS, GROUNDING, IMAGES, SCENES]
@@ -38,3 +39,13 @@ def choose(
         task = max([CAPTIONS, *TASKS], key=lambda one: len(foreign.intersection(one.options)))
     refuse_other_options(task, options)
     return task
+
+
+def require_captions(request: Request, command: str) -> None:
+    """Refuse the input of any other task, for a command that reads only captions."""
+    system = next(chain(*request.systems.values()), None)
+    task = choose(request.references, request.read, {}, system)
+    if task is not CAPTIONS:
+        raise InputError(
+            f"the references are {task.name}, and {command} reads only captions. Use compare."
+        )
