@@ -46,6 +46,8 @@ def test_accuracy_at_thresholds():
     [
         ("cxcywh", [400, 200, 400, 200], 1, True),
         ("yxyx/1000", '{"box_2d": [200, 200, 600, 600]}', 1, True),
+        ("xyxy/1000", "<|box_start|>(200,200),(600,600)<|box_end|>", 1, True),
+        ("xyxy/1000", "<think>Or [0, 0, 9, 9]?</think> [200, 200, 600, 600]", 1, True),
         ("xywh/1", "[0.2 0.2 0.4 0.4]", 1, True),
         ("lmms-eval", ["It is at [0.2, 0.2, 0.6,0.6]."], 1, True),
         ("lmms-eval", "[0.2 , 0.2, 0.6, 0.6]", 0, False),
@@ -90,6 +92,7 @@ def test_layouts(tmp_path):
     both = [row | answer for row, answer in zip(ROWS, answers, strict=True)]
     table = tmp_path / "both.csv"
     pandas.DataFrame(both).to_csv(table)
+    pandas.DataFrame(ROWS)[["sent_id", "bbox"]].to_csv(tmp_path / "rows.csv", sep=";", index=False)
     columns = pandas.DataFrame(BOXES, columns=["x1", "y1", "x2", "y2"])
     for boxes, references in [
         (BOXES, TARGETS),
@@ -99,6 +102,8 @@ def test_layouts(tmp_path):
         ({"results": shuffled(answers + answers[:2])}, ROWS),
         (columns, ROWS),
         (table, table),
+        (answers, tmp_path / "rows.csv"),
+        (pandas.Series(BOXES, index=range(60)[::-1]), TARGETS),
     ]:
         assert hits(boxes, references) == HITS
 
@@ -134,6 +139,8 @@ def test_unparsed_and_absent_answers_are_counted_misses():
 
 THOUSANDTHS = np.multiply(BOXES, [1000 / 800, 1000 / 600] * 2)
 WITH_IMAGES = [{"image_id": n // 4, "bbox": box} for n, box in enumerate(BOXES)]
+WITH_TARGETS = [{"answer": box, "gt_bbox": own} for box, own in zip(BOXES, TARGETS, strict=True)]
+WITH_PROMPTS = [{"prompt": f"Find thing {n}.", "bbox": box} for n, box in enumerate(BOXES)]
 
 
 @pytest.mark.parametrize(
@@ -153,6 +160,10 @@ WITH_IMAGES = [{"image_id": n // 4, "bbox": box} for n, box in enumerate(BOXES)]
         (BOXES[1:], ROWS, {}, "59 answers, but the references: 60 boxes"),
         (shuffled(WITH_IMAGES), ROWS, {}, "'image_id' in different orders"),
         ([None, *shuffled(WITH_IMAGES[1:])], ROWS, {}, "'image_id' in different orders"),
+        (shuffled(WITH_TARGETS), ROWS, {}, "'gt_bbox' in different orders"),
+        (shuffled(WITH_PROMPTS), WITH_PROMPTS, {}, "'prompt' in different orders"),
+        (pandas.Series(BOXES)[::-1], pandas.Series(TARGETS), {}, "'index' in different orders"),
+        (BOXES, list(map(corners, ROWS)), {}, "add --reference xyxy"),
         (dict(enumerate(BOXES, 90)), ROWS, {}, "no references for 10 of the 60 ids"),
         ({"a": BOXES[0]}, ROWS, {}, "no references for 1 of the 1 ids"),
         ([{"sent_id": 100, "box": box} for box in BOXES], ROWS, {}, "two different answers"),
@@ -179,6 +190,25 @@ def test_poor_systems_are_scored(size):
         [[0, 0, 800, 600]] * size,
     ]:
         assert np.mean(hits(boxes, TARGETS[:size])) < 0.5
+
+
+def test_a_weak_models_placeholders_and_reversed_boxes_are_misses():
+    assert hits([[0, 0, 0, 0]] * 56 + BOXES[56:], ROWS) == [0] * 56 + HITS[56:]
+    assert hits([[50, 50, 10, 10], [90, 9, 10, 99], *BOXES[2:8]], ROWS[:8]) == [0, 0, *HITS[2:8]]
+
+
+def test_the_pixels_of_a_tiny_image_are_no_fractions():
+    corner = {"bbox": [0, 0, 1, 1], "width": 2, "height": 2}
+    assert hits(["[0, 0, 0.5, 0.5]"], [corner], predicted="lmms-eval") == [1]
+
+
+def test_answers_with_an_image_and_a_score_are_not_compared_as_regions():
+    rows = [{**row, "score": 0.5} for row in WITH_IMAGES]
+    echoes = [{**row, "sentence": "the dog"} for row in rows]
+    named = [{**row, "sent_id": 100 + n, "caption": "the dog"} for n, row in enumerate(rows)]
+    for system in rows, echoes, named:
+        found = capscore.compare({"a": system}, ROWS, **PIXELS, resamples=9)
+        assert found["a"]["Accuracy@0.5"].score == np.mean(HITS)
 
 
 def test_groups_and_an_output(tmp_path):

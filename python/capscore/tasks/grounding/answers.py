@@ -16,8 +16,10 @@ _DECIMAL = r"(-?\d{1,99}(?:\.\d+)?)"
 _NUMBER = r"([-+]?(?:\d{1,99}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)"
 _PAIR = rf"\(\s*{_DECIMAL}\s*,\s*{_DECIMAL}\s*\)"
 _DECIMALS = r"\[\s*" + r",\s*".join([_DECIMAL] * 4) + r"\s*\]"
-# A list as JSON, Python or NumPy prints it, or a text that is only the four numbers.
-_ANY_LIST = r"(?:^|[\[(])\s*" + r"(?:\s*,\s*|\s+)".join([_NUMBER] * 4) + r"\s*(?:[\])]|$)"
+# A list as JSON, Python or NumPy prints it, two points, or a text that is only the four numbers.
+_TWO_NUMBERS = rf"{_NUMBER}(?:\s*,\s*|\s+){_NUMBER}"
+_BETWEEN = r"(?:\s*,\s*|\s+|\s*[\])]\s*(?:,\s*)?[\[(]\s*)"
+_ANY_LIST = rf"(?:^|[\[(])\s*{_TWO_NUMBERS}{_BETWEEN}{_TWO_NUMBERS}\s*(?:[\])]|$)"
 
 
 class Style(NamedTuple):
@@ -43,6 +45,9 @@ class Style(NamedTuple):
         return STYLES.get(str(name)) or cls(Convention.named(name, "predicted", list(STYLES)))
 
     def parse(self, text: str) -> list[float] | None:
+        if self.pattern == _ANY_LIST:
+            # A box that a model only considers is no answer. The projects do not allow for that.
+            text = text.rpartition("</think>")[2]
         found = re.search(self.pattern, text)
         numbers = list(map(float, found.groups())) if found else []
         return numbers if numbers and max(map(abs, numbers)) <= LARGEST_NUMBER else None

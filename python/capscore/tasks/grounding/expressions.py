@@ -1,6 +1,7 @@
 """Reading a row for each referring expression, and pairing the two sides' rows."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain, islice, product
 from typing import Any
@@ -12,7 +13,7 @@ from capscore.readers.documents import refuse_repeats
 from capscore.readers.ids import canonical, examples, refuse_two_spellings, show, tidy
 from capscore.readers.names import plain
 from capscore.readers.options import ROW_ORDER, field_names
-from capscore.tasks.boxes.coordinates import box_columns
+from capscore.tasks.boxes.coordinates import box_columns, flat_numbers
 from capscore.tasks.boxes.records import (
     IMAGE_IDS,
     Row,
@@ -57,6 +58,7 @@ class Expressions:
         has_rivals: Whether another field holds boxes too.
         values: Each row's box, or text.
         is_in_order: Whether the caller has said that rows are paired by their order.
+        index: That of a pandas frame or column, or else None.
         ids: By field, the values of those that may tell the rows apart.
     """
 
@@ -66,6 +68,7 @@ class Expressions:
         if not self.rows:
             raise InputError(f"there are no expressions in {self.name}. Give at least one.")
         self._fields = list(dict.fromkeys(chain.from_iterable(self.rows)))
+        self.index = given.index.tolist() if hasattr(given, "iloc") else None
         self.stated: str | None = None
         self.has_rivals = False
         named, option = field_names(getattr(options, _OPTIONS[side])), _FLAGS[side]
@@ -123,6 +126,14 @@ class Expressions:
     def _shown(self) -> str:
         return examples((one for one in self._fields if one not in (KEY, VALUE)), 12) or "none"
 
+    def holds_boxes(self, field: Any) -> bool:
+        return any(holds_a_box(at_path(row, field)) for row in self.rows[:_ROWS_FOR_A_GLANCE])
+
+    def other_fields(self) -> list[Any]:
+        """Those that do not hold this side's boxes."""
+        own = self.field if isinstance(self.field, list) else [self.field]
+        return [field for field in self._fields if field not in (*own, KEY, VALUE)]
+
     def _box_field(self, side: str, option: str) -> Any:
         """A name of this side wins. Under a neutral name, any other field of boxes is a rival."""
         other = "|".join(_OWN["references" if side == "predictions" else "predictions"][:2])
@@ -131,8 +142,7 @@ class Expressions:
             return VALUE
         if self._spelled(_OF_LMMS_EVAL):
             fields.append(_OF_LMMS_EVAL)
-        first_rows = self.rows[:_ROWS_FOR_A_GLANCE]
-        holding = [one for one in fields if any(holds_a_box(at_path(r, one)) for r in first_rows)]
+        holding = list(filter(self.holds_boxes, fields))
         self.has_rivals = len(holding) > 1
         columns = box_columns(fields)
         if columns and not holding:
@@ -239,13 +249,38 @@ def _in_order(predictions: Expressions, references: Expressions) -> list[int]:
             f"{len(references.rows):,} boxes. Without ids they are paired in order, with None for "
             f"a miss. {remedy}"
         )
-    for name in () if references.is_in_order else (*_IDS, *_EXPRESSIONS, "image_id"):
-        pairs = zip(predictions.named(name), references.named(name), strict=True)
-        given = [(canonical(one), canonical(other)) for one, other in pairs if _is_id(one)]
-        known = set(map(canonical, references.named(name)))
-        if all(one in known for one, _ in given) and any(one != other for one, other in given):
-            raise InputError(
-                f"{predictions.name} and {references.name} have their {name!r} in different "
-                f"orders, so they cannot be paired in order. {remedy}"
-            )
+    field = None if references.is_in_order else _in_another_order(predictions, references)
+    if field is not None:
+        raise InputError(
+            f"{predictions.name} and {references.name} have their {field!r} in different "
+            f"orders, so they cannot be paired in order. {remedy}"
+        )
     return list(range(len(references.rows)))
+
+
+def _in_another_order(predictions: Expressions, references: Expressions) -> Any:
+    """A field of the predictions that repeats something of the references, but in another order."""
+    first, second = predictions.index, references.index
+    if first and second and first != second and set(first) == set(second):
+        return "index"
+    known_names = set(map(plain, (*_IDS, *_EXPRESSIONS, *IMAGE_IDS)))
+    for field in predictions.other_fields():
+        is_box = bool(_matching([field], _OWN["references"])) and predictions.holds_boxes(field)
+        theirs = references.values if is_box else references.named(str(field))
+        pairs = zip(predictions.column(field), theirs, strict=True)
+        given = [(_mark(one), _mark(other)) for one, other in pairs if not is_missing(one)]
+        if all(one == other for one, other in given):
+            continue
+        found, known = Counter(one for one, _ in given), Counter(map(_mark, theirs))
+        # Any other field may agree by chance, so there each value must stand as often.
+        if found <= known or (plain(field) in known_names and found.keys() <= known.keys()):
+            return field
+    return None
+
+
+def _mark(value: Any) -> str:
+    """What two files' copies of a value share, whether it is a number, a text or a box."""
+    numbers = flat_numbers(value)
+    if numbers is not None and len(numbers) == 4:
+        return str(numbers.astype("float32").tolist())
+    return canonical(value) if _is_id(value) else repr(value)
