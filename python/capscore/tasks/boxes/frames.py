@@ -299,7 +299,7 @@ def _corners(sides: Sides) -> str:
         references = suspects.get("reference", sides.references)
         reading = sides._replace(predictions=predictions, references=references)
         # Large boxes in images of many sizes look the same.
-        if reading.closest()[1].mean() <= 1.1 * sides.closest()[1].mean():
+        if reading.closest()[1].mean() <= sides.closest()[1].mean():
             return ""
         where = "In them" if "predicted" in suspects else "In the references"
     else:
