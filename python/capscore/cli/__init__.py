@@ -87,12 +87,15 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=f"capscore {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in _COMMANDS.items():
+    # Each parser takes time to make, and the others are needed only to be listed.
+    named = [name for name in argv[:1] if name in _COMMANDS]
+    for name in named or _COMMANDS:
+        summary = _COMMANDS[name]
         description = f"{summary[0].upper()}{summary[1:]}."
         command = commands.add_parser(
             name, help=summary, description=description, allow_abbrev=False
         )
-        if argv[:1] == [name]:
+        if named:
             module = import_module(f"{__name__}.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run, subcommand=name)

@@ -13,8 +13,8 @@ from capscore.readers.items import CANDIDATES, REFERENCES, Items
 from capscore.readers.names import plain
 from capscore.readers.options import ROW_ORDER
 
-_SHARD_NUMBER = re.compile(r"(?i)(?<![a-z])(?:part|shard|rank|chunk)[-_ .]?(\d+)|(\d+)[-_]of[-_]\d")
-_PARTITION = re.compile(r"(?i)(?<=/)(?!(?:part|shard|rank|chunk|batch)=)[^/=]+=[^/]*(?=/)")
+_SHARD_NUMBER = r"(?i)(?<![a-z])(?:part|shard|rank|chunk)[-_ .]?(\d+)|(\d+)[-_]of[-_]\d"
+_PARTITION = r"(?i)(?<=/)(?!(?:part|shard|rank|chunk|batch)=)[^/=]+=[^/]*(?=/)"
 _ROWS_TO_COMPARE = 200
 # By what says that a file's captions are references, what in another file outweighs it.
 _OUTWEIGHED_BY = {"neutral": {"references", "layout"}, "bare": {"references"}}
@@ -22,7 +22,7 @@ _OUTWEIGHED_BY = {"neutral": {"references", "layout"}, "bare": {"references"}}
 
 def are_named_as_shards(names: Sequence[str]) -> bool:
     """Whether each name has a number of its own after a word such as `part`."""
-    numbers = [tuple(_SHARD_NUMBER.findall(name)) for name in names]
+    numbers = [tuple(re.findall(_SHARD_NUMBER, name)) for name in names]
     return all(numbers) and len(set(numbers)) == len(names)
 
 
@@ -85,7 +85,7 @@ def check_same_order(candidates: Items, references: Items) -> None:
 
 def _partitions(files: Sequence[str]) -> list[str]:
     """The folders named `key=value` that part some files, unless they only number shards."""
-    folders = [_PARTITION.findall(name) for name in files]
+    folders = [re.findall(_PARTITION, name) for name in files]
     in_all = {one for own in folders[:1] for one in own}.intersection(*folders)
     paths = dict.fromkeys("/".join(one for one in own if one not in in_all) for own in folders)
     return list(paths) if len(paths) > 1 else []
