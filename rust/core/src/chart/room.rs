@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use memmap2::MmapMut;
 
+use super::batches::USUAL_BYTES;
 use super::fill::Cost;
 use super::layout::Layout;
 use crate::{Error, Result};
@@ -53,7 +54,8 @@ impl<'a> Room<'a> {
         let own = self.map.take().filter(|map| map.len() >= bytes);
         let map = match own.or_else(|| self.spare.take(bytes)) {
             Some(map) => map,
-            None => mapped(bytes)?,
+            // Only the pages that are used count, and the next batch then fits the same map.
+            None => mapped(bytes.max(USUAL_BYTES))?,
         };
         Ok(bytemuck::cast_slice_mut(&mut self.map.insert(map)[..bytes]))
     }
