@@ -99,10 +99,10 @@ class Stanford(OwnParser):
 class Hasty(Stanford):
     """For what a model writes in training, which must not wait seconds for one caption."""
 
-    longest, part = 120, 60
+    longest, part = 120, 40
 
     def version(self) -> str:
-        return f"{super().version()} in parts"
+        return f"{super().version()} in parts of {self.part}"
 
     def check_lengths(self, texts: list[str]) -> None:
         pass

@@ -1,7 +1,7 @@
 //! SPICE's parser: the trees of Stanford's `englishPCFG` grammar, exactly as CoreNLP 3.6 gives them.
 //!
 //! `plain` defines the result. The fast parser gets the same in two passes: `fill` bounds every
-//! score in 8 or 16 bits, for many sentences at once, and `replay` scores the few nodes that can win.
+//! score in 8 to 32 bits, for many sentences at once, and `replay` scores the few nodes that can win.
 
 mod batches;
 mod fill;

@@ -15,8 +15,9 @@ use crate::{Result, Workers};
 
 /// The costs of ordinary text fit 16 bits up to this length. Longer text loses a bit at once.
 const UNSHIFTED: usize = 190;
-/// Bounds that have lost more bits than this prune too little.
-const COARSEST: u32 = 5;
+/// Bounds that have lost more bits than this prune so little that a loop takes ten times as long.
+/// A chart of 32 bits then costs less.
+const COARSEST: u32 = 1;
 /// With this shift every cost is 0, so the chart tells only whether there is a tree.
 const RECOGNISING: u32 = 16;
 const WINDOW: usize = 24;
@@ -51,41 +52,60 @@ pub fn parse(
 ) -> Result<String> {
     let (strict, lenient) = (grammar.words(text, false), grammar.words(text, true));
     let (strict, lenient): (Vec<_>, Vec<_>) = (strict.iter().collect(), lenient.iter().collect());
-    let attempt = |words: &[&Word], shift, room: &mut Room| {
-        let layout = layout_for::<u16>(grammar, &[words]);
-        let bounds = Bounds::fill(
-            &layout,
-            room.costs::<u16>(&layout)?,
-            &[words],
-            shift,
-            workers,
-        )?;
-        replay::parse(&grammar.rules, &bounds, 0, words, text, workers)
-    };
-
-    let mut tried = usual_shift(text);
-    if let Some(shift) = needed_shift(grammar, &strict, room, workers)?
-        && shift > tried
-    {
-        if let Some(tree) = attempt(&strict, shift, room)? {
+    let mut untried = usual_shift(text) + 1;
+    let needed = needed_shift(grammar, &strict, room, workers)?;
+    if let Some(shift) = needed.filter(|&shift| shift >= untried) {
+        if let Some(tree) = attempt(grammar, text, &strict, shift, room, workers)? {
             return Ok(tree);
         }
-        tried = shift;
+        untried = shift + 1;
     }
-    let (words, first) =
-        if root_costs::<u8>(grammar, &[&strict], RECOGNISING, room, workers)?.is_some() {
-            (strict, tried + 1)
-        } else {
-            let needed = needed_shift(grammar, &lenient, room, workers)?;
-            (lenient, needed.unwrap_or(0).max(usual_shift(text)))
-        };
-    for shift in first..=COARSEST {
-        if let Some(tree) = attempt(&words, shift, room)? {
+    let may_have_tree = untried <= COARSEST + 1
+        && root_costs::<u8>(grammar, &[&strict], RECOGNISING, room, workers)?.is_some();
+    if may_have_tree {
+        for shift in untried..=COARSEST + 1 {
+            if let Some(tree) = attempt(grammar, text, &strict, shift, room, workers)? {
+                return Ok(tree);
+            }
+        }
+    }
+    let needed = needed_shift(grammar, &lenient, room, workers)?;
+    for shift in needed.unwrap_or(0).max(usual_shift(text))..=COARSEST + 1 {
+        if let Some(tree) = attempt(grammar, text, &lenient, shift, room, workers)? {
             return Ok(tree);
         }
     }
     room.leave();
     grammar.parse_plainly(text, workers)
+}
+
+/// The tree from a chart with this shift. Past the coarsest, the chart is of 32 bits and unshifted.
+fn attempt(
+    grammar: &Grammar,
+    text: &[&str],
+    words: &[&Word],
+    shift: u32,
+    room: &mut Room,
+    workers: Workers,
+) -> Result<Option<String>> {
+    if shift <= COARSEST {
+        attempt_in::<u16>(grammar, text, words, shift, room, workers)
+    } else {
+        attempt_in::<u32>(grammar, text, words, 0, room, workers)
+    }
+}
+
+fn attempt_in<C: Cost>(
+    grammar: &Grammar,
+    text: &[&str],
+    words: &[&Word],
+    shift: u32,
+    room: &mut Room,
+    workers: Workers,
+) -> Result<Option<String>> {
+    let layout = layout_for::<C>(grammar, &[words]);
+    let bounds = Bounds::fill(&layout, room.costs::<C>(&layout)?, &[words], shift, workers)?;
+    replay::parse(&grammar.rules, &bounds, 0, words, text, workers)
 }
 
 /// The shift under which the costs would just fit, judging by windows, unless one has no tree.
@@ -103,7 +123,7 @@ fn needed_shift(
     Ok(costs.map(|nats| {
         let whole = UNDERSTATED * nats * words.len() as f64 / (windows.len() * WINDOW) as f64;
         let fits = |&shift: &u32| SCALE * whole < f64::from(u32::from(u16::MAX) << shift);
-        (0..COARSEST).find(fits).unwrap_or(COARSEST)
+        (0..=COARSEST).find(fits).unwrap_or(COARSEST + 1)
     }))
 }
 
