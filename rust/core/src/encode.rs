@@ -16,7 +16,7 @@ pub use crate::split::Split;
 use crate::vocabulary::Vocabulary;
 
 /// Less text than this is split faster than a thread starts and its chunks are merged.
-const BYTES_PER_THREAD: usize = 1 << 16;
+const BYTES_PER_THREAD: usize = 1 << 18;
 const CAPTIONS_BETWEEN_CHECKS: usize = 256;
 
 /// One thread's run of captions, as ids of its own chunks.
